@@ -1,0 +1,3 @@
+//! The `cargo candor` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Effect analysis over an abstract call graph.

@@ -1,0 +1,1 @@
+//! The Rust frontend: from a cargo project to a call graph.
