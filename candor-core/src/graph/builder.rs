@@ -1,0 +1,209 @@
+//! Assembling a [`CallGraph`].
+
+use super::strings::Interner;
+use super::*;
+use crate::surface::{self, host};
+use crate::{Effect, Mark};
+
+/// Collects packages, functions, nodes, edges and sites, in any order, into a [`CallGraph`].
+///
+/// Adding never fails: [`finish`](Self::finish) reports what was wrong.
+#[derive(Debug)]
+pub struct GraphBuilder {
+    pub(crate) names: Interner,
+    /// Holds everything that needs no grouping by node.
+    pub(crate) graph: CallGraph,
+    edges: Vec<(u32, u32, EdgeRecord)>,
+    sites: Vec<(u32, SiteRecord)>,
+    error: Option<GraphError>,
+}
+
+impl Default for GraphBuilder {
+    fn default() -> GraphBuilder {
+        GraphBuilder::new()
+    }
+}
+
+impl GraphBuilder {
+    /// An empty graph.
+    pub fn new() -> GraphBuilder {
+        let mut graph = CallGraph::default();
+        graph.literals.push([]);
+        GraphBuilder {
+            names: Interner::default(),
+            graph,
+            edges: Vec::new(),
+            sites: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// Records which build the graph describes.
+    pub fn set_build(&mut self, build: Build) {
+        self.graph.build = Some(build);
+    }
+
+    /// The id of the file at `path`, which is relative to the workspace root and uses `/`.
+    /// Equal paths give equal ids.
+    pub fn file(&mut self, path: &str) -> FileId {
+        FileId(self.names.intern(path).0)
+    }
+
+    /// Adds a package of the workspace.
+    pub fn add_package(&mut self, mut package: Package) -> PackageId {
+        package.name = package.name.replace('-', "_");
+        package
+            .dir
+            .truncate(package.dir.trim_end_matches('/').len());
+        self.graph.packages.push(package);
+        PackageId(self.graph.packages.len() as u32 - 1)
+    }
+
+    /// Adds a function. Add each name once per package; with no nodes it is pure.
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.graph.functions.push(FunctionRecord {
+            name: self.names.append(&function.name),
+            package: function.package.0,
+            spot: function.location.into(),
+            entry_point: function.entry_point.into(),
+            polymorphic: function.polymorphic.into(),
+        });
+        FunctionId(self.graph.functions.len() as u32 - 1)
+    }
+
+    /// Adds one instance, specialisation or closure of `function`.
+    pub fn add_node(&mut self, function: FunctionId) -> NodeId {
+        self.push_node(function.0, "", "")
+    }
+
+    /// Adds a node that lies in a dependency, and so belongs to no function. Names may repeat.
+    pub fn add_external(&mut self, name: &str, package: &str) -> NodeId {
+        self.push_node(NO_FUNCTION, name, package)
+    }
+
+    /// Charges `from` with everything that `to` does.
+    pub fn add_edge(&mut self, from: NodeId, to: NodeId, edge: Edge) {
+        self.edges.push((from.0, to.0, edge.into()));
+    }
+
+    /// Adds a site to `node`, along with what it implies: `Net` for `Llm`, `Llm` for a model
+    /// provider's host, and `Net` or `Db` for a command such as `curl` or `psql`.
+    pub fn add_site(&mut self, node: NodeId, site: Site) {
+        let effect = match &site.what {
+            What::Effect(effect) => *effect,
+            What::Unknown(reason) => {
+                if reason.trim().is_empty() {
+                    self.error = Some(GraphError::NoReason {
+                        api: site.api.clone(),
+                    });
+                }
+                return self.push_derived(node, &site, Mark::Unknown, &[], reason);
+            }
+        };
+        let mut opaque = site
+            .opaque
+            .as_deref()
+            .map(|o| if o.is_empty() { "a run-time value" } else { o });
+        let mut literals = Vec::new();
+        for destination in &site.destinations {
+            match surface::literals(effect, destination) {
+                Ok(found) => literals.extend(found),
+                Err(why) => opaque = opaque.or(Some(why)),
+            }
+        }
+        literals.sort_unstable();
+        literals.dedup();
+        let opaque = opaque.unwrap_or_default();
+        self.push_derived(node, &site, effect.into(), &literals, opaque);
+        match effect {
+            Effect::Llm => self.push_derived(node, &site, Effect::Net.into(), &literals, opaque),
+            Effect::Net => {
+                literals.retain(|host| host::is_model(host));
+                if !literals.is_empty() {
+                    self.push_derived(node, &site, Effect::Llm.into(), &literals, "");
+                }
+            }
+            Effect::Exec => {
+                for program in &literals {
+                    if let Some(implied) = surface::command_head(program) {
+                        let origin = format!("the arguments of `{program}`");
+                        self.push_derived(node, &site, implied.into(), &[], &origin);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Checks the graph and packs it. Linear time.
+    pub fn finish(self) -> Result<CallGraph, GraphError> {
+        let GraphBuilder {
+            names,
+            mut graph,
+            edges,
+            sites,
+            error,
+        } = self;
+        if let Some(error) = error {
+            return Err(error);
+        }
+        let nodes = graph.nodes.len();
+        let sizes = [nodes, edges.len(), sites.len(), graph.literals.items.len()];
+        if names.overflowed || sizes.iter().any(|&size| size >= NO_FUNCTION as usize) {
+            return Err(GraphError::TooLarge);
+        }
+        let mut origins = edges.iter().map(|e| e.0).chain(sites.iter().map(|s| s.0));
+        if origins.any(|node| node as usize >= nodes) {
+            return Err(GraphError::Dangling("node"));
+        }
+        graph.strings = names.strings;
+        graph.callees = Lists::group(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
+        graph.edges = Lists::group(nodes, edges.iter().map(|&(from, _, edge)| (from, edge))).items;
+        graph.sites = Lists::group(nodes, sites.iter().copied());
+        graph.check_ids()?;
+        Ok(graph)
+    }
+
+    fn push_node(&mut self, function: u32, name: &str, package: &str) -> NodeId {
+        let (name, package) = (self.names.intern(name), self.names.intern(package));
+        self.graph.nodes.push(NodeRecord {
+            function,
+            name,
+            package,
+        });
+        NodeId(self.graph.nodes.len() as u32 - 1)
+    }
+
+    fn push_derived(
+        &mut self,
+        node: NodeId,
+        site: &Site,
+        mark: Mark,
+        literals: &[String],
+        why: &str,
+    ) {
+        let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
+            | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
+        let access = site.access.filter(|_| mark == Effect::Fs.into());
+        let mut record = SiteRecord::new(mark, access, flags);
+        record.api = self.names.intern(&site.api);
+        record.spot = site.location.into();
+        self.push_site(node, record, literals, why);
+    }
+
+    /// Adds a site as it is, deriving nothing.
+    pub(crate) fn push_site(
+        &mut self,
+        node: NodeId,
+        mut record: SiteRecord,
+        literals: &[impl AsRef<str>],
+        why: &str,
+    ) {
+        record.why = self.names.intern(why);
+        if !literals.is_empty() {
+            let syms = literals.iter().map(|text| self.names.intern(text.as_ref()));
+            record.literals = self.graph.literals.push(syms);
+        }
+        self.sites.push((node.0, record));
+    }
+}

@@ -1,0 +1,125 @@
+//! The abstract call graph that every frontend produces.
+
+mod builder;
+mod bytes;
+mod lists;
+mod parts;
+mod records;
+mod strings;
+
+pub use builder::GraphBuilder;
+pub(crate) use lists::Lists;
+pub use parts::*;
+pub(crate) use records::*;
+pub(crate) use strings::{Strings, Sym};
+
+/// A program's functions, the calls between them and the places where effects happen.
+///
+/// Make one with a [`GraphBuilder`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CallGraph {
+    pub(crate) strings: Strings,
+    pub(crate) packages: Vec<Package>,
+    pub(crate) build: Option<Build>,
+    pub(crate) functions: Vec<FunctionRecord>,
+    pub(crate) nodes: Vec<NodeRecord>,
+    /// The targets of each node's edges, apart from their details so that solving reads less.
+    pub(crate) callees: Lists<u32>,
+    /// Parallel to `callees.items`.
+    pub(crate) edges: Vec<EdgeRecord>,
+    pub(crate) sites: Lists<SiteRecord>,
+    pub(crate) literals: Lists<Sym>,
+}
+
+/// Why a graph could not be built or loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum GraphError {
+    /// Something refers to a package, function, node or file that the graph does not have.
+    #[error("the graph refers to a {0} that it does not have")]
+    Dangling(&'static str),
+    /// An Unknown site gives no reason.
+    #[error("the Unknown site at `{api}` gives no reason")]
+    NoReason {
+        /// The function that the site calls.
+        api: String,
+    },
+    /// The graph is past what 32-bit ids can address.
+    #[error("the graph is too large: the limit is 4 GiB of names and 4 billion edges")]
+    TooLarge,
+    /// The bytes are not what [`CallGraph::to_bytes`] of this release writes.
+    #[error("the stored graph is damaged, or was written by another release")]
+    Corrupt,
+}
+
+impl CallGraph {
+    /// The packages of the workspace.
+    pub fn packages(&self) -> &[Package] {
+        &self.packages
+    }
+
+    /// Which build was analysed, if the frontend said.
+    pub fn build(&self) -> Option<&Build> {
+        self.build.as_ref()
+    }
+
+    /// The number of workspace functions.
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    /// The number of nodes, external ones included.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The number of edges.
+    pub fn edge_count(&self) -> usize {
+        self.callees.items.len()
+    }
+
+    /// Checks every id, so that nothing which reads the graph needs to.
+    fn check_ids(&self) -> Result<(), GraphError> {
+        let text = |sym: Sym| (sym.0 as usize) < self.strings.len();
+        let site = |s: &SiteRecord| {
+            [s.api, s.why, s.spot.file].into_iter().all(text)
+                && (s.literals as usize) < self.literals.len()
+        };
+        let owner = |n: &NodeRecord| {
+            n.function == NO_FUNCTION || (n.function as usize) < self.functions.len()
+        };
+        let checks = [
+            (
+                "package",
+                self.functions
+                    .iter()
+                    .all(|f| (f.package as usize) < self.packages.len()),
+            ),
+            ("function", self.nodes.iter().all(owner)),
+            (
+                "node",
+                self.callees
+                    .items
+                    .iter()
+                    .all(|&to| (to as usize) < self.nodes.len()),
+            ),
+            (
+                "file",
+                self.functions
+                    .iter()
+                    .all(|f| text(f.name) && text(f.spot.file)),
+            ),
+            ("file", self.edges.iter().all(|e| text(e.spot.file))),
+            ("file", self.sites.items.iter().all(site)),
+            (
+                "name",
+                self.nodes.iter().all(|n| text(n.name) && text(n.package)),
+            ),
+            ("name", self.literals.items.iter().copied().all(text)),
+        ];
+        match checks.into_iter().find(|(_, holds)| !holds) {
+            Some((kind, _)) => Err(GraphError::Dangling(kind)),
+            None => Ok(()),
+        }
+    }
+}

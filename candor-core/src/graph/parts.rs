@@ -1,0 +1,336 @@
+//! What a frontend hands to the [`GraphBuilder`](super::GraphBuilder).
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Access, Effect, Mark};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) u32);
+
+        impl $name {
+            /// Its position among those of its kind, in the order they were added.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A package of a graph.
+    PackageId;
+    /// A function of a graph: what is reported.
+    FunctionId;
+    /// A node of a graph: what is solved.
+    NodeId;
+    /// A source file of a graph.
+    FileId;
+}
+
+/// A place in a source file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    /// The file, from [`GraphBuilder::file`](super::GraphBuilder::file).
+    pub file: FileId,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column in characters, from 1; 0 when it is not known.
+    pub column: u32,
+}
+
+impl Location {
+    /// The place at this line and column of `file`.
+    pub fn new(file: FileId, line: u32, column: u32) -> Location {
+        Location { file, line, column }
+    }
+}
+
+/// A unit of the analysed workspace. Each gets a report of its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Package {
+    /// Its name. Reports spell a `-` in it as `_`.
+    pub name: String,
+    /// Its directory, relative to the workspace root; empty for the root itself.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub dir: String,
+    /// Source that was left out on purpose.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excluded: Vec<Excluded>,
+    /// Source that should have been analysed and could not be.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unanalyzed: Vec<Unanalyzed>,
+}
+
+impl Package {
+    /// A package that was analysed in full.
+    pub fn new(name: impl Into<String>, dir: impl Into<String>) -> Package {
+        Package {
+            name: name.into(),
+            dir: dir.into(),
+            ..Package::default()
+        }
+    }
+}
+
+/// A class of source files that were left out on purpose.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Excluded {
+    /// What kind of source, such as `build-script`.
+    pub class: String,
+    /// How many files.
+    #[serde(default)]
+    pub count: u64,
+    /// Whether the engine took a second look at all of them. Ours never does.
+    #[serde(default)]
+    pub peeked: bool,
+    /// Why they were left out.
+    #[serde(default)]
+    pub reason: String,
+    /// Whether they are mere copies of code that was judged.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub judged_elsewhere: bool,
+}
+
+impl Excluded {
+    /// `count` files of one class, which nothing looked at.
+    pub fn new(class: impl Into<String>, count: u64, reason: impl Into<String>) -> Excluded {
+        Excluded {
+            class: class.into(),
+            count,
+            reason: reason.into(),
+            ..Excluded::default()
+        }
+    }
+}
+
+/// A source file that could not be analysed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Unanalyzed {
+    /// The file.
+    pub path: String,
+    /// What went wrong.
+    pub reason: String,
+}
+
+impl Unanalyzed {
+    /// The file at `path`, which failed for `reason`.
+    pub fn new(path: impl Into<String>, reason: impl Into<String>) -> Unanalyzed {
+        Unanalyzed {
+            path: path.into(),
+            reason: reason.into(),
+        }
+    }
+}
+
+/// Which build of the program was analysed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Build {
+    /// The target platform.
+    pub target: String,
+    /// The build profile.
+    pub profile: String,
+    /// The features that were on.
+    pub features: Vec<String>,
+    /// The compiler's version.
+    pub rustc: String,
+}
+
+/// A function of the workspace. Its effects are the union of its nodes'.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    /// Its path within the package, such as `infra::Disk::put`.
+    pub name: String,
+    /// The package that defines it.
+    pub package: PackageId,
+    /// Where it is defined.
+    pub location: Option<Location>,
+    /// Whether the runtime calls it.
+    pub entry_point: bool,
+    /// Whether its effects depend on what is passed to it, so that a caller may have fewer.
+    pub polymorphic: bool,
+}
+
+impl Function {
+    /// An ordinary function with no known location.
+    pub fn new(name: impl Into<String>, package: PackageId) -> Function {
+        Function {
+            name: name.into(),
+            package,
+            location: None,
+            entry_point: false,
+            polymorphic: false,
+        }
+    }
+
+    /// The same function, defined at `location`.
+    pub fn at(self, location: impl Into<Option<Location>>) -> Function {
+        Function {
+            location: location.into(),
+            ..self
+        }
+    }
+}
+
+/// How one node comes to be charged with another.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum EdgeKind {
+    /// It calls the other.
+    #[default]
+    Call,
+    /// It makes a value of the other, which may then be called any number of times.
+    HandOver,
+    /// The other is one candidate of an indirect call.
+    Dispatch,
+    /// It calls the other while unwinding.
+    Unwind,
+}
+
+/// The details of an edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Edge {
+    /// How the target is reached.
+    pub kind: EdgeKind,
+    /// Where, in the source of the edge's origin.
+    pub location: Option<Location>,
+    /// Whether it lies in a loop.
+    pub repeats: bool,
+}
+
+impl Edge {
+    /// An edge outside any loop, with no known location.
+    pub fn new(kind: EdgeKind) -> Edge {
+        Edge {
+            kind,
+            ..Edge::default()
+        }
+    }
+
+    /// A plain call.
+    pub fn call() -> Edge {
+        Edge::new(EdgeKind::Call)
+    }
+
+    /// The same edge, at `location`.
+    pub fn at(self, location: impl Into<Option<Location>>) -> Edge {
+        Edge {
+            location: location.into(),
+            ..self
+        }
+    }
+}
+
+/// What happens at a site.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum What {
+    /// An effect.
+    Effect(Effect),
+    /// A call that was not resolved, with its `kind:detail` reason.
+    Unknown(String),
+}
+
+impl What {
+    /// What the site adds to an effect set.
+    pub fn mark(&self) -> Mark {
+        match self {
+            What::Effect(effect) => Mark::Effect(*effect),
+            What::Unknown(_) => Mark::Unknown,
+        }
+    }
+}
+
+/// A call that performs an effect, or that could not be resolved.
+///
+/// With neither `destinations` nor `opaque`, no destination applies, as when opening a database.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    /// What happens.
+    pub what: What,
+    /// The function called, such as `std::fs::read`.
+    pub api: String,
+    /// Where the call is.
+    pub location: Option<Location>,
+    /// For `Fs`: whether it reads or writes. `None` means that it may do either.
+    pub access: Option<Access>,
+    /// Destinations as the program wrote them: a URL or `host:port`, a program, a path, or SQL.
+    /// The graph keeps only the hosts of URLs and the tables of SQL.
+    pub destinations: Vec<String>,
+    /// Set when some destination is not known; says where its value comes from.
+    pub opaque: Option<String>,
+    /// Whether the call lies in a loop.
+    pub repeats: bool,
+}
+
+impl Site {
+    /// A call to `api` with no location and no destination.
+    pub fn new(what: What, api: impl Into<String>) -> Site {
+        Site {
+            what,
+            api: api.into(),
+            location: None,
+            access: None,
+            destinations: Vec::new(),
+            opaque: None,
+            repeats: false,
+        }
+    }
+
+    /// A call to `api` that performs `effect`.
+    pub fn effect(effect: Effect, api: impl Into<String>) -> Site {
+        Site::new(What::Effect(effect), api)
+    }
+
+    /// A call to `api` that could not be resolved, for a `kind:detail` reason.
+    pub fn unknown(reason: impl Into<String>, api: impl Into<String>) -> Site {
+        Site::new(What::Unknown(reason.into()), api)
+    }
+
+    /// The same site, at `location`.
+    pub fn at(self, location: impl Into<Option<Location>>) -> Site {
+        Site {
+            location: location.into(),
+            ..self
+        }
+    }
+
+    /// The same site, known to read or to write.
+    pub fn with_access(self, access: Access) -> Site {
+        Site {
+            access: Some(access),
+            ..self
+        }
+    }
+
+    /// The same site, with one more known destination.
+    pub fn to(mut self, destination: impl Into<String>) -> Site {
+        self.destinations.push(destination.into());
+        self
+    }
+
+    /// The same site, with a destination that is not known because it comes from `origin`.
+    pub fn opaque(self, origin: impl Into<String>) -> Site {
+        Site {
+            opaque: Some(origin.into()),
+            ..self
+        }
+    }
+}

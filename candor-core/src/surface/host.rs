@@ -1,0 +1,124 @@
+//! Hosts: taken from addresses, compared and classified.
+
+use std::net::Ipv6Addr;
+
+const MODEL_HOSTS: [&str; 10] = [
+    "api.openai.com",
+    "api.anthropic.com",
+    "generativelanguage.googleapis.com",
+    "api.mistral.ai",
+    "api.cohere.ai",
+    "api.cohere.com",
+    "api.groq.com",
+    "api.together.xyz",
+    "api.perplexity.ai",
+    "openrouter.ai",
+];
+const BEDROCK_LABELS: [&str; 2] = ["bedrock-runtime", "bedrock-agent-runtime"];
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+const OLLAMA_PORT: &str = "11434";
+
+/// The `host[:port]` of a URL or socket address, without credentials.
+pub(crate) fn extract(address: &str) -> Option<&str> {
+    let address = address.trim();
+    let is_scheme = |s: &str| {
+        s.bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
+    };
+    let rest = match address.split_once("://") {
+        Some((scheme, rest)) if is_scheme(scheme) => rest,
+        _ => address,
+    };
+    let authority = rest.split(['/', '\\', '?', '#']).next()?;
+    let endpoint = authority.rsplit('@').next()?;
+    let (name, port) = split_port(endpoint);
+    let is_name = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-._".contains(c))
+        && name.starts_with(|c| c != '.');
+    let valid = (is_name || name.parse::<Ipv6Addr>().is_ok())
+        && port.is_none_or(|port| port.parse::<u16>().is_ok());
+    valid.then_some(endpoint)
+}
+
+/// Splits off the port. An IPv6 address has one only in brackets, which are dropped.
+pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
+    if let Some((name, rest)) = host.strip_prefix('[').and_then(|h| h.split_once(']')) {
+        return (
+            name,
+            Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|p| !p.is_empty()),
+        );
+    }
+    match host.split_once(':') {
+        Some((name, port)) if !port.contains(':') => (name, Some(port)),
+        _ => (host, None),
+    }
+}
+
+/// The host as it is compared: in lower case, without a port or the root's dot.
+pub(crate) fn bare(host: &str) -> String {
+    split_port(host)
+        .0
+        .trim_end_matches('.')
+        .to_ascii_lowercase()
+}
+
+/// Whether the bare host `name` is `domain` or lies under it.
+pub(crate) fn is_under(name: &str, domain: &str) -> bool {
+    name.strip_suffix(domain)
+        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
+pub(crate) fn is_model(host: &str) -> bool {
+    let name = bare(host);
+    let label = name.split('.').next().unwrap_or_default();
+    MODEL_HOSTS.iter().any(|domain| is_under(&name, domain))
+        || is_under(&name, "amazonaws.com") && BEDROCK_LABELS.contains(&label)
+        || split_port(host).1 == Some(OLLAMA_PORT) && LOOPBACK.contains(&name.as_str())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hosts_lose_scheme_path_and_credentials() {
+        for (address, host) in [
+            ("https://api.x.com/v1?key=k", Some("api.x.com")),
+            (
+                "postgres://ann:p@ss@db.local:5432/app",
+                Some("db.local:5432"),
+            ),
+            ("postgres://ann:pa/ss@db.local/app", None),
+            ("https://good.com\\@evil.com", Some("good.com")),
+            ("x.com/go?to=http://y.com", Some("x.com")),
+            ("[::1]:80", Some("[::1]:80")),
+            ("::1", Some("::1")),
+            ("host=db password=secret", None),
+            ("/v1/users", None),
+            ("./relative", None),
+            ("", None),
+        ] {
+            assert_eq!(extract(address), host, "{address}");
+        }
+    }
+
+    #[test]
+    fn model_hosts_are_told_from_lookalikes() {
+        for host in [
+            "EU.API.OpenAI.com:443",
+            "bedrock-runtime.us-east-1.amazonaws.com",
+            "[::1]:11434",
+        ] {
+            assert!(is_model(host), "{host}");
+        }
+        for host in [
+            "notopenrouter.ai",
+            "s3.amazonaws.com",
+            "example.com:11434",
+            "localhost:80",
+        ] {
+            assert!(!is_model(host), "{host}");
+        }
+    }
+}
