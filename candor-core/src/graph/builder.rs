@@ -1,6 +1,5 @@
 //! Assembling a [`CallGraph`].
 
-use super::strings::Interner;
 use super::*;
 use crate::surface::{self, host};
 use crate::{Effect, Mark};
@@ -89,6 +88,11 @@ impl GraphBuilder {
     /// Adds a site to `node`, along with what it implies: `Net` for `Llm`, `Llm` for a model
     /// provider's host, and `Net` or `Db` for a command such as `curl` or `psql`.
     pub fn add_site(&mut self, node: NodeId, site: Site) {
+        self.add_site_with(node, site, Vec::new());
+    }
+
+    /// Adds a site that also has `literals`, which are already in their final form.
+    pub(super) fn add_site_with(&mut self, node: NodeId, site: Site, mut literals: Vec<String>) {
         let effect = match &site.what {
             What::Effect(effect) => *effect,
             What::Unknown(reason) => {
@@ -104,7 +108,6 @@ impl GraphBuilder {
             .opaque
             .as_deref()
             .map(|o| if o.is_empty() { "a run-time value" } else { o });
-        let mut literals = Vec::new();
         for destination in &site.destinations {
             match surface::literals(effect, destination) {
                 Ok(found) => literals.extend(found),
@@ -149,14 +152,14 @@ impl GraphBuilder {
         }
         let nodes = graph.nodes.len();
         let sizes = [nodes, edges.len(), sites.len(), graph.literals.items.len()];
-        if names.overflowed || sizes.iter().any(|&size| size >= NO_FUNCTION as usize) {
+        if sizes.iter().any(|&size| size >= NO_FUNCTION as usize) {
             return Err(GraphError::TooLarge);
         }
         let mut origins = edges.iter().map(|e| e.0).chain(sites.iter().map(|s| s.0));
         if origins.any(|node| node as usize >= nodes) {
             return Err(GraphError::Dangling("node"));
         }
-        graph.strings = names.strings;
+        graph.strings = names.finish()?;
         graph.callees = Lists::group(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
         graph.edges = Lists::group(nodes, edges.iter().map(|&(from, _, edge)| (from, edge))).items;
         graph.sites = Lists::group(nodes, sites.iter().copied());

@@ -43,6 +43,17 @@ impl<T: Copy> Lists<T> {
     }
 }
 
+impl Lists<u32> {
+    /// Read as a graph over its own keys, the same graph with every edge turned round.
+    pub(crate) fn reversed(&self) -> Lists<u32> {
+        let keys = 0..self.len() as u32;
+        Lists::group(
+            self.len(),
+            keys.flat_map(|from| self.of(from).iter().map(move |&to| (to, from))),
+        )
+    }
+}
+
 impl<T> Lists<T> {
     pub(crate) fn len(&self) -> usize {
         self.bounds.len().saturating_sub(1)

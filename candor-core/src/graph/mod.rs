@@ -2,16 +2,20 @@
 
 mod builder;
 mod bytes;
+mod json;
 mod lists;
 mod parts;
+mod place;
 mod records;
 mod strings;
 
 pub use builder::GraphBuilder;
+pub use json::GraphDocument;
 pub(crate) use lists::Lists;
 pub use parts::*;
+pub use place::Place;
 pub(crate) use records::*;
-pub(crate) use strings::{Strings, Sym};
+pub(crate) use strings::{Interner, Strings, Sym};
 
 /// A program's functions, the calls between them and the places where effects happen.
 ///
@@ -47,6 +51,14 @@ pub enum GraphError {
     /// The graph is past what 32-bit ids can address.
     #[error("the graph is too large: the limit is 4 GiB of names and 4 billion edges")]
     TooLarge,
+    /// A graph in JSON is malformed.
+    #[error("{place}: {problem}")]
+    Json {
+        /// The path to the fault, such as `packages[0].functions[3]`.
+        place: String,
+        /// What is wrong there.
+        problem: String,
+    },
     /// The bytes are not what [`CallGraph::to_bytes`] of this release writes.
     #[error("the stored graph is damaged, or was written by another release")]
     Corrupt,
@@ -76,6 +88,53 @@ impl CallGraph {
     /// The number of edges.
     pub fn edge_count(&self) -> usize {
         self.callees.items.len()
+    }
+
+    pub(crate) fn text(&self, sym: Sym) -> &str {
+        self.strings.get(sym)
+    }
+
+    pub(crate) fn place(&self, spot: Spot) -> Option<Place<'_>> {
+        let file = self.text(spot.file);
+        (!file.is_empty()).then_some(Place {
+            file,
+            line: spot.line,
+            column: spot.column,
+        })
+    }
+
+    pub(crate) fn node_ids(&self) -> std::ops::Range<u32> {
+        0..self.nodes.len() as u32
+    }
+
+    /// The function that `node` belongs to, unless it is external.
+    pub(crate) fn owner(&self, node: u32) -> Option<u32> {
+        Some(self.nodes[node as usize].function).filter(|&f| f != NO_FUNCTION)
+    }
+
+    pub(crate) fn is_external(&self, node: u32) -> bool {
+        self.owner(node).is_none()
+    }
+
+    /// The edges of `node`, each as its index and its target.
+    pub(crate) fn edges_of(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
+        self.callees
+            .range(node)
+            .map(|edge| (edge as u32, self.callees.items[edge]))
+    }
+
+    /// The sites of `node`, each with its index.
+    pub(crate) fn sites_of(&self, node: u32) -> impl Iterator<Item = (u32, &SiteRecord)> {
+        self.sites
+            .range(node)
+            .map(|site| (site as u32, &self.sites.items[site]))
+    }
+
+    pub(crate) fn literals_of(&self, site: &SiteRecord) -> impl Iterator<Item = &str> {
+        self.literals
+            .of(site.literals)
+            .iter()
+            .map(|&sym| self.text(sym))
     }
 
     /// Checks every id, so that nothing which reads the graph needs to.

@@ -6,6 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use super::GraphError;
+
 /// A string in a [`Strings`]. The default is the empty string, which also stands for "none".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
@@ -41,13 +43,33 @@ impl Strings {
 /// Fills a [`Strings`], giving equal strings the same [`Sym`].
 #[derive(Debug, Default)]
 pub(crate) struct Interner {
-    pub(super) strings: Strings,
+    strings: Strings,
     /// Each entry keeps its hash, so that growing the table never touches the text.
     table: HashTable<(Sym, u32)>,
-    pub(super) overflowed: bool,
+    overflowed: bool,
 }
 
 impl Interner {
+    /// Goes on adding to `strings`, without looking for equals among those already there.
+    pub(crate) fn resume(strings: Strings) -> Interner {
+        Interner {
+            strings,
+            ..Interner::default()
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<Strings, GraphError> {
+        if self.overflowed {
+            Err(GraphError::TooLarge)
+        } else {
+            Ok(self.strings)
+        }
+    }
+
+    pub(crate) fn get(&self, sym: Sym) -> &str {
+        self.strings.get(sym)
+    }
+
     pub(crate) fn intern(&mut self, text: &str) -> Sym {
         if text.is_empty() {
             return Sym::default();

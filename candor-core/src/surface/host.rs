@@ -2,6 +2,33 @@
 
 use std::net::Ipv6Addr;
 
+use crate::NetClass;
+
+const TELEMETRY_HOSTS: [&str; 23] = [
+    "sentry.io",
+    "bugsnag.com",
+    "rollbar.com",
+    "segment.io",
+    "segment.com",
+    "mixpanel.com",
+    "amplitude.com",
+    "google-analytics.com",
+    "analytics.google.com",
+    "datadoghq.com",
+    "datadoghq.eu",
+    "newrelic.com",
+    "nr-data.net",
+    "honeycomb.io",
+    "logtail.com",
+    "posthog.com",
+    "plausible.io",
+    "usefathom.com",
+    "heapanalytics.com",
+    "fullstory.com",
+    "hotjar.com",
+    "logrocket.com",
+    "cloudflareinsights.com",
+];
 const MODEL_HOSTS: [&str; 10] = [
     "api.openai.com",
     "api.anthropic.com",
@@ -75,6 +102,21 @@ pub(crate) fn is_model(host: &str) -> bool {
     MODEL_HOSTS.iter().any(|domain| is_under(&name, domain))
         || is_under(&name, "amazonaws.com") && BEDROCK_LABELS.contains(&label)
         || split_port(host).1 == Some(OLLAMA_PORT) && LOOPBACK.contains(&name.as_str())
+}
+
+pub(crate) fn classify(host: &str, partners: &[String]) -> NetClass {
+    let name = bare(host);
+    if TELEMETRY_HOSTS.iter().any(|domain| is_under(&name, domain)) {
+        NetClass::KnownTelemetry
+    } else if is_model(host)
+        || partners
+            .iter()
+            .any(|partner| is_under(&name, &bare(partner)))
+    {
+        NetClass::KnownPartner
+    } else {
+        NetClass::UnknownHost
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,288 @@
+//! The parts of a function's row that are lists: literals, reasons and callees.
+//!
+//! They cost more than effects do, so each is solved only when it is first asked for.
+
+use std::cell::OnceCell;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Analysis, FunctionRef};
+use crate::graph::{SiteRecord, Sym};
+use crate::solve::{Facts, Gathered, Plane, gather};
+use crate::{Effect, EffectSet, Mark};
+
+/// Which list a literal belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    Destination(Effect),
+    /// An uncovered package, or a reason that names one.
+    Invisible,
+}
+
+/// The destinations that a function is known to reach, each list sorted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Surfaces<'a> {
+    /// Hosts, as `host[:port]`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<&'a str>,
+    /// Programs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cmds: Vec<&'a str>,
+    /// File paths.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<&'a str>,
+    /// Database tables.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<&'a str>,
+    /// Packages that it reaches and that could not be seen into.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invisible: Vec<&'a str>,
+}
+
+impl<'a> Surfaces<'a> {
+    /// The destinations of one effect.
+    pub fn of(&self, effect: Effect) -> &[&'a str] {
+        match effect.surface() {
+            Some(Effect::Net) => &self.hosts,
+            Some(Effect::Exec) => &self.cmds,
+            Some(Effect::Fs) => &self.paths,
+            Some(Effect::Db) => &self.tables,
+            _ => &[],
+        }
+    }
+}
+
+/// The package that a `dep:` or `dep-stale:` reason names.
+pub(crate) fn uncovered_package(reason: &str) -> Option<&str> {
+    let rest = reason
+        .strip_prefix("dep:")
+        .or_else(|| reason.strip_prefix("dep-stale:"))?;
+    rest.split('#').next()
+}
+
+pub(crate) struct Details<'a> {
+    analysis: &'a Analysis,
+    /// The nodes of the functions that may be asked about; all of them when `None`.
+    roots: Option<Vec<u32>>,
+    literals: OnceCell<Gathered<(Kind, Sym)>>,
+    reasons: OnceCell<Gathered<Sym>>,
+    returns: OnceCell<Gathered<u32>>,
+}
+
+impl<'a> Details<'a> {
+    pub(crate) fn new(analysis: &'a Analysis) -> Details<'a> {
+        Details {
+            analysis,
+            roots: None,
+            literals: OnceCell::new(),
+            reasons: OnceCell::new(),
+            returns: OnceCell::new(),
+        }
+    }
+
+    /// Details that are solved for `functions` alone.
+    pub(crate) fn of(analysis: &'a Analysis, functions: &[FunctionRef<'a>]) -> Details<'a> {
+        Details {
+            roots: Some(functions.iter().flat_map(|f| f.nodes()).collect()),
+            ..Details::new(analysis)
+        }
+    }
+
+    pub(crate) fn surfaces(&self, function: FunctionRef<'a>) -> Surfaces<'a> {
+        let graph = &self.analysis.graph;
+        let mut found = Surfaces::default();
+        let mut add = |&(kind, sym): &(Kind, Sym)| {
+            let text = graph.text(sym);
+            match kind {
+                Kind::Destination(Effect::Exec) => found.cmds.push(text),
+                Kind::Destination(Effect::Fs) => found.paths.push(text),
+                Kind::Destination(Effect::Db) => found.tables.push(text),
+                Kind::Destination(_) => found.hosts.push(text),
+                Kind::Invisible => found
+                    .invisible
+                    .push(uncovered_package(text).unwrap_or(text)),
+            }
+        };
+        match &self.analysis.stated {
+            Some(stated) => stated.literals.of(function.id).iter().for_each(add),
+            None if function.is_pure() => {}
+            None => function
+                .nodes()
+                .for_each(|node| self.literals().of(node).iter().for_each(&mut add)),
+        }
+        for list in [
+            &mut found.hosts,
+            &mut found.cmds,
+            &mut found.paths,
+            &mut found.tables,
+            &mut found.invisible,
+        ] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        found
+    }
+
+    /// The reasons of its direct `Unknown`, sorted.
+    pub(crate) fn reasons(&self, function: FunctionRef<'a>) -> Vec<&'a str> {
+        if !function.direct_set().has_unknown() {
+            return Vec::new();
+        }
+        let Analysis {
+            graph, solution, ..
+        } = self.analysis;
+        let unknown = |node: u32| solution.own[node as usize].has(Mark::Unknown);
+        let gathered = self.reasons.get_or_init(|| {
+            let follow = |to| graph.is_external(to) && unknown(to);
+            gather(
+                &graph.callees,
+                self.roots().filter(|&node| unknown(node)),
+                follow,
+                |node, reasons| {
+                    let own = |site: &&SiteRecord| {
+                        site.mark() == Mark::Unknown && !site.is(SiteRecord::INHERITED)
+                    };
+                    reasons.extend(graph.sites.of(node).iter().filter(own).map(|site| site.why));
+                },
+            )
+        });
+        let syms = function.nodes().flat_map(|node| gathered.of(node));
+        let mut reasons: Vec<&str> = syms
+            .map(|&sym| graph.text(sym))
+            .filter(|why| !why.is_empty())
+            .collect();
+        reasons.sort_unstable();
+        reasons.dedup();
+        reasons
+    }
+
+    /// The other workspace functions that it calls, directly or through external code, by id.
+    pub(crate) fn callees(&self, function: FunctionRef<'a>) -> Vec<u32> {
+        let graph = &self.analysis.graph;
+        let mut callees = Vec::new();
+        for &to in function.nodes().flat_map(|node| graph.callees.of(node)) {
+            match graph.owner(to) {
+                Some(callee) => callees.push(callee),
+                None => callees.extend(self.returns().of(to)),
+            }
+        }
+        callees.retain(|&callee| callee != function.id);
+        callees.sort_unstable();
+        callees.dedup();
+        callees
+    }
+
+    /// How many places in its own body lead straight to `mark`.
+    pub(crate) fn site_count(&self, function: FunctionRef<'a>, mark: Mark) -> u32 {
+        let Analysis {
+            graph,
+            solution,
+            stated,
+            ..
+        } = self.analysis;
+        if !function.direct_set().contains(mark) {
+            return 0;
+        }
+        if let Some(stated) = stated {
+            return stated
+                .site_counts
+                .get(&(function.id, mark))
+                .copied()
+                .unwrap_or(1);
+        }
+        let mut spots = Vec::new();
+        for node in function.nodes() {
+            spots.extend(
+                graph
+                    .sites
+                    .of(node)
+                    .iter()
+                    .filter(|site| site.mark() == mark)
+                    .map(|site| site.spot),
+            );
+            let leads = |&(_, to): &(u32, u32)| {
+                graph.is_external(to) && solution.own[to as usize].has(mark)
+            };
+            spots.extend(
+                graph
+                    .edges_of(node)
+                    .filter(leads)
+                    .map(|(edge, _)| graph.edges[edge as usize].spot),
+            );
+        }
+        spots.sort_unstable();
+        spots.dedup();
+        spots.len() as u32
+    }
+
+    fn roots(&self) -> impl Iterator<Item = u32> {
+        let all = if self.roots.is_none() {
+            &self.analysis.nodes.items[..]
+        } else {
+            &[]
+        };
+        self.roots.iter().flatten().chain(all).copied()
+    }
+
+    fn literals(&self) -> &Gathered<(Kind, Sym)> {
+        let Analysis {
+            graph, solution, ..
+        } = self.analysis;
+        let wanted = Facts::on(Plane::Located, EffectSet::REAL) | Facts::effect(Mark::Unknown);
+        let follow =
+            |node: u32| (solution.own[node as usize] | solution.full[node as usize]).meets(wanted);
+        self.literals.get_or_init(|| {
+            gather(
+                &graph.callees,
+                self.roots().filter(|&node| follow(node)),
+                follow,
+                |node, items| {
+                    for site in graph.sites.of(node) {
+                        match site.mark() {
+                            Mark::Effect(effect) if effect.surface() == Some(effect) => {
+                                items.extend(
+                                    graph
+                                        .literals
+                                        .of(site.literals)
+                                        .iter()
+                                        .map(|&sym| (Kind::Destination(effect), sym)),
+                                );
+                            }
+                            Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
+                                items.push((Kind::Invisible, site.why));
+                            }
+                            _ => {}
+                        }
+                    }
+                },
+            )
+        })
+    }
+
+    /// For each external node, the workspace functions that it leads back to.
+    fn returns(&self) -> &Gathered<u32> {
+        let graph = &self.analysis.graph;
+        self.returns.get_or_init(|| {
+            let called = self
+                .roots()
+                .flat_map(|node| graph.callees.of(node))
+                .copied();
+            let external = |node| graph.is_external(node);
+            gather(
+                &graph.callees,
+                called.filter(|&to| external(to)),
+                external,
+                |node, functions| {
+                    functions.extend(
+                        graph
+                            .callees
+                            .of(node)
+                            .iter()
+                            .filter_map(|&to| graph.owner(to)),
+                    );
+                },
+            )
+        })
+    }
+}

@@ -1,0 +1,256 @@
+//! `.candor/config`, and the variables that override it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::lines::{SourceLine, Word, lines};
+use crate::{LineError, ReasonClass, VERSION, suggest};
+
+/// Names for sets of reason classes, which a policy may use in `Unknown[...]`.
+pub type Aliases = BTreeMap<String, Vec<ReasonClass>>;
+
+/// A project's settings.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// The policy file.
+    pub policy: Option<PathBuf>,
+    /// The baseline: a report file or a prefix.
+    pub baseline: Option<PathBuf>,
+    /// Reports to chain, or directories of them.
+    pub deps: Vec<PathBuf>,
+    /// The user's own effect rules.
+    pub rules: Option<PathBuf>,
+    /// Whether a new `Unknown` fails the guard.
+    pub unknown_ratchet: bool,
+    /// Whether a scope that matches nothing is only a warning.
+    pub allow_unmatched: bool,
+    /// Names for sets of reason classes.
+    pub aliases: Aliases,
+    /// Hosts that count as `known-partner`.
+    pub net_partners: Vec<String>,
+    /// The release that scans must run with.
+    pub engine: Option<String>,
+    /// Lines that have no effect, and why.
+    pub warnings: Vec<LineError>,
+}
+
+/// A variable with a value that makes no sense.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{variable}: {problem}")]
+pub struct VariableError {
+    /// The variable's name.
+    pub variable: String,
+    /// What is wrong with its value.
+    pub problem: String,
+}
+
+type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
+
+/// The keys that a variable can override: `CANDOR_` and the key in capitals, with `_` for `-`.
+const SETTINGS: [(&str, Setter); 9] = [
+    ("policy", |config, value, base| {
+        path(value, base).map(|path| config.policy = Some(path))
+    }),
+    ("baseline", |config, value, base| {
+        path(value, base).map(|path| config.baseline = Some(path))
+    }),
+    ("rules", |config, value, base| {
+        path(value, base).map(|path| config.rules = Some(path))
+    }),
+    ("deps", |config, value, base| {
+        config
+            .deps
+            .extend(path_list(value).map(|path| base.join(path)));
+        Ok(())
+    }),
+    ("unknown-ratchet", |config, value, _| {
+        switch(value).map(|on| config.unknown_ratchet = on)
+    }),
+    ("allow-unmatched", |config, value, _| {
+        switch(value).map(|on| config.allow_unmatched = on)
+    }),
+    ("strict", |_, value, _| unsupported(value)),
+    ("no-ambient", |_, value, _| unsupported(value)),
+    ("taint", |_, value, _| unsupported(value)),
+];
+const FILE_ONLY: [&str; 3] = ["unknown-alias", "net-partner", "engine"];
+const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
+
+fn path(value: &str, base: &Path) -> Result<PathBuf, String> {
+    if value.is_empty() {
+        Err("it needs a path, and is empty".into())
+    } else {
+        Ok(base.join(value))
+    }
+}
+
+fn path_list(value: &str) -> impl Iterator<Item = &str> {
+    // On Windows a colon follows a drive letter.
+    let separator =
+        |c: char| c.is_whitespace() || c == ',' || c == if cfg!(windows) { ';' } else { ':' };
+    value.split(separator).filter(|path| !path.is_empty())
+}
+
+fn switch(value: &str) -> Result<bool, String> {
+    match value.to_ascii_lowercase().as_str() {
+        "" | "true" | "1" | "yes" => Ok(true),
+        "false" | "0" | "no" => Ok(false),
+        _ => Err(format!("`{value}` is neither `true` nor `false`")),
+    }
+}
+
+/// Ignoring a gate that was asked for would pass code that it should fail.
+fn unsupported(value: &str) -> Result<(), String> {
+    if switch(value) == Ok(false) {
+        Ok(())
+    } else {
+        Err("this release does not have that mode".into())
+    }
+}
+
+impl Config {
+    /// Reads a config whose relative paths start at `base`.
+    pub fn parse(text: &str, base: &Path) -> Result<Config, LineError> {
+        let mut config = Config::default();
+        let mut seen: BTreeMap<&str, (u32, String)> = BTreeMap::new();
+        for line in lines(text) {
+            let words = line.words();
+            let Some((key, rest)) = words.split_first() else {
+                continue;
+            };
+            let start = rest.first().map_or(line.text.len(), |word| word.at);
+            let value = &line.text[start..];
+            let span = if value.is_empty() {
+                key.span()
+            } else {
+                start..line.text.len()
+            };
+            let bad = |problem: String| {
+                line.error(span.clone(), format!("`{}`: {problem}", key.text), None)
+            };
+            if value.starts_with('=') {
+                return Err(bad("a line is `key value`, with no `=`".into()));
+            }
+            match key.text.to_ascii_lowercase().as_str() {
+                "unknown-alias" => config
+                    .add_alias(value)
+                    .unwrap_or_else(|problem| config.warnings.push(bad(problem))),
+                "net-partner" => config.net_partners.push(partner(rest).map_err(bad)?),
+                "engine" => config.pin_engine(rest).map_err(bad)?,
+                name => {
+                    let Some(&(name, set)) = SETTINGS.iter().find(|(known, _)| *known == name)
+                    else {
+                        return Err(unknown_key(&line, *key));
+                    };
+                    match seen.insert(name, (line.number, value.into())) {
+                        Some((number, other)) if name != "deps" && other != value => {
+                            return Err(bad(format!("line {number} gives it another value")));
+                        }
+                        _ => set(&mut config, value, base).map_err(bad)?,
+                    }
+                }
+            }
+        }
+        Ok(config)
+    }
+
+    /// Lets the variables that `lookup` finds override the file. Their paths stay as they are.
+    pub fn apply_variables(
+        &mut self,
+        lookup: impl Fn(&str) -> Option<String>,
+    ) -> Result<(), VariableError> {
+        for (key, set) in SETTINGS {
+            let variable = format!("CANDOR_{}", key.to_uppercase().replace('-', "_"));
+            let Some(value) = lookup(&variable) else {
+                continue;
+            };
+            let names_paths = ["policy", "baseline", "rules", "deps"].contains(&key);
+            // A bare key is on, but an empty variable is how scripts say off.
+            let value = if value.is_empty() && !names_paths {
+                "false"
+            } else {
+                &value
+            };
+            if key == "deps" {
+                self.deps.clear();
+            }
+            set(self, value, Path::new(""))
+                .map_err(|problem| VariableError { variable, problem })?;
+        }
+        Ok(())
+    }
+
+    /// The pinned release, if this is another one.
+    pub fn unmet_engine_pin(&self) -> Option<&str> {
+        self.engine
+            .as_deref()
+            .filter(|pin| VERSION.strip_prefix("cargo-candor-") != Some(pin))
+    }
+
+    fn add_alias(&mut self, value: &str) -> Result<(), String> {
+        let (name, list) = value.split_once('=').ok_or("write `name = class,class`")?;
+        let name = name.trim();
+        if name.is_empty() || ReasonClass::expand(name).is_some() {
+            return Err(format!("`{name}` cannot be the name of an alias"));
+        }
+        let mut classes = Vec::new();
+        for word in list.split(',').map(str::trim) {
+            let unknown = || {
+                format!(
+                    "`{word}` is not a reason class{}",
+                    suggest::hint(word, &ReasonClass::WORDS)
+                )
+            };
+            classes.extend(ReasonClass::expand(word).ok_or_else(unknown)?);
+        }
+        classes.sort_unstable();
+        classes.dedup();
+        self.aliases.insert(name.into(), classes);
+        Ok(())
+    }
+
+    fn pin_engine(&mut self, words: &[Word<'_>]) -> Result<(), String> {
+        let (qualified, pin) = match words {
+            [engine, ..] if OTHER_ENGINES.contains(&engine.text) => return Ok(()),
+            [engine, pin] if engine.text == "cargo-candor" => (true, pin.text),
+            [pin] => (false, pin.text),
+            _ => (false, ""),
+        };
+        let pin = pin.strip_prefix('v').unwrap_or(pin);
+        if pin.split('.').count() != 3 || pin.split('.').any(|part| part.parse::<u32>().is_err()) {
+            return Err("write `X.Y.Z` or `cargo-candor X.Y.Z`".into());
+        }
+        if qualified || self.engine.is_none() {
+            self.engine = Some(pin.into());
+        }
+        Ok(())
+    }
+}
+
+fn partner(words: &[Word<'_>]) -> Result<String, String> {
+    match words {
+        [host] => crate::surface::host::extract(host.text).map(String::from),
+        _ => None,
+    }
+    .ok_or_else(|| "it takes one host, such as `api.example.com`".into())
+}
+
+fn unknown_key(line: &SourceLine, key: Word<'_>) -> LineError {
+    let keys: Vec<&str> = SETTINGS
+        .iter()
+        .map(|(key, _)| *key)
+        .chain(FILE_ONLY)
+        .collect();
+    let is_rule = key.text.parse::<crate::Effect>().is_ok();
+    let help = if is_rule {
+        "this looks like a rules file: name it in CANDOR_RULES".into()
+    } else {
+        suggest::advice(key.text, &keys)
+    };
+    line.error(
+        key.span(),
+        format!("`{}` is not a config key", key.text),
+        help,
+    )
+}

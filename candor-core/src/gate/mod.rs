@@ -1,0 +1,216 @@
+//! Holding a program to a policy and a baseline, and advice on passing.
+
+mod advice;
+mod bound;
+mod finding;
+mod fix;
+mod guard;
+mod rules;
+mod verdict;
+mod waivers;
+
+use std::collections::BTreeSet;
+
+pub use advice::*;
+pub use finding::Finding;
+pub use fix::*;
+pub use verdict::*;
+
+use crate::policy::{Policy, RuleKind};
+use crate::{Analysis, ReasonClass, SPEC};
+use rules::Trial;
+use waivers::View;
+
+/// What a program is held to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gate<'a> {
+    /// The rules.
+    pub policy: Option<&'a Policy>,
+    /// An earlier state of the program, which it may not gain effects over.
+    pub baseline: Option<&'a Analysis>,
+    /// Whether a scope that matches nothing is only a warning.
+    pub allow_unmatched: bool,
+    /// Whether a new `Unknown` counts as a gain.
+    pub unknown_ratchet: bool,
+    /// Whether to leave [`Verdict::findings`] empty, which saves tracing their causes.
+    pub skip_findings: bool,
+}
+
+impl<'a> Gate<'a> {
+    /// A gate that applies `policy`.
+    pub fn policy(policy: &'a Policy) -> Gate<'a> {
+        Gate {
+            policy: Some(policy),
+            ..Gate::default()
+        }
+    }
+
+    /// A gate that fails what has gained effects since `baseline`.
+    pub fn guard(baseline: &'a Analysis) -> Gate<'a> {
+        Gate {
+            baseline: Some(baseline),
+            ..Gate::default()
+        }
+    }
+
+    /// Judges a program. A certain violation outranks any doubt; with none, a rule that cannot be
+    /// decided is a refusal.
+    pub fn judge(&self, analysis: &'a Analysis) -> Result<Verdict<'a>, Refusal> {
+        if let Some(reason) = analysis.caveats().refused.first() {
+            return Err(Refusal::new(format!(
+                "the reports are out of date, as the last scan refused: {reason}"
+            )));
+        }
+        if let Some(policy) = self.policy.filter(|policy| !policy.has_rules()) {
+            return Err(Refusal::over(vec![Unevaluated::whole(policy)]));
+        }
+        let view = View::new(analysis, self.policy);
+        let mut trial = Trial::new(&view, !self.skip_findings);
+        if let Some(baseline) = self.baseline {
+            trial.guard(baseline, self.unknown_ratchet)?;
+        }
+        self.policy.inspect(|policy| trial.apply(policy));
+        if trial.violations.is_empty() && !trial.unevaluated.is_empty() {
+            return Err(Refusal::over(trial.unevaluated));
+        }
+        let mut verdict = Verdict::of(trial, analysis);
+        if let Some(policy) = self.policy {
+            verdict.review_policy(policy, &view, self.allow_unmatched);
+        }
+        verdict.incomplete = !verdict.doubts.is_empty();
+        verdict.ok = verdict.violations.is_empty() && !verdict.incomplete;
+        Ok(verdict)
+    }
+}
+
+impl<'a> Verdict<'a> {
+    fn of(trial: Trial<'a, '_>, analysis: &'a Analysis) -> Verdict<'a> {
+        let Trial {
+            mut violations,
+            unevaluated,
+            unverified,
+            findings,
+            mut notes,
+            ..
+        } = trial;
+        violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));
+        let (accounts, caveats) = (analysis.accounts(), analysis.caveats());
+        let out_of_scope: BTreeSet<_> = accounts
+            .iter()
+            .flat_map(|account| &account.out_of_scope)
+            .collect();
+        let partners: BTreeSet<_> = accounts
+            .iter()
+            .filter_map(|account| account.partners.as_ref())
+            .collect();
+        let packages: BTreeSet<_> = analysis
+            .uncovered()
+            .into_iter()
+            .map(|package| package.name)
+            .collect();
+
+        let mut doubts: Vec<_> = caveats
+            .unanalyzed
+            .iter()
+            .map(|u| format!("{} was not analysed: {}", u.path, u.reason))
+            .collect();
+        doubts.extend(out_of_scope.iter().map(|hit| {
+            format!(
+                "`{}` in {}, which was not judged, has {}",
+                hit.function,
+                hit.path,
+                hit.effects.join(" ")
+            )
+        }));
+        notes.extend(
+            caveats
+                .judged_nothing
+                .iter()
+                .map(|report| format!("{report} judged no function")),
+        );
+        Verdict {
+            spec: SPEC,
+            ok: false,
+            analyzed: crate::report::Analyzed {
+                count: analysis.analyzed_count(),
+                digest: String::new(),
+            },
+            violations,
+            incomplete: false,
+            unanalyzed: &caveats.unanalyzed,
+            out_of_scope: out_of_scope.into_iter().collect(),
+            unevaluated,
+            zero_match: Vec::new(),
+            unverified,
+            unused_waivers: Vec::new(),
+            coverage: (!packages.is_empty()).then(|| UncoveredPackages {
+                uncovered: packages.len(),
+                packages,
+            }),
+            policy_vocabulary: None,
+            net_partners: partners.into_iter().collect(),
+            findings: findings.map(finding::Findings::finish).unwrap_or_default(),
+            doubts,
+            notes,
+        }
+    }
+
+    /// Adds what there is to say about the policy itself, as opposed to the program.
+    fn review_policy(&mut self, policy: &'a Policy, view: &View<'a>, allow_unmatched: bool) {
+        let analysis = view.analysis;
+        self.policy_vocabulary = (!policy.aliases.is_empty()).then_some(Vocabulary {
+            config: &policy.aliases_source,
+            aliases: &policy.aliases,
+        });
+        self.unused_waivers = view
+            .unused_waivers(policy)
+            .into_iter()
+            .map(RuleText)
+            .collect();
+        self.doubts.extend(unpeeked_rules(analysis, policy));
+        for rule in &policy.rules {
+            self.zero_match.extend(Unmatched::find(analysis, rule));
+            if let RuleKind::Deny { terms, .. } = &rule.kind
+                && !terms.reasons.is_empty()
+                && !terms.reasons.contains(&ReasonClass::Unresolved)
+            {
+                self.notes.push(format!(
+                    "`{}` lets through an Unknown of class `unresolved`",
+                    rule.line.text
+                ));
+            }
+        }
+        // A report does not list pure functions, so there a scope may well match one.
+        if !self.zero_match.is_empty() && !allow_unmatched && !analysis.is_from_reports() {
+            self.doubts
+                .push("a rule's scope matches nothing, so the rule checks nothing".into());
+        }
+    }
+}
+
+/// The rules that another engine's look at excluded source did not cover.
+fn unpeeked_rules(analysis: &Analysis, policy: &Policy) -> BTreeSet<String> {
+    let canonical = |kind: &RuleKind| match kind {
+        RuleKind::Deny { terms, scope } => Some(format!("deny {terms} {scope}")),
+        RuleKind::Pure { scope } => Some(format!("pure {scope}")),
+        _ => None,
+    };
+    let rules: Vec<String> = policy
+        .rules
+        .iter()
+        .filter_map(|rule| canonical(&rule.kind))
+        .collect();
+    let peeks = analysis
+        .accounts()
+        .iter()
+        .filter_map(|account| account.peeked_under.as_ref());
+    let missing = peeks.flat_map(|under| {
+        rules
+            .iter()
+            .map(|rule| rule.trim_end())
+            .filter(|rule| !under.iter().any(|u| u == rule))
+    });
+    missing
+        .map(|rule| format!("excluded source was not checked against `{rule}`"))
+        .collect()
+}

@@ -1,0 +1,409 @@
+//! What a gate answers.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Finding;
+use crate::config::Aliases;
+use crate::json::is_default;
+use crate::policy::{Policy, Rule, RuleKind};
+use crate::report::{Analyzed, OutOfScope, Partners};
+use crate::{
+    Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass, SPEC, Scope, Unanalyzed,
+};
+
+/// The kind of a violation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`Code::summary` describes each")]
+pub enum Code {
+    Gain,
+    Deny,
+    Allow,
+    Forbid,
+    Only,
+    Confine,
+    UnusedWaiver,
+    DenyAccess,
+    AllowAccess,
+    Never,
+    Limit,
+}
+
+const CODES: [(Code, &str, &str); 11] = [
+    (
+        Code::Gain,
+        "AS-EFF-005",
+        "A function gained an effect or a destination since the baseline",
+    ),
+    (
+        Code::Deny,
+        "AS-EFF-006",
+        "A function has an effect that `deny` or `pure` forbids",
+    ),
+    (
+        Code::Allow,
+        "AS-EFF-008",
+        "A destination is not known to be on the `allow` list",
+    ),
+    (
+        Code::Forbid,
+        "AS-EFF-009",
+        "A call crosses a boundary that `forbid` draws",
+    ),
+    (
+        Code::Only,
+        "AS-EFF-011",
+        "A call goes to a scope that `only` does not list",
+    ),
+    (
+        Code::Confine,
+        "AS-EFF-101",
+        "An effect is performed outside the scopes that `confine` lists",
+    ),
+    (Code::UnusedWaiver, "AS-EFF-102", "A waiver hides nothing"),
+    (
+        Code::DenyAccess,
+        "AS-EFF-103",
+        "A function reads or writes files where `deny` forbids it",
+    ),
+    (
+        Code::AllowAccess,
+        "AS-EFF-104",
+        "A read or write is not known to lie under the `allow` roots",
+    ),
+    (
+        Code::Never,
+        "AS-EFF-105",
+        "A destination is not known to be off the `never` list",
+    ),
+    (
+        Code::Limit,
+        "AS-EFF-106",
+        "A call may perform more operations than `limit` allows",
+    ),
+];
+
+impl Code {
+    /// Every code, in order.
+    pub fn all() -> impl Iterator<Item = Code> {
+        CODES.into_iter().map(|(code, ..)| code)
+    }
+
+    /// Its identifier, such as `AS-EFF-006`.
+    pub fn id(self) -> &'static str {
+        CODES[self as usize].1
+    }
+
+    /// What it means, in one sentence.
+    pub fn summary(self) -> &'static str {
+        CODES[self as usize].2
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.id())
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.id())
+    }
+}
+
+/// How a gate ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// Nothing is wrong.
+    Passed,
+    /// A rule is broken.
+    Violated,
+    /// It could not be told.
+    Undecided,
+}
+
+/// A gate's judgement of a program.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Verdict<'a> {
+    /// The version of the contract.
+    pub spec: &'static str,
+    /// Whether the program passed.
+    pub ok: bool,
+    /// How many functions were judged.
+    pub analyzed: Analyzed,
+    /// A row for each rule and each function that breaks it.
+    pub violations: Vec<Violation<'a>>,
+    /// Whether something that should have been judged was not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub incomplete: bool,
+    /// Source that could not be analysed.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub unanalyzed: &'a [Unanalyzed],
+    /// What another engine found in source that it had excluded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub out_of_scope: Vec<&'a OutOfScope>,
+    /// Rules that could not be decided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unevaluated: Vec<Unevaluated>,
+    /// Rules with a scope that matches nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub zero_match: Vec<Unmatched<'a>>,
+    /// Functions that pass a rule only as far as their calls could be resolved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unverified: Vec<Unverified<'a>>,
+    /// Waivers that hide nothing. They fail no gate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused_waivers: Vec<RuleText<'a>>,
+    /// Packages that are called but could not be seen into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<UncoveredPackages>,
+    /// The config's aliases that the policy uses.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy_vocabulary: Option<Vocabulary<'a>>,
+    /// The configured partners that matched a host.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub net_partners: Vec<&'a Partners>,
+    /// The violations grouped by the line that causes them, sorted by place.
+    #[serde(skip)]
+    pub findings: Vec<Finding<'a>>,
+    /// Why the verdict is `incomplete`, in words.
+    #[serde(skip)]
+    pub doubts: Vec<String>,
+    /// What is worth knowing and fails nothing, in words.
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+impl Verdict<'_> {
+    /// How the gate ended.
+    pub fn outcome(&self) -> Outcome {
+        match (self.violations.is_empty(), self.ok) {
+            (false, _) => Outcome::Violated,
+            (true, true) => Outcome::Passed,
+            (true, false) => Outcome::Undecided,
+        }
+    }
+
+    /// Drops from `zero_match` the rules whose scopes match in `fuller`, which is the same program
+    /// read with its pure functions.
+    pub fn recheck_scopes(&mut self, fuller: &Analysis) {
+        self.zero_match = self
+            .zero_match
+            .iter()
+            .filter_map(|old| Unmatched::find(fuller, old.rule.0))
+            .collect();
+    }
+}
+
+/// One function's breach of one rule.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Violation<'a> {
+    /// The kind of breach.
+    #[schemars(with = "String")]
+    pub rule: Code,
+    /// The function.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// `package#fn`.
+    pub hash: String,
+    /// The effects at fault; none for a rule about calls.
+    pub effects: EffectList,
+    /// What is wrong, in words.
+    pub detail: String,
+    /// If `Unknown` is denied: all the function's reason classes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reason_class: Vec<ReasonClass>,
+    /// If `Net` is denied: all the function's destination classes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub net_class: Vec<NetClass>,
+    /// For a gain: whether the baseline knew the function.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<crate::compare::Origin>,
+}
+
+impl<'a> Violation<'a> {
+    pub(super) fn new(
+        rule: Code,
+        function: FunctionRef<'a>,
+        effects: EffectList,
+        detail: String,
+    ) -> Violation<'a> {
+        Violation {
+            rule,
+            function,
+            hash: function.hash(),
+            effects,
+            detail,
+            reason_class: Vec::new(),
+            net_class: Vec::new(),
+            origin: None,
+        }
+    }
+}
+
+/// A rule, which serialises as it was written.
+#[derive(Clone, Copy, Debug, JsonSchema)]
+#[schemars(transparent)]
+pub struct RuleText<'a>(#[schemars(with = "String")] pub &'a Rule);
+
+impl Serialize for RuleText<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.line.text)
+    }
+}
+
+/// A rule with a scope that matches nothing. It serialises as the rule.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Unmatched<'a> {
+    /// The rule.
+    pub rule: RuleText<'a>,
+    /// The scope's place in it, with the likely word.
+    #[serde(skip)]
+    pub error: LineError,
+}
+
+impl<'a> Unmatched<'a> {
+    pub(super) fn find(analysis: &Analysis, rule: &'a Rule) -> Option<Unmatched<'a>> {
+        let may_be_external = |scope: &Scope| matches!(&rule.kind, RuleKind::Forbid { to, .. } if std::ptr::eq(to, scope));
+        let matches = |scope: &Scope| {
+            scope.is_everything()
+                || analysis
+                    .functions()
+                    .any(|function| scope.contains(function))
+                || may_be_external(scope) && !analysis.outside(scope).is_empty()
+        };
+        let scope = rule
+            .kind
+            .scopes()
+            .into_iter()
+            .find(|scope| !matches(scope))?;
+        let word = rule
+            .line
+            .words()
+            .into_iter()
+            .rfind(|word| word.text == scope.as_str());
+        let effect =
+            || crate::suggest::likely(scope.as_str(), &crate::effect::NAMES).map(String::from);
+        let help = match analysis.suggest_scope(scope).or_else(effect) {
+            Some(likely) => format!("did you mean `{likely}`?"),
+            None if analysis.is_from_reports() => {
+                "a report does not list pure functions, so it may match those".into()
+            }
+            None => "set `allow-unmatched` in the config if that is expected".into(),
+        };
+        let error = rule.line.error(
+            word.map_or(0..0, |word| word.span()),
+            format!("`{scope}` matches no function"),
+            help,
+        );
+        Some(Unmatched {
+            rule: RuleText(rule),
+            error,
+        })
+    }
+}
+
+/// A rule that could not be decided.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Unevaluated {
+    /// The rule as written.
+    pub rule: String,
+    /// Why not.
+    pub why: String,
+}
+
+impl Unevaluated {
+    pub(super) fn new(rule: &Rule, why: impl Into<String>) -> Unevaluated {
+        Unevaluated {
+            rule: rule.line.text.clone(),
+            why: why.into(),
+        }
+    }
+
+    pub(super) fn whole(policy: &Policy) -> Unevaluated {
+        Unevaluated {
+            rule: format!("(the whole of {})", policy.source),
+            why: "the policy has no rules, and checking nothing is no pass".into(),
+        }
+    }
+}
+
+/// A function that passes a rule only as far as its calls could be resolved.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Unverified<'a> {
+    /// The function.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// The first such rule.
+    pub rule: RuleText<'a>,
+    /// The reasons of its direct `Unknown`.
+    pub unknown_why: Vec<&'a str>,
+    /// A rule that would fail it.
+    pub upgrade: String,
+}
+
+/// Packages that are called but could not be seen into.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct UncoveredPackages {
+    /// How many.
+    pub uncovered: usize,
+    /// Their names.
+    pub packages: BTreeSet<String>,
+}
+
+/// The aliases that a policy takes from a config.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Vocabulary<'a> {
+    /// The config.
+    pub config: &'a str,
+    /// The aliases.
+    pub aliases: &'a Aliases,
+}
+
+/// What a gate answers when it cannot judge at all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema, thiserror::Error)]
+#[error("{reason}")]
+pub struct Refusal {
+    spec: &'static str,
+    ok: bool,
+    refused: bool,
+    /// Why not.
+    pub reason: String,
+    /// The rules that could not be decided, if that is why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unevaluated: Vec<Unevaluated>,
+}
+
+impl Refusal {
+    /// A refusal for this reason.
+    pub fn new(reason: impl Into<String>) -> Refusal {
+        Refusal {
+            spec: SPEC,
+            ok: false,
+            refused: true,
+            reason: reason.into(),
+            unevaluated: Vec::new(),
+        }
+    }
+
+    pub(super) fn over(unevaluated: Vec<Unevaluated>) -> Refusal {
+        let lines: Vec<_> = unevaluated
+            .iter()
+            .map(|Unevaluated { rule, why }| format!("cannot evaluate `{rule}`: {why}"))
+            .collect();
+        Refusal {
+            unevaluated,
+            ..Refusal::new(lines.join("\n"))
+        }
+    }
+}

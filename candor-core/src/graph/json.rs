@@ -1,0 +1,354 @@
+//! The language-neutral form of a graph.
+//!
+//! Unknown keys are errors here: a misspelt `sites` would otherwise read as purity.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::*;
+use crate::json::{self, is_default};
+use crate::{Access, Effect, Mark};
+
+const FORMAT: u32 = 1;
+
+/// A [`CallGraph`] as JSON; see [`CallGraph::from_json`] and [`CallGraph::to_document`].
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct GraphDocument {
+    /// The version of this format: 1.
+    candor_graph: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    build: Option<Build>,
+    packages: Vec<PackageJson>,
+    /// Nodes in dependencies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    externals: Vec<ExternalJson>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PackageJson {
+    name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    dir: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    excluded: Vec<Excluded>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unanalyzed: Vec<Unanalyzed>,
+    functions: Vec<FunctionJson>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct FunctionJson {
+    name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    loc: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    entry_point: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    polymorphic: bool,
+    nodes: Vec<NodeJson>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ExternalJson {
+    name: String,
+    package: String,
+    node: NodeJson,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NodeJson {
+    /// Any text that is unique in the document.
+    id: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    edges: Vec<EdgeJson>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sites: Vec<SiteJson>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct EdgeJson {
+    /// The `id` of a node.
+    to: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    kind: EdgeKind,
+    #[serde(default, skip_serializing_if = "is_default")]
+    loc: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    repeats: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SiteJson {
+    effect: Mark,
+    /// The `kind:detail` reason, which `Unknown` requires.
+    #[serde(default, skip_serializing_if = "is_default")]
+    why: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    api: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    loc: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    access: Option<Access>,
+    /// URLs, programs, paths or SQL, as the program wrote them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    destinations: Vec<String>,
+    /// For `Db`: tables that are known without SQL.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tables: Vec<String>,
+    /// Where a destination that is not known comes from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    opaque: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    repeats: bool,
+}
+
+fn fault(place: impl Into<String>, problem: impl Into<String>) -> GraphError {
+    GraphError::Json {
+        place: place.into(),
+        problem: problem.into(),
+    }
+}
+
+fn locate(builder: &mut GraphBuilder, loc: &str) -> Location {
+    let place = Place::parse(loc);
+    Location::new(builder.file(place.file), place.line, place.column)
+}
+
+impl CallGraph {
+    /// Reads a graph that any frontend wrote.
+    pub fn from_json(text: &str) -> Result<CallGraph, GraphError> {
+        let document: GraphDocument = json::parse(text).map_err(|f| fault(f.place, f.problem))?;
+        if document.candor_graph != FORMAT {
+            let problem = format!(
+                "this release reads version {FORMAT}, not {}",
+                document.candor_graph
+            );
+            return Err(fault("candorGraph", problem));
+        }
+        if document.packages.is_empty() {
+            return Err(fault("packages", "there is nothing to analyse"));
+        }
+        let mut builder = GraphBuilder::new();
+        builder.graph.build = document.build.clone();
+        let nodes = document.add_nodes(&mut builder)?;
+        let mut ids = FxHashMap::default();
+        for &(node, id) in &nodes {
+            if ids.insert(node.id.as_str(), id).is_some() {
+                return Err(fault(
+                    format!("node `{}`", node.id),
+                    "two nodes have this id",
+                ));
+            }
+        }
+        for (node, id) in nodes {
+            node.add_body(id, &ids, &mut builder)?;
+        }
+        builder.finish()
+    }
+
+    /// The graph in the form that [`from_json`](Self::from_json) reads, ready to serialise.
+    pub fn to_document(&self) -> GraphDocument {
+        let mut nodes: Vec<Vec<NodeJson>> = self.functions.iter().map(|_| Vec::new()).collect();
+        let mut externals = Vec::new();
+        for (id, record) in self.node_ids().zip(&self.nodes) {
+            let node = self.node_json(id);
+            match self.owner(id) {
+                Some(function) => nodes[function as usize].push(node),
+                None => externals.push(ExternalJson {
+                    name: self.text(record.name).into(),
+                    package: self.text(record.package).into(),
+                    node,
+                }),
+            }
+        }
+        let package_json = |Package {
+                                name,
+                                dir,
+                                excluded,
+                                unanalyzed,
+                            }| PackageJson {
+            name,
+            dir,
+            excluded,
+            unanalyzed,
+            functions: Vec::new(),
+        };
+        let mut packages: Vec<_> = self.packages.iter().cloned().map(package_json).collect();
+        for (function, nodes) in self.functions.iter().zip(nodes) {
+            packages[function.package as usize]
+                .functions
+                .push(FunctionJson {
+                    name: self.text(function.name).into(),
+                    loc: self.loc(function.spot),
+                    entry_point: function.entry_point != 0,
+                    polymorphic: function.polymorphic != 0,
+                    nodes,
+                });
+        }
+        GraphDocument {
+            candor_graph: FORMAT,
+            build: self.build.clone(),
+            packages,
+            externals,
+        }
+    }
+
+    fn loc(&self, spot: Spot) -> String {
+        self.place(spot)
+            .map(|place| place.to_string())
+            .unwrap_or_default()
+    }
+
+    fn node_json(&self, node: u32) -> NodeJson {
+        let edge_json = |(edge, to): (u32, u32)| {
+            let edge = &self.edges[edge as usize];
+            EdgeJson {
+                to: to.to_string(),
+                kind: edge.kind(),
+                loc: self.loc(edge.spot),
+                repeats: edge.repeats(),
+            }
+        };
+        let site_json = |site: &SiteRecord| {
+            let literals = self.literals_of(site).map(String::from).collect();
+            let (destinations, tables) = if site.mark() == Effect::Db.into() {
+                (Vec::new(), literals)
+            } else {
+                (literals, Vec::new())
+            };
+            let why = self.text(site.why);
+            SiteJson {
+                effect: site.mark(),
+                why: if site.is_opaque() {
+                    String::new()
+                } else {
+                    why.into()
+                },
+                api: self.text(site.api).into(),
+                loc: self.loc(site.spot),
+                access: site.access(),
+                destinations,
+                tables,
+                opaque: site.is_opaque().then(|| why.into()),
+                repeats: site.is(SiteRecord::REPEATS),
+            }
+        };
+        let sites = self
+            .sites
+            .of(node)
+            .iter()
+            .filter(|site| !site.is(SiteRecord::IMPLIED));
+        NodeJson {
+            id: node.to_string(),
+            edges: self.edges_of(node).map(edge_json).collect(),
+            sites: sites.map(site_json).collect(),
+        }
+    }
+}
+
+impl GraphDocument {
+    fn add_nodes(
+        &self,
+        builder: &mut GraphBuilder,
+    ) -> Result<Vec<(&NodeJson, NodeId)>, GraphError> {
+        let mut nodes = Vec::new();
+        let mut packages = FxHashSet::default();
+        for (p, package) in self.packages.iter().enumerate() {
+            if package.name.is_empty() || !packages.insert(&package.name) {
+                return Err(fault(
+                    format!("packages[{p}]"),
+                    "each package needs a name of its own",
+                ));
+            }
+            let id = builder.add_package(Package {
+                excluded: package.excluded.clone(),
+                unanalyzed: package.unanalyzed.clone(),
+                ..Package::new(&package.name, &package.dir)
+            });
+            let mut names = FxHashSet::default();
+            for (f, function) in package.functions.iter().enumerate() {
+                if function.name.is_empty() || !names.insert(&function.name) {
+                    let place = format!("packages[{p}].functions[{f}]");
+                    return Err(fault(
+                        place,
+                        format!("the name `{}` is empty or repeated", function.name),
+                    ));
+                }
+                let location = locate(builder, &function.loc);
+                let id = builder.add_function(Function {
+                    entry_point: function.entry_point,
+                    polymorphic: function.polymorphic,
+                    ..Function::new(&function.name, id).at(location)
+                });
+                nodes.extend(
+                    function
+                        .nodes
+                        .iter()
+                        .map(|node| (node, builder.add_node(id))),
+                );
+            }
+        }
+        nodes.extend(
+            self.externals
+                .iter()
+                .map(|e| (&e.node, builder.add_external(&e.name, &e.package))),
+        );
+        Ok(nodes)
+    }
+}
+
+impl NodeJson {
+    fn add_body(
+        &self,
+        id: NodeId,
+        ids: &FxHashMap<&str, NodeId>,
+        builder: &mut GraphBuilder,
+    ) -> Result<(), GraphError> {
+        for (at, edge) in self.edges.iter().enumerate() {
+            let Some(&to) = ids.get(edge.to.as_str()) else {
+                let place = format!("node `{}`, edges[{at}]", self.id);
+                return Err(fault(place, format!("no node has the id `{}`", edge.to)));
+            };
+            let location = Some(locate(builder, &edge.loc));
+            builder.add_edge(
+                id,
+                to,
+                Edge {
+                    kind: edge.kind,
+                    location,
+                    repeats: edge.repeats,
+                },
+            );
+        }
+        for (at, site) in self.sites.iter().enumerate() {
+            let bad = |problem| Err(fault(format!("node `{}`, sites[{at}]", self.id), problem));
+            let what = match site.effect {
+                Mark::Unknown if site.why.trim().is_empty() => {
+                    return bad("`Unknown` needs a `why`");
+                }
+                Mark::Unknown => What::Unknown(site.why.clone()),
+                Mark::Effect(effect) => What::Effect(effect),
+            };
+            if !site.tables.is_empty() && site.effect != Effect::Db.into() {
+                return bad("only `Db` has `tables`");
+            }
+            let full = Site {
+                access: site.access,
+                destinations: site.destinations.clone(),
+                opaque: site.opaque.clone(),
+                repeats: site.repeats,
+                ..Site::new(what, &site.api).at(locate(builder, &site.loc))
+            };
+            builder.add_site_with(id, full, site.tables.clone());
+        }
+        Ok(())
+    }
+}

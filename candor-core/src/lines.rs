@@ -1,0 +1,88 @@
+//! The line format that policies and configs share.
+
+use std::ops::Range;
+
+use crate::json::without_bom;
+
+/// A line of a file, kept so that messages can quote it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLine {
+    /// Its number, from 1.
+    pub number: u32,
+    /// Its text, without its comment and the space around it.
+    pub text: String,
+}
+
+/// A fault in a line of a policy or a config.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {}: {message}{}", line.number, help.as_ref().map(|help| format!("; {help}")).unwrap_or_default())]
+pub struct LineError {
+    /// The line.
+    pub line: SourceLine,
+    /// The bytes of the line's text that are at fault.
+    pub span: Range<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// What to write instead.
+    pub help: Option<String>,
+}
+
+/// A run of characters between ASCII spaces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Word<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) at: usize,
+}
+
+impl Word<'_> {
+    pub(crate) fn span(self) -> Range<usize> {
+        self.at..self.at + self.text.len()
+    }
+}
+
+fn is_space(c: char) -> bool {
+    c.is_ascii_whitespace() || c == '\x0b'
+}
+
+/// The lines that hold more than a comment. A line ends at LF, CRLF or CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = SourceLine> {
+    let all = without_bom(text)
+        .split('\n')
+        .flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
+    (1..).zip(all).filter_map(|(number, line)| {
+        let text = line.split('#').next()?.trim_matches(is_space);
+        (!text.is_empty()).then(|| SourceLine {
+            number,
+            text: text.into(),
+        })
+    })
+}
+
+impl SourceLine {
+    pub(crate) fn words(&self) -> Vec<Word<'_>> {
+        let place = |next: &mut usize, text| {
+            let word = Word { text, at: *next };
+            *next = word.span().end + 1;
+            Some(word)
+        };
+        self.text
+            .split(is_space)
+            .scan(0, place)
+            .filter(|word| !word.text.is_empty())
+            .collect()
+    }
+
+    pub(crate) fn error(
+        &self,
+        span: Range<usize>,
+        message: impl Into<String>,
+        help: impl Into<Option<String>>,
+    ) -> LineError {
+        LineError {
+            line: self.clone(),
+            span,
+            message: message.into(),
+            help: help.into(),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Finding the functions that a typed name means.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::{Scope, same_package, segments};
+use crate::graph::Sym;
+use crate::query::QueryError;
+use crate::{Analysis, FunctionRef, suggest};
+
+const SUGGESTIONS: usize = 5;
+
+/// Code outside the workspace that a name matched: external nodes, and the APIs of sites.
+#[derive(Debug, Default)]
+pub(crate) struct Outside {
+    pub(crate) nodes: FxHashSet<u32>,
+    pub(crate) apis: FxHashSet<Sym>,
+}
+
+impl Outside {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.apis.is_empty()
+    }
+}
+
+fn is_suffix(name: &str, query: &str) -> bool {
+    name.strip_suffix(query)
+        .is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '.']))
+}
+
+fn is_qualified(function: FunctionRef<'_>, query: &str) -> bool {
+    let package = query
+        .strip_suffix(function.name())
+        .and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
+    package.is_some_and(|package| package == "crate" || same_package(package, function.package()))
+}
+
+impl Analysis {
+    /// The functions that `query` names, sorted. They come from the best tier that has any: the
+    /// exact name, the name after its package, a suffix of whole segments, or a substring.
+    pub fn find(&self, query: &str) -> Result<Vec<FunctionRef<'_>>, QueryError> {
+        let mut found = self.find_whole(query);
+        if found.is_empty() && !query.is_empty() {
+            found = self.select(|function| function.name().contains(query));
+        }
+        if found.is_empty() {
+            return Err(QueryError::NoSuchFunction {
+                name: query.into(),
+                suggestions: self.suggest_functions(query),
+                pure_unlisted: !self.has_callgraph(),
+            });
+        }
+        Ok(found)
+    }
+
+    /// The one function that `query` names.
+    pub fn find_one(&self, query: &str) -> Result<FunctionRef<'_>, QueryError> {
+        match self.find(query)?[..] {
+            [function] => Ok(function),
+            ref several => Err(QueryError::Ambiguous {
+                name: query.into(),
+                candidates: several.iter().map(ToString::to_string).collect(),
+            }),
+        }
+    }
+
+    /// Like [`find`](Self::find), but `query` may also name a function or a module of a dependency.
+    pub(crate) fn find_anywhere(
+        &self,
+        query: &str,
+    ) -> Result<(Vec<FunctionRef<'_>>, Outside), QueryError> {
+        let whole = self.find_whole(query);
+        if !whole.is_empty() {
+            return Ok((whole, Outside::default()));
+        }
+        let by_suffix = self.outside_where(|_, name| is_suffix(name, query));
+        // `Store::put` more likely means the trait's method than a part of `MemStore::put`.
+        if query.contains("::") && !by_suffix.is_empty() {
+            return Ok((Vec::new(), by_suffix));
+        }
+        self.find(query)
+            .map(|found| (found, Outside::default()))
+            .or_else(|error| {
+                let outside = if by_suffix.is_empty() {
+                    self.outside(&Scope::new(query).exact())
+                } else {
+                    by_suffix
+                };
+                if outside.is_empty() {
+                    Err(error)
+                } else {
+                    Ok((Vec::new(), outside))
+                }
+            })
+    }
+
+    /// What `scope` covers outside the workspace.
+    pub(crate) fn outside(&self, scope: &Scope) -> Outside {
+        let close = self.outside_where(|package, name| scope.covers_external(package, name, false));
+        if close.is_empty() {
+            self.outside_where(|package, name| scope.covers_external(package, name, true))
+        } else {
+            close
+        }
+    }
+
+    /// A scope that exists and looks like `scope`.
+    pub(crate) fn suggest_scope(&self, scope: &Scope) -> Option<String> {
+        let graph = &self.graph;
+        let mut known: BTreeSet<&str> = self
+            .functions()
+            .flat_map(|function| segments(function.name()))
+            .collect();
+        known.extend(graph.packages.iter().map(|package| package.name.as_str()));
+        known.extend(graph.nodes.iter().map(|node| graph.text(node.package)));
+        known.insert("crate");
+        let repair =
+            |segment| suggest::closest(segment, known.iter().map(|&text| (text, text)), 1).pop();
+        let repaired = segments(scope.as_str())
+            .map(repair)
+            .collect::<Option<Vec<_>>>()?
+            .join("::");
+        let candidate = Scope::new(&repaired);
+        (self.functions().any(|f| candidate.contains(f)) || !self.outside(&candidate).is_empty())
+            .then_some(repaired)
+    }
+
+    fn find_whole(&self, query: &str) -> Vec<FunctionRef<'_>> {
+        let tiers: [&dyn Fn(FunctionRef<'_>) -> bool; 3] =
+            [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| {
+                is_suffix(f.name(), query)
+            }];
+        tiers
+            .into_iter()
+            .map(|tier| self.select(tier))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn outside_where(&self, test: impl Fn(&str, &str) -> bool) -> Outside {
+        let graph = &self.graph;
+        let named = |&node: &u32| {
+            let record = &graph.nodes[node as usize];
+            graph.is_external(node) && test(graph.text(record.package), graph.text(record.name))
+        };
+        let mut apis: FxHashSet<Sym> = graph.sites.items.iter().map(|site| site.api).collect();
+        apis.retain(|&api| api != Sym::default() && test("", graph.text(api)));
+        Outside {
+            nodes: graph.node_ids().filter(named).collect(),
+            apis,
+        }
+    }
+
+    /// Compares the query with as many of each name's last segments as it has itself.
+    fn suggest_functions(&self, query: &str) -> Vec<String> {
+        let depth = segments(query).count().max(1);
+        let candidates = self.functions().map(|function| {
+            let name = function.name();
+            let cuts = name
+                .rmatch_indices([':', '.'])
+                .filter(|&(at, _)| !name[at + 1..].starts_with(':'));
+            (
+                function,
+                cuts.map(|(at, _)| &name[at + 1..])
+                    .nth(depth - 1)
+                    .unwrap_or(name),
+            )
+        });
+        suggest::closest(query, candidates, SUGGESTIONS)
+            .iter()
+            .map(ToString::to_string)
+            .collect()
+    }
+}

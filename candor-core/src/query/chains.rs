@@ -1,0 +1,241 @@
+//! Why and where an effect happens: `path`, `explain` and `sites`.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::QueryError;
+use crate::analysis::{Descent, Trail};
+use crate::solve::Plane;
+use crate::{
+    Analysis, Caveats, Chain, EffectList, EffectSet, FunctionRef, Mark, Operation, Place, Scope,
+};
+
+/// The answer of [`path`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Path<'a> {
+    /// The effect asked about.
+    pub effect: Mark,
+    /// The function asked about.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// A shortest chain to a function that performs the effect itself; empty if there is none.
+    pub path: Vec<PathStep<'a>>,
+    /// Why a chain may be missing.
+    #[serde(flatten)]
+    pub caveats: &'a Caveats,
+}
+
+/// One function of a [`Path`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PathStep<'a> {
+    /// The function.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// Where it is defined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loc: Option<Place<'a>>,
+    /// Whether it performs the effect itself.
+    pub source: bool,
+}
+
+/// A shortest chain from the function that `name` matches to a source of `effect`.
+pub fn path<'a>(analysis: &'a Analysis, name: &str, effect: Mark) -> Result<Path<'a>, QueryError> {
+    let function = analysis.find_one(name)?;
+    let descent = descend(function, effect);
+    let is_source = |&node: &u32| {
+        analysis.solution.own[node as usize]
+            .plane(Plane::Seen)
+            .contains(effect)
+    };
+    let sources = analysis.nodes.items.iter().copied().filter(is_source);
+    let nearest = sources
+        .filter_map(|node| Some((descent.cost(node)?, node)))
+        .min();
+    let nodes = nearest.into_iter().flat_map(|(_, end)| {
+        descent
+            .route(end)
+            .into_iter()
+            .map(|(node, _)| node)
+            .chain([end])
+    });
+    let mut ids: Vec<u32> = nodes
+        .filter_map(|node| analysis.graph.owner(node))
+        .collect();
+    ids.dedup();
+    let step = |(at, &id)| {
+        let function = analysis.at(id);
+        PathStep {
+            function,
+            loc: function.place(),
+            source: at + 1 == ids.len(),
+        }
+    };
+    Ok(Path {
+        effect,
+        function,
+        path: ids.iter().enumerate().map(step).collect(),
+        caveats: analysis.caveats(),
+    })
+}
+
+/// The answer of [`explain`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Explanation<'a> {
+    /// The function.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// Where it is defined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loc: Option<Place<'a>>,
+    /// Everything it does.
+    pub inferred: EffectList,
+    /// Why it has each effect that was asked about.
+    pub effects: Vec<Because<'a>>,
+    /// Why the answer may be short.
+    #[serde(flatten)]
+    pub caveats: &'a Caveats,
+}
+
+/// Why a function has one effect.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Because<'a> {
+    /// The effect.
+    pub effect: Mark,
+    /// How many lines of the workspace give the function this effect.
+    pub lines: usize,
+    /// A chain to each of the nearest of those lines, and on to the call that does it.
+    pub chains: Vec<Chain<'a>>,
+}
+
+/// Why the function that `name` matches has each of `effects`, with up to `chains` chains for each.
+pub fn explain<'a>(
+    analysis: &'a Analysis,
+    name: &str,
+    effects: EffectSet,
+    chains: usize,
+) -> Result<Explanation<'a>, QueryError> {
+    let function = analysis.find_one(name)?;
+    let because = |effect| {
+        let (trail, descent) = (Trail::to_sites(analysis, effect), descend(function, effect));
+        let causes = trail.below(&descent);
+        let chains = causes
+            .iter()
+            .take(chains)
+            .map(|&cause| trail.chain(&descent.route(cause.node), cause));
+        Because {
+            effect,
+            lines: causes.len(),
+            chains: chains.collect(),
+        }
+    };
+    Ok(Explanation {
+        function,
+        loc: function.place(),
+        inferred: function.inferred(),
+        effects: (function.facts().effects() & effects)
+            .iter()
+            .map(because)
+            .collect(),
+        caveats: analysis.caveats(),
+    })
+}
+
+fn descend(function: FunctionRef<'_>, effect: Mark) -> Descent {
+    let has_effect = |node: u32| function.analysis.solution.full[node as usize].has(effect);
+    Descent::new(
+        function.analysis,
+        function.nodes().filter(|&node| has_effect(node)),
+        |_, to| has_effect(to),
+    )
+}
+
+/// The answer of [`sites`].
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Sites<'a> {
+    /// The effect asked about.
+    pub effect: Mark,
+    /// The lines, sorted by file and line.
+    pub sites: Vec<SiteRow<'a>>,
+    /// Why the list may be short.
+    #[serde(flatten)]
+    pub caveats: &'a Caveats,
+}
+
+/// A line of the workspace that performs an effect.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct SiteRow<'a> {
+    /// The function that holds the line.
+    #[serde(rename = "fn")]
+    pub function: FunctionRef<'a>,
+    /// The line; for reports, where the function is defined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loc: Option<Place<'a>>,
+    /// The dependency's function that the line calls, when the operation lies further down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<&'a str>,
+    /// The call that does it.
+    #[serde(flatten)]
+    pub operation: Operation<'a>,
+}
+
+/// Every line in `scope` that performs `effect` without passing through another function of the
+/// workspace.
+pub fn sites<'a>(
+    analysis: &'a Analysis,
+    effect: Mark,
+    scope: &Scope,
+) -> Result<Sites<'a>, QueryError> {
+    if analysis.has_callgraph()
+        && !scope.is_everything()
+        && !analysis.functions().any(|f| scope.contains(f))
+    {
+        return Err(QueryError::NoSuchScope {
+            scope: scope.to_string(),
+            suggestion: analysis.suggest_scope(scope),
+        });
+    }
+    let trail = Trail::to_sites(analysis, effect);
+    let row = |&cause: &crate::analysis::Cause| {
+        let function =
+            Some(analysis.at(analysis.graph.owner(cause.node)?)).filter(|&f| scope.contains(f))?;
+        let Chain { hops, operation } = trail.chain(&[], cause);
+        Some(SiteRow {
+            function,
+            loc: hops.first()?.loc,
+            through: hops.get(1).map(|hop| hop.name),
+            operation: operation?,
+        })
+    };
+    let key = |row: &SiteRow<'a>| {
+        (
+            row.loc,
+            row.function,
+            row.through,
+            row.operation.api,
+            row.operation.access,
+            row.operation.why,
+        )
+    };
+    let mut sites: Vec<_> = trail.causes.iter().filter_map(row).collect();
+    sites.sort_by_key(key);
+    // The instances of a function share its lines, each with destinations of its own.
+    sites.dedup_by(|next, kept| {
+        let same = key(next) == key(kept);
+        if same {
+            kept.operation
+                .destinations
+                .append(&mut next.operation.destinations);
+            kept.operation.opaque = kept.operation.opaque.max(next.operation.opaque);
+        }
+        same
+    });
+    for row in &mut sites {
+        row.operation.destinations.sort_unstable();
+        row.operation.destinations.dedup();
+    }
+    Ok(Sites {
+        effect,
+        sites,
+        caveats: analysis.caveats(),
+    })
+}

@@ -1,0 +1,172 @@
+//! Transitive unions of sets too large for bits, such as literals, solved over strongly connected
+//! components. Equal sets are stored once, so a million callers of one leaf cost one set.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::graph::Lists;
+
+const EMPTY: u32 = 0;
+const UNSEEN: u32 = u32::MAX;
+
+/// A set for each node.
+#[derive(Debug)]
+pub(crate) struct Gathered<T> {
+    set_of: Vec<u32>,
+    sets: Lists<T>,
+}
+
+impl<T> Gathered<T> {
+    /// The sorted items of `node`; empty for one that no root reaches.
+    pub(crate) fn of(&self, node: u32) -> &[T] {
+        match self.set_of[node as usize] {
+            UNSEEN => &[],
+            set => self.sets.of(set),
+        }
+    }
+}
+
+/// For each node reached from `roots`, the union of `items` over all that it reaches along the
+/// edges whose target passes `follow`.
+pub(crate) fn gather<T: Copy + Ord + Hash>(
+    edges: &Lists<u32>,
+    roots: impl IntoIterator<Item = u32>,
+    follow: impl Fn(u32) -> bool,
+    mut items: impl FnMut(u32, &mut Vec<T>),
+) -> Gathered<T> {
+    let mut pool = Pool::new();
+    let mut set_of = vec![UNSEEN; edges.len()];
+    let (mut own, mut parts) = (Vec::new(), Vec::new());
+    components(edges, roots, &follow, |members| {
+        for &node in members {
+            items(node, &mut own);
+            let below = edges
+                .of(node)
+                .iter()
+                .filter(|&&to| follow(to))
+                .map(|&to| set_of[to as usize]);
+            parts.extend(below.filter(|&set| set != UNSEEN && set != EMPTY));
+        }
+        if !own.is_empty() {
+            own.sort_unstable();
+            own.dedup();
+            parts.push(pool.intern(&own));
+            own.clear();
+        }
+        let set = pool.union_all(&mut parts);
+        members.iter().for_each(|&node| set_of[node as usize] = set);
+    });
+    Gathered {
+        set_of,
+        sets: pool.sets,
+    }
+}
+
+/// Tarjan's algorithm on an explicit stack. Visits each component after all that it reaches.
+fn components(
+    edges: &Lists<u32>,
+    roots: impl IntoIterator<Item = u32>,
+    follow: impl Fn(u32) -> bool,
+    mut visit: impl FnMut(&[u32]),
+) {
+    const DONE: u32 = UNSEEN - 1;
+    // While a node is open: the lowest position on `open` that it is known to reach.
+    let mut low = vec![UNSEEN; edges.len()];
+    let mut open: Vec<u32> = Vec::new();
+    let mut frames = Vec::new();
+    for root in roots {
+        let mut entering = Some(root).filter(|&root| low[root as usize] == UNSEEN);
+        loop {
+            if let Some(node) = entering.take() {
+                low[node as usize] = open.len() as u32;
+                frames.push((node as usize, open.len(), edges.of(node).iter()));
+                open.push(node);
+            }
+            let Some((node, position, rest)) = frames.last_mut() else {
+                break;
+            };
+            let (node, position) = (*node, *position);
+            match rest.find(|&&to| follow(to)) {
+                Some(&to) if low[to as usize] == UNSEEN => entering = Some(to),
+                Some(&to) => low[node] = low[node].min(low[to as usize]),
+                None => {
+                    frames.pop();
+                    if low[node] as usize == position {
+                        visit(&open[position..]);
+                        open.drain(position..)
+                            .for_each(|member| low[member as usize] = DONE);
+                    } else if let Some(&(parent, ..)) = frames.last() {
+                        low[parent] = low[parent].min(low[node]);
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Pool<T> {
+    sets: Lists<T>,
+    by_content: HashTable<(u32, u64)>,
+    unions: FxHashMap<(u32, u32), u32>,
+    scratch: Vec<T>,
+}
+
+impl<T: Copy + Ord + Hash> Pool<T> {
+    fn new() -> Pool<T> {
+        let mut sets = Lists::default();
+        sets.push([]);
+        Pool {
+            sets,
+            by_content: HashTable::new(),
+            unions: FxHashMap::default(),
+            scratch: Vec::new(),
+        }
+    }
+
+    fn intern(&mut self, items: &[T]) -> u32 {
+        let hash = FxBuildHasher.hash_one(items);
+        let same = |&(set, h): &(u32, u64)| h == hash && self.sets.of(set) == items;
+        if let Some(&(set, _)) = self.by_content.find(hash, same) {
+            return set;
+        }
+        let set = self.sets.push(items.iter().copied());
+        self.by_content
+            .insert_unique(hash, (set, hash), |&(_, h)| h);
+        set
+    }
+
+    /// Empties `parts`. Merging them in rounds keeps a node with many callees from being quadratic.
+    fn union_all(&mut self, parts: &mut Vec<u32>) -> u32 {
+        parts.sort_unstable();
+        parts.dedup();
+        while parts.len() > 1 {
+            for at in 0..parts.len().div_ceil(2) {
+                let left = parts[2 * at];
+                parts[at] = parts
+                    .get(2 * at + 1)
+                    .map_or(left, |&right| self.union(left, right));
+            }
+            parts.truncate(parts.len().div_ceil(2));
+        }
+        parts.pop().unwrap_or(EMPTY)
+    }
+
+    fn union(&mut self, a: u32, b: u32) -> u32 {
+        if let Some(&set) = self.unions.get(&(a, b)) {
+            return set;
+        }
+        let mut merged = std::mem::take(&mut self.scratch);
+        merged.clear();
+        merged.extend_from_slice(self.sets.of(a));
+        merged.extend_from_slice(self.sets.of(b));
+        // The stable sort finds the two runs and merges them in linear time.
+        merged.sort();
+        merged.dedup();
+        let set = self.intern(&merged);
+        self.scratch = merged;
+        self.unions.insert((a, b), set);
+        set
+    }
+}

@@ -1,0 +1,283 @@
+//! Finding and reading candor's files. No other module of this crate touches the file system.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::config::Config;
+use crate::report::{Dependencies, RefusalMarker, ReportError, ReportText};
+use crate::{Analysis, CallGraph, LineError, json};
+
+/// The last name segments that mark a file as something other than a report.
+const RESERVED: [&str; 7] = [
+    "callgraph",
+    "hierarchy",
+    "calibrated",
+    "layerreach",
+    "locs",
+    "gate",
+    "refused",
+];
+
+/// Why a file could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It could not be read.
+    #[error("cannot read {}: {error}", path.display())]
+    Io {
+        /// The file or directory.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// A locator selects no report.
+    #[error("no report at {}{}", locator.display(), refusal.as_ref().map(|why| format!(": the last scan refused: {why}")).unwrap_or_default())]
+    NoReport {
+        /// The locator.
+        locator: PathBuf,
+        /// The reason in a refusal marker there.
+        refusal: Option<String>,
+    },
+    /// A report is corrupt.
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    /// A line of a config is wrong.
+    #[error("{}, {error}", path.display())]
+    Config {
+        /// The config.
+        path: PathBuf,
+        /// What is wrong in it.
+        error: LineError,
+    },
+}
+
+/// How much of a set of reports to load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// The reports alone, which name only the functions that are not pure.
+    Entries,
+    /// Their sidecars too, where they exist.
+    CallGraph,
+}
+
+/// Reads a text file.
+pub fn read(path: &Path) -> Result<String, LoadError> {
+    fs::read_to_string(path).map_err(|error| LoadError::Io {
+        path: path.into(),
+        error,
+    })
+}
+
+fn read_if_present(path: &Path) -> Result<Option<String>, LoadError> {
+    match read(path) {
+        Err(LoadError::Io { error, .. })
+            if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() =>
+        {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// `<prefix>.<rest>`.
+pub fn under(prefix: &Path, rest: &str) -> PathBuf {
+    let mut path = prefix.as_os_str().to_owned();
+    path.push(format!(".{rest}"));
+    path.into()
+}
+
+/// The sidecar that belongs to a report file.
+pub fn sidecar(report: &Path) -> PathBuf {
+    report.with_extension("callgraph.json")
+}
+
+/// The refusal marker that covers the reports under `prefix`.
+pub fn refusal_marker(prefix: &Path) -> PathBuf {
+    under(prefix, "refused.json")
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension == "json")
+}
+
+fn is_reserved(path: &Path) -> bool {
+    let kind = path
+        .file_stem()
+        .map(Path::new)
+        .and_then(Path::extension)
+        .and_then(|kind| kind.to_str());
+    kind.is_some_and(|kind| RESERVED.contains(&kind) || kind.starts_with("encountered-"))
+}
+
+fn list(dir: &Path) -> Result<Vec<PathBuf>, LoadError> {
+    let readable = if dir.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        dir
+    };
+    let entries = fs::read_dir(readable)
+        .and_then(|all| all.map(|entry| Ok(dir.join(entry?.file_name()))).collect());
+    let mut paths: Vec<PathBuf> = entries.map_err(|error| LoadError::Io {
+        path: readable.into(),
+        error,
+    })?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// The report files named `<prefix>.<a>.<b>.json`, sorted.
+pub fn reports_under(prefix: &Path) -> Result<Vec<PathBuf>, LoadError> {
+    let (Some(dir), Some(stem)) = (
+        prefix.parent(),
+        prefix.file_name().and_then(|name| name.to_str()),
+    ) else {
+        return Ok(Vec::new());
+    };
+    if !dir.as_os_str().is_empty() && !dir.is_dir() {
+        return Ok(Vec::new());
+    }
+    let selected = |path: &PathBuf| {
+        let rest = path
+            .file_name()
+            .and_then(|name| name.to_str()?.strip_prefix(stem)?.strip_prefix('.'));
+        rest.is_some_and(|rest| rest.split('.').count() == 3) && is_json(path) && !is_reserved(path)
+    };
+    Ok(list(dir)?.into_iter().filter(selected).collect())
+}
+
+/// Whether a locator stands for one report file, and not for a prefix.
+pub fn names_one_file(locator: &Path) -> bool {
+    is_json(locator) && !locator.is_dir()
+}
+
+/// The prefix and the report files that a locator selects. A directory stands for its
+/// `.candor/report`, a path ending in `.json` for that one file, and anything else is a prefix.
+pub fn locate(locator: &Path) -> Result<(PathBuf, Vec<PathBuf>), LoadError> {
+    if names_one_file(locator) {
+        let prefix = locator
+            .with_extension("")
+            .with_extension("")
+            .with_extension("");
+        return Ok((
+            prefix,
+            Vec::from_iter(locator.exists().then(|| locator.into())),
+        ));
+    }
+    let prefix = if locator.is_dir() {
+        locator.join(".candor/report")
+    } else {
+        locator.into()
+    };
+    reports_under(&prefix).map(|files| (prefix, files))
+}
+
+struct ReportFile {
+    source: String,
+    report: String,
+    callgraph: Option<String>,
+}
+
+impl ReportFile {
+    fn read(path: &Path, depth: Depth) -> Result<ReportFile, LoadError> {
+        let callgraph = if depth == Depth::CallGraph {
+            read_if_present(&sidecar(path))?
+        } else {
+            None
+        };
+        Ok(ReportFile {
+            source: path.display().to_string(),
+            report: read(path)?,
+            callgraph,
+        })
+    }
+
+    fn text(&self) -> ReportText<'_> {
+        ReportText {
+            source: &self.source,
+            report: &self.report,
+            callgraph: self.callgraph.as_deref(),
+        }
+    }
+}
+
+/// Loads the reports that a locator selects (see [`locate`]) as one program.
+pub fn load(locator: &Path, depth: Depth) -> Result<Analysis, LoadError> {
+    let (prefix, paths) = locate(locator)?;
+    let marker = read_if_present(&refusal_marker(&prefix))?;
+    let refusal = marker.map(|text| {
+        json::parse::<RefusalMarker>(&text).map_or("its marker is corrupt".into(), |m| m.reason)
+    });
+    if paths.is_empty() {
+        return Err(LoadError::NoReport {
+            locator: locator.into(),
+            refusal,
+        });
+    }
+    let files = paths
+        .iter()
+        .map(|path| ReportFile::read(path, depth))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut analysis = Analysis::from_reports(files.iter().map(ReportFile::text))?;
+    analysis
+        .stated
+        .iter_mut()
+        .for_each(|stated| stated.refusals.extend(refusal.clone()));
+    Ok(analysis)
+}
+
+/// The files of `paths`, and the JSON files below those that are directories.
+fn chained_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, LoadError> {
+    let (mut dirs, mut files): (Vec<PathBuf>, Vec<PathBuf>) =
+        paths.iter().cloned().partition(|path| path.is_dir());
+    while let Some(dir) = dirs.pop() {
+        for path in list(&dir)? {
+            // A link to a directory could lead round in a circle.
+            if path.is_dir() && !path.is_symlink() {
+                dirs.push(path);
+            } else if is_json(&path) && !is_reserved(&path) {
+                files.push(path);
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// Resolves the graph's calls into dependencies from the reports at `paths`.
+pub fn chain(graph: CallGraph, paths: &[PathBuf]) -> Result<CallGraph, LoadError> {
+    if paths.is_empty() {
+        return Ok(graph);
+    }
+    let files = chained_files(paths)?
+        .into_iter()
+        .map(|path| ReportFile::read(&path, Depth::CallGraph));
+    let files = files.collect::<Result<Vec<_>, _>>()?;
+    Ok(Dependencies::read(files.iter().map(ReportFile::text))?
+        .apply(graph)
+        .map_err(ReportError::from)?)
+}
+
+/// The nearest `<relative>` at or above `start`, which should be absolute.
+pub fn find_above(start: &Path, relative: &str) -> Option<PathBuf> {
+    start
+        .ancestors()
+        .map(|dir| dir.join(relative))
+        .find(|path| path.symlink_metadata().is_ok())
+}
+
+/// Where a config's relative paths start: at the directory that holds `.candor/`, or at the file's
+/// own directory if it lies elsewhere.
+pub fn config_base(config: &Path) -> &Path {
+    let dir = config.parent().unwrap_or(Path::new(""));
+    dir.parent()
+        .filter(|_| dir.ends_with(".candor"))
+        .unwrap_or(dir)
+}
+
+/// Loads a config.
+pub fn load_config(path: &Path) -> Result<Config, LoadError> {
+    Config::parse(&read(path)?, config_base(path)).map_err(|error| LoadError::Config {
+        path: path.into(),
+        error,
+    })
+}
