@@ -1,3 +1,51 @@
-//! The `cargo candor` command.
+//! `cargo candor`: arguments in, answers out. How an answer is computed is `candor-core`'s business.
 
-fn main() {}
+mod args;
+mod commands;
+mod failure;
+mod files;
+mod frontend;
+mod output;
+mod project;
+mod render;
+mod revision;
+mod sinks;
+
+use std::process::ExitCode;
+
+use candor_core::gate::Outcome;
+
+use crate::failure::Failure;
+use crate::sinks::Sinks;
+
+fn main() -> ExitCode {
+    if let Some(code) = frontend::run_if_wrapper() {
+        return code;
+    }
+    let words = args::words();
+    let mut sinks = Sinks::new(&words);
+    let outcome = run(&words, &mut sinks).unwrap_or_else(|failure| {
+        failure.print();
+        sinks.refuse(&failure.refusal());
+        Outcome::Undecided
+    });
+    ExitCode::from(match outcome {
+        Outcome::Passed => 0,
+        Outcome::Violated => 1,
+        Outcome::Undecided => 2,
+    })
+}
+
+fn run(words: &[std::ffi::OsString], sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    match args::parse(words) {
+        Err(help) if !help.use_stderr() => {
+            // A closed pipe is the reader's choice.
+            help.print().ok();
+            Ok(Outcome::Passed)
+        }
+        parsed => {
+            sinks.arm()?;
+            commands::run(parsed?, sinks)
+        }
+    }
+}

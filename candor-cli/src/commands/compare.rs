@@ -1,0 +1,137 @@
+//! The verbs that record a state of the code, or compare two.
+
+use std::path::{Path, PathBuf};
+
+use candor_core::Analysis;
+use candor_core::compare::Comparison;
+use candor_core::gate::Outcome;
+use candor_core::report::PackageReport;
+use candor_core::store::{self, Depth};
+
+use super::answer;
+use crate::args::{Compare, DiffFormat, Program, Sides, Style};
+use crate::failure::Failure;
+use crate::files;
+use crate::output::{self, Page};
+use crate::project::{self, Loaded, Project, load_baseline};
+use crate::render::{self, count};
+
+pub fn run(verb: Compare) -> Result<Outcome, Failure> {
+    match verb {
+        Compare::Snapshot {
+            prefix,
+            json,
+            program,
+        } => snapshot(prefix, json, program).map(|()| Outcome::Passed),
+        Compare::Diff { sides, format } => compare(sides, |style, current, comparison| {
+            let diff = comparison.diff();
+            if format == Some(DiffFormat::Markdown) {
+                let mut page = Page::new(style.limit);
+                render::markdown::diff(&mut page, &diff);
+                page.print()?;
+            } else {
+                answer(style, current, &diff)?;
+            }
+            Ok(Outcome::Passed)
+        }),
+        Compare::Gains { sides, strict } => compare(sides, |style, current, comparison| {
+            let gains = comparison.gains();
+            answer(style, current, &gains)?;
+            Ok(if strict && !gains.gained.is_empty() {
+                Outcome::Violated
+            } else {
+                Outcome::Passed
+            })
+        }),
+    }
+}
+
+/// The baseline that `current` is to be compared with.
+pub fn baseline(
+    project: &Project,
+    current: &Loaded,
+    prefix: Option<&Path>,
+    against: Option<&str>,
+) -> Result<Analysis, Failure> {
+    match against {
+        Some(revision) => project.load_revision(current, revision),
+        None => load_baseline(&project.baseline_locator(prefix, &current.root)),
+    }
+}
+
+fn compare(
+    sides: Sides,
+    question: impl FnOnce(Style, &Analysis, &Comparison<'_>) -> Result<Outcome, Failure>,
+) -> Result<Outcome, Failure> {
+    let Sides {
+        mut locators,
+        against,
+        mut query,
+    } = sides;
+    let prefix = locators.pop();
+    if let Some(current) = locators.pop()
+        && (query.source.report.replace(current).is_some()
+            || query.source.program.graph.is_some()
+            || !locators.is_empty())
+    {
+        return Err(Failure::message("the current side is named twice"));
+    }
+    let project = Project::of_source(query.source)?;
+    let current = project.load(Depth::CallGraph)?;
+    let baseline = baseline(&project, &current, prefix.as_deref(), against.as_deref())?;
+    let comparison = Comparison::new(&current.analysis, &baseline);
+    comparison.notes().iter().for_each(output::warning);
+    let mut page = Page::new(query.style.limit);
+    render::caveats(&mut page, "The baseline", baseline.caveats());
+    page.print_aside();
+    question(query.style, &current.analysis, &comparison)
+}
+
+fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
+    let dir = project::target(&program, None)?;
+    let project = Project::of_program(program, dir)?;
+    let loaded = project.load(Depth::CallGraph)?;
+    let locator = project.baseline_locator(prefix.as_deref(), &loaded.root);
+    let reports: Vec<_> = loaded
+        .analysis
+        .reports()
+        .into_iter()
+        .map(PackageReport::into_baseline)
+        .collect();
+    let written = if store::names_one_file(&locator) {
+        let Ok([report]) = <[_; 1]>::try_from(reports) else {
+            return Err(Failure::message(format!(
+                "{} is one file, and each package needs its own: give a prefix",
+                locator.display()
+            )));
+        };
+        if locator.exists() && files::envelope(&locator).is_none() {
+            return Err(Failure::message(format!(
+                "{} exists and is not a report; it was left as it is",
+                locator.display()
+            )));
+        }
+        files::write_report(&locator, &report.into_json())?;
+        vec![locator.clone()]
+    } else {
+        files::write_reports(
+            &store::locate(&locator)?.0,
+            reports,
+            project.is_whole(&loaded),
+        )?
+    };
+    let analyzed = loaded.analysis.analyzed_count();
+    if json {
+        return output::json(
+            &serde_json::json!({ "analyzed": { "count": analyzed }, "reports": written }),
+        );
+    }
+    let mut page = Page::new(None);
+    page.line(format!(
+        "Recorded {} in {}. Commit the baseline to share it.",
+        count(analyzed, "function"),
+        locator.display()
+    ));
+    render::caveats(&mut page, "The baseline", loaded.analysis.caveats());
+    page.print()
+}

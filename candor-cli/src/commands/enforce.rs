@@ -1,0 +1,228 @@
+//! The verbs that pass a verdict.
+
+use std::path::{Path, PathBuf};
+
+use candor_core::Analysis;
+use candor_core::gate::{Gate, Outcome, Verdict};
+use candor_core::store::{self, Depth};
+
+use crate::args::{Enforce, Format, PolicyGate, Scan, VerdictOutput};
+use crate::failure::Failure;
+use crate::files;
+use crate::output::{self, Page};
+use crate::project::{self, Loaded, Project, load_baseline};
+use crate::render::{self, Judged, count};
+use crate::sinks::Sinks;
+
+pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    match verb {
+        Enforce::Scan(args) => scan(args, sinks),
+        Enforce::Policy { file, gate } => policy(file, gate, sinks),
+        Enforce::Gate(gate) => policy(None, gate, sinks),
+        Enforce::Guard {
+            prefix,
+            against,
+            verdict: args,
+            source,
+        } => {
+            let project = Project::of_source(source)?;
+            let current = project.load(Depth::CallGraph)?;
+            let baseline = super::compare::baseline(
+                &project,
+                &current,
+                prefix.as_deref(),
+                against.as_deref(),
+            )?;
+            let gate = Gate {
+                baseline: Some(&baseline),
+                skip_findings: args.style.json,
+                ..project.gate()
+            };
+            announce(
+                gate,
+                &gate.judge(&current.analysis)?,
+                &current,
+                &args,
+                sinks,
+            )
+        }
+    }
+}
+
+fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    let project = Project::of_source(args.source)?;
+    let policy = project.policy(file.or(args.policy).as_deref())?;
+    let loaded = project.load(Depth::Entries)?;
+    let gate = Gate {
+        policy: Some(&policy),
+        skip_findings: args.verdict.style.json,
+        ..project.gate()
+    };
+    let mut verdict = gate.judge(&loaded.analysis)?;
+    // The verdict rests on the reports alone. Sidecars only spare a pure scope a false warning.
+    if !verdict.zero_match.is_empty()
+        && let Some(Ok(fuller)) = project
+            .reports
+            .as_deref()
+            .map(|locator| store::load(locator, Depth::CallGraph))
+    {
+        verdict.recheck_scopes(&fuller);
+    }
+    announce(gate, &verdict, &loaded, &args.verdict, sinks)
+}
+
+fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    let dir = project::target(&args.program, args.dir.as_deref())?;
+    let home = match (&args.program.graph, store::find_above(&dir, "Cargo.toml")) {
+        (None, Some(manifest)) => manifest.parent().unwrap_or(&dir).to_path_buf(),
+        (None, None) => {
+            return Err(Failure::message(format!(
+                "there is no Cargo.toml in {} or above it",
+                files::tidy(&dir).display()
+            )));
+        }
+        (Some(_), _) => dir.clone(),
+    };
+    let prefix = args
+        .out
+        .first()
+        .cloned()
+        .unwrap_or_else(|| files::tidy(&home.join(".candor/report")));
+    let prints_reports = args.verdict.style.json;
+    sinks.default_prefix = (args.out.is_empty() && !prints_reports).then(|| prefix.clone());
+
+    let project = Project::of_program(args.program, dir)?;
+    let policy = project.named_policy(args.policy.as_deref())?;
+    let baseline = project
+        .config
+        .baseline
+        .as_deref()
+        .map(load_baseline)
+        .transpose()?;
+    let is_gated = policy.is_some() || baseline.is_some();
+    if !is_gated && args.verdict.format != Format::Text {
+        return Err(Failure::message(
+            "--format prints a verdict, and no policy or baseline is set",
+        ));
+    }
+    let loaded = project.load(Depth::CallGraph)?;
+    let analysis = &loaded.analysis;
+    let gate = Gate {
+        policy: policy.as_ref(),
+        baseline: baseline.as_ref(),
+        ..project.gate()
+    };
+    let mut verdict = gate.judge(analysis)?;
+
+    let reports = analysis.reports();
+    if prints_reports {
+        sinks.printed = true;
+        match &reports[..] {
+            [one] => output::json(&one.report)?,
+            several => output::json(
+                &several
+                    .iter()
+                    .map(|package| &package.report)
+                    .collect::<Vec<_>>(),
+            )?,
+        }
+    }
+    if !prints_reports || !args.out.is_empty() {
+        for path in reports
+            .iter()
+            .map(|report| files::report_path(&prefix, &report.stem))
+        {
+            sinks.check_output(&path)?;
+            sinks.check_output(&store::sidecar(&path))?;
+        }
+        // Other scans may share a prefix that was named.
+        files::write_reports(&prefix, reports, args.out.is_empty())?;
+        sinks.reports_written();
+    }
+    warn_of_uncovered(analysis);
+    if is_gated {
+        return announce(gate, &verdict, &loaded, &args.verdict, sinks);
+    }
+    // With no gate set nothing can fail, and the verdict agrees with the exit code.
+    (verdict.ok, verdict.incomplete) = (true, false);
+    if sinks.wants_verdict() {
+        sinks.deliver(&verdict)?;
+    }
+    let mut page = Page::new(args.verdict.style.limit);
+    if !prints_reports {
+        page.line(summary(analysis, &prefix));
+    }
+    render::caveats(&mut page, "The report", analysis.caveats());
+    print(&page, sinks).map(|()| Outcome::Passed)
+}
+
+fn summary(analysis: &Analysis, prefix: &Path) -> String {
+    let audit = candor_core::query::audit(analysis, false);
+    let left_out = render::excluded(&audit.excluded)
+        .map(|text| format!(" {text}."))
+        .unwrap_or_default();
+    let (functions, prefix) = (count(audit.analyzed, "function"), prefix.display());
+    format!(
+        "Wrote {prefix}.*: {functions}, {} with effects, {} with Unknown.{left_out}",
+        audit.effectful, audit.unknown
+    )
+}
+
+fn warn_of_uncovered(analysis: &Analysis) {
+    let packages: Vec<String> = analysis
+        .uncovered()
+        .into_iter()
+        .map(|package| package.name)
+        .collect();
+    if !packages.is_empty() {
+        output::warning(format!(
+            "the classifier doesn't cover {}; calls into them are Unknown",
+            packages.join(", ")
+        ));
+    }
+}
+
+fn announce(
+    gate: Gate<'_>,
+    verdict: &Verdict<'_>,
+    loaded: &Loaded,
+    args: &VerdictOutput,
+    sinks: &mut Sinks,
+) -> Result<Outcome, Failure> {
+    if sinks.prints_verdict() && args.format != Format::Text {
+        return Err(Failure::message(
+            "--format and `--gate-json -` would both write to standard output",
+        ));
+    }
+    sinks.deliver(verdict)?;
+    let judged = Judged {
+        gate,
+        verdict,
+        root: &loaded.root,
+        has_sources: !loaded.analysis.is_from_reports(),
+    };
+    render::verdict::warnings(&judged).print_aside();
+    // Tools read these formats, so nothing is cut unless that was asked for.
+    let mut page = Page::new(
+        args.style
+            .limit
+            .or((args.format == Format::Github).then_some(0)),
+    );
+    match args.format {
+        Format::Text if gate.skip_findings => {}
+        Format::Text => render::verdict::text(&mut page, &judged),
+        Format::Github => render::github::annotations(&mut page, &judged),
+        Format::Markdown => render::markdown::verdict(&mut page, &judged),
+        Format::Sarif => output::json(&render::sarif::log(&judged))?,
+    }
+    print(&page, sinks).map(|()| verdict.outcome())
+}
+
+/// Text gives way to a JSON document on standard output.
+fn print(page: &Page, sinks: &Sinks) -> Result<(), Failure> {
+    if sinks.printed {
+        page.print_aside();
+        return Ok(());
+    }
+    page.print()
+}

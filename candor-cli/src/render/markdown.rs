@@ -1,0 +1,145 @@
+//! Markdown, for a pull request comment or a job summary.
+//!
+//! Names and literals appear only in code spans, where they cannot become markup or mentions.
+
+use candor_core::compare::Diff;
+use candor_core::gate::Finding;
+
+use super::changes::{NO_CHANGE, sections};
+use super::verdict::{Judged, inheritors_text};
+use super::*;
+
+/// A code span whose fence is longer than any run of backticks in it.
+fn code(text: impl Display) -> String {
+    let text = text.to_string();
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    let padding = if text.contains('`') { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// One of our sentences: what it quotes in backticks stays code, and the rest is escaped.
+fn sentence(text: &str) -> String {
+    let escape = |c: char| match c {
+        '@' => "@&#8203;".into(),
+        _ if "\\*_[]<>#|~&!:$".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    let part = |(at, part): (usize, &str)| {
+        if at % 2 == 1 && !part.is_empty() {
+            code(part)
+        } else {
+            part.chars().map(escape).collect()
+        }
+    };
+    // Two backticks in a row would make the spans on either side of them touch.
+    text.replace("``", "` `")
+        .split('`')
+        .enumerate()
+        .map(part)
+        .collect()
+}
+
+fn items<T>(page: &mut Page, all: &[T], mut each: impl FnMut(&mut Page, &T)) {
+    all.iter()
+        .take(page.limit)
+        .for_each(|item| each(page, item));
+    if all.len() > page.limit {
+        page.gap();
+        page.line(format!("And {} more.", all.len() - page.limit));
+    }
+}
+
+fn finding(page: &mut Page, finding: &Finding<'_>, judged: &Judged<'_>) {
+    page.gap();
+    page.line(format!(
+        "#### {}: {}",
+        finding.code,
+        sentence(&finding.message)
+    ));
+    page.gap();
+    finding
+        .loc
+        .iter()
+        .for_each(|loc| page.line(format!("- At {}", code(loc))));
+    for line in finding.rules.iter().map(|rule| &rule.0.line) {
+        page.line(format!(
+            "- Rule: {} ({})",
+            code(&line.text),
+            code(format!("{}:{}", judged.ci_policy_path(), line.number))
+        ));
+    }
+    if !finding.chain.hops.is_empty() {
+        page.line(format!(
+            "- Chain: {}",
+            join(
+                steps(&finding.chain)
+                    .into_iter()
+                    .map(|(step, _)| code(step)),
+                " → "
+            )
+        ));
+    }
+    inheritors_text(finding)
+        .iter()
+        .for_each(|text| page.line(format!("- {}", sentence(text))));
+    page.line(format!("- Help: {}", sentence(&finding.help)));
+}
+
+pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
+    let (word, summary) = judged.summary();
+    page.line(format!("### candor: {}", word.to_lowercase()));
+    page.gap();
+    page.line(format!("{}{}.", summary[..1].to_uppercase(), &summary[1..]));
+    items(page, &judged.verdict.findings, |page, item| {
+        finding(page, item, judged)
+    });
+    let remarks = judged
+        .remarks()
+        .into_iter()
+        .map(|remark| format!("Policy {}", remark.error));
+    let asides: Vec<_> = remarks
+        .chain(judged.doubts())
+        .chain(judged.unverified())
+        .chain(judged.verdict.notes.clone())
+        .collect();
+    if !asides.is_empty() {
+        page.gap();
+        page.line("#### Also");
+        page.gap();
+    }
+    items(page, &asides, |page, aside| {
+        page.line(format!("- {}", sentence(aside)))
+    });
+}
+
+pub fn diff(page: &mut Page, diff: &Diff<'_>) {
+    page.line("### candor: changes in effects");
+    if diff.changes.is_empty() {
+        page.gap();
+        page.line(NO_CHANGE);
+    }
+    for (title, list) in sections(diff)
+        .into_iter()
+        .filter(|(_, list)| !list.is_empty())
+    {
+        page.gap();
+        page.line(format!("#### {title} ({})", list.len()));
+        page.gap();
+        items(page, &list, |page, item| {
+            let place = item
+                .change
+                .loc
+                .map(|loc| format!(" at {}", code(loc)))
+                .unwrap_or_default();
+            page.line(format!(
+                "- {}{place}: {}",
+                code(item.change.function),
+                code(&item.what)
+            ));
+        });
+    }
+    if diff.sides.caveats.incomplete {
+        page.gap();
+        page.line("**The analysis is incomplete, so changes may be missing.**");
+    }
+}

@@ -1,0 +1,247 @@
+//! A verdict in words, for the terminal and for the other formats to share.
+
+use std::path::{Path, PathBuf};
+
+use candor_core::LineError;
+use candor_core::gate::{Code, Finding, Gate, Outcome, Verdict};
+
+use super::*;
+
+/// A verdict, with what it takes to show it.
+pub struct Judged<'a> {
+    pub gate: Gate<'a>,
+    pub verdict: &'a Verdict<'a>,
+    /// The directory that locations start at.
+    pub root: &'a Path,
+    /// Whether the files there are the ones that were analysed.
+    pub has_sources: bool,
+}
+
+/// A fault in the policy that is no violation.
+pub(super) struct Remark {
+    pub(super) error: LineError,
+    pub(super) code: Option<Code>,
+    /// Whether it keeps the gate from passing.
+    pub(super) fails: bool,
+}
+
+impl Judged<'_> {
+    pub(super) fn policy_file(&self) -> &str {
+        self.gate.policy.map_or("", |policy| &policy.source)
+    }
+
+    pub(super) fn source_line(&self, place: Place<'_>) -> Option<String> {
+        let is_ours = self.has_sources && Path::new(place.file).is_relative();
+        let text = std::fs::read_to_string(self.root.join(is_ours.then_some(place.file)?)).ok()?;
+        Some(
+            text.trim_start_matches('\u{feff}')
+                .lines()
+                .nth(place.line.checked_sub(1)? as usize)?
+                .into(),
+        )
+    }
+
+    /// Where in the workspace a finding lies. A macro can put its line in a dependency, and a
+    /// report may give none.
+    pub(super) fn workspace_place<'f>(&self, finding: &Finding<'f>) -> Place<'f> {
+        let places = [finding.loc, finding.function.place()];
+        let existing = places
+            .into_iter()
+            .flatten()
+            .find(|place| self.root.join(place.file).is_file());
+        existing.or(finding.loc).unwrap_or(Place {
+            file: "Cargo.toml",
+            line: 0,
+            column: 0,
+        })
+    }
+
+    /// A workspace file as CI names it: from the root of the repository, where that is known.
+    pub(super) fn ci_path(&self, file: impl AsRef<Path>) -> String {
+        let checkout = std::env::var_os("GITHUB_WORKSPACE")
+            .and_then(|dir| PathBuf::from(dir).canonicalize().ok());
+        let base = checkout
+            .filter(|dir| self.root.starts_with(dir))
+            .unwrap_or_else(|| self.root.into());
+        let path = self.root.join(file);
+        pathdiff::diff_paths(&path, base)
+            .unwrap_or(path)
+            .display()
+            .to_string()
+            .replace('\\', "/")
+    }
+
+    pub(super) fn ci_policy_path(&self) -> String {
+        self.ci_path(crate::files::resolve(Path::new(self.policy_file())))
+    }
+
+    pub(super) fn remarks(&self) -> Vec<Remark> {
+        let fails = self.has_sources && !self.gate.allow_unmatched;
+        let unmatched = self.verdict.zero_match.iter().map(|row| Remark {
+            error: row.error.clone(),
+            code: None,
+            fails,
+        });
+        let unused = self.verdict.unused_waivers.iter().map(|rule| {
+            let (line, code) = (rule.0.line.clone(), Code::UnusedWaiver);
+            let message = format!("[{code}] this waiver hides nothing");
+            Remark {
+                error: LineError {
+                    span: 0..line.text.len(),
+                    line,
+                    message,
+                    help: Some("remove it".into()),
+                },
+                code: Some(code),
+                fails: false,
+            }
+        });
+        unmatched.chain(unused).collect()
+    }
+
+    /// Why the gate could not judge everything.
+    pub(super) fn doubts(&self) -> Vec<String> {
+        let unevaluated = self
+            .verdict
+            .unevaluated
+            .iter()
+            .map(|row| format!("cannot evaluate `{}`: {}", row.rule, row.why));
+        self.verdict
+            .doubts
+            .iter()
+            .cloned()
+            .chain(unevaluated)
+            .collect()
+    }
+
+    /// The outcome in a word, and in a sentence.
+    pub(super) fn summary(&self) -> (&'static str, String) {
+        let verdict = self.verdict;
+        let functions = count(verdict.analyzed.count, "function");
+        match verdict.outcome() {
+            Outcome::Violated => (
+                "Failed",
+                format!(
+                    "{}, behind {}",
+                    count(verdict.findings.len(), "finding"),
+                    count(verdict.violations.len(), "violation")
+                ),
+            ),
+            Outcome::Undecided => (
+                "Could not judge",
+                format!("no violation in {functions}, but the check was not complete"),
+            ),
+            Outcome::Passed => {
+                let rules = self
+                    .gate
+                    .policy
+                    .map(|policy| format!("{} kept", count(policy.rules.len(), "rule")));
+                let gains = self.gate.baseline.map(|_| "no effect gained".into());
+                let word = if verdict.unverified.is_empty() {
+                    "Passed"
+                } else {
+                    "Passed, in part unverified"
+                };
+                (
+                    word,
+                    format!(
+                        "{} in {functions}",
+                        join(rules.into_iter().chain(gains), " and ")
+                    ),
+                )
+            }
+        }
+    }
+
+    pub(super) fn unverified(&self) -> Option<String> {
+        let rows = &self.verdict.unverified;
+        let names = some_of(rows.iter().map(|row| row.function));
+        (!rows.is_empty()).then(|| {
+            format!(
+                "Unknown leaves {} unverified: {names}; see `cargo candor unverified`",
+                count(rows.len(), "function")
+            )
+        })
+    }
+}
+
+/// The finding's chain, with `arrow` between its steps.
+pub(super) fn chain_text(finding: &Finding<'_>, arrow: &str) -> Option<String> {
+    let step = |(name, place): (String, Option<Place<'_>>)| {
+        place.map_or(name.clone(), |place| format!("{name} at {place}"))
+    };
+    Some(join(steps(&finding.chain).into_iter().map(step), arrow)).filter(|text| !text.is_empty())
+}
+
+pub(super) fn inheritors_text(finding: &Finding<'_>) -> Option<String> {
+    let others = finding
+        .inheritors
+        .as_ref()
+        .filter(|others| !others.is_empty())?;
+    let verb = if others.len() == 1 {
+        "inherits"
+    } else {
+        "inherit"
+    };
+    Some(format!(
+        "{} {verb} it: {}",
+        count(others.len(), "other function"),
+        some_of(others)
+    ))
+}
+
+/// A finding as plain lines, for formats that show the source themselves.
+pub(super) fn description(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
+    let rules = finding.rules.iter().map(|rule| {
+        format!(
+            "Rule: {} ({}:{})",
+            rule.0.line.text,
+            judged.ci_policy_path(),
+            rule.0.line.number
+        )
+    });
+    let chain = chain_text(finding, " -> ").map(|chain| format!("Chain: {chain}"));
+    let lines = [finding.message.clone()]
+        .into_iter()
+        .chain(rules)
+        .chain(chain)
+        .chain(inheritors_text(finding));
+    join(lines.chain([format!("Help: {}", finding.help)]), "\n")
+}
+
+/// What goes to standard error, whatever the format.
+pub fn warnings(judged: &Judged<'_>) -> Page {
+    let mut page = Page::new(None);
+    for Remark { error, fails, .. } in judged.remarks() {
+        let render = if fails {
+            snippet::error
+        } else {
+            snippet::warning
+        };
+        page.styled(&render(judged.policy_file(), &error));
+    }
+    judged
+        .doubts()
+        .iter()
+        .for_each(|doubt| page.line(format!("{}: {doubt}", Ink::Bad.on("incomplete"))));
+    judged
+        .verdict
+        .notes
+        .iter()
+        .for_each(|note| page.line(format!("{}: {note}", Ink::Strong.on("note"))));
+    page
+}
+
+pub fn text(page: &mut Page, judged: &Judged<'_>) {
+    page.list(&judged.verdict.findings, |page, finding| {
+        page.styled(&snippet::finding(finding, judged))
+    });
+    let ink = match judged.verdict.outcome() {
+        Outcome::Passed if judged.verdict.unverified.is_empty() => Ink::Good,
+        Outcome::Violated => Ink::Bad,
+        Outcome::Passed | Outcome::Undecided => Ink::Doubt,
+    };
+    let (word, sentence) = judged.summary();
+    page.line(format!("{}: {sentence}.", ink.on(word)));
+    judged.unverified().iter().for_each(|line| page.line(line));
+}
