@@ -21,7 +21,7 @@ fn code(text: impl Display) -> String {
 fn sentence(text: &str) -> String {
     let escape = |c: char| match c {
         '@' => "@&#8203;".into(),
-        _ if "\\*_[]<>#|~&!:$".contains(c) => format!("\\{c}"),
+        _ if "\\*_[]<>#|~&$".contains(c) => format!("\\{c}"),
         _ => c.to_string(),
     };
     let part = |(at, part): (usize, &str)| {
@@ -61,6 +61,10 @@ fn finding(page: &mut Page, finding: &Finding<'_>, judged: &Judged<'_>) {
         .loc
         .iter()
         .for_each(|loc| page.line(format!("- At {}", code(loc))));
+    finding
+        .also
+        .iter()
+        .for_each(|message| page.line(format!("- Also, {}", sentence(message))));
     for line in finding.rules.iter().map(|rule| &rule.0.line) {
         page.line(format!(
             "- Rule: {} ({})",

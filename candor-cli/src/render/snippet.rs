@@ -115,6 +115,11 @@ pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
     let notes = [chain_text(finding, "\n-> "), inheritors_text(finding)]
         .into_iter()
         .flatten();
+    let notes = finding
+        .also
+        .iter()
+        .map(|message| format!("also, {message}"))
+        .chain(notes);
     group = group.elements(notes.map(|note| Level::NOTE.message(escape(&note))));
     Renderer::styled().render(&[group.element(Level::HELP.message(escape(&finding.help)))])
 }

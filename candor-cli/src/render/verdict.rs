@@ -155,7 +155,7 @@ impl Judged<'_> {
 
     pub(super) fn unverified(&self) -> Option<String> {
         let rows = &self.verdict.unverified;
-        let names = some_of(rows.iter().map(|row| row.function));
+        let names = some_of(rows.iter().map(|row| format!("`{}`", row.function)));
         (!rows.is_empty()).then(|| {
             format!(
                 "Unknown leaves {} unverified: {names}; see `cargo candor unverified`",
@@ -186,7 +186,7 @@ pub(super) fn inheritors_text(finding: &Finding<'_>) -> Option<String> {
     Some(format!(
         "{} {verb} it: {}",
         count(others.len(), "other function"),
-        some_of(others)
+        some_of(others.iter().map(|other| format!("`{other}`")))
     ))
 }
 
@@ -203,6 +203,7 @@ pub(super) fn description(finding: &Finding<'_>, judged: &Judged<'_>) -> String 
     let chain = chain_text(finding, " -> ").map(|chain| format!("Chain: {chain}"));
     let lines = [finding.message.clone()]
         .into_iter()
+        .chain(finding.also.clone())
         .chain(rules)
         .chain(chain)
         .chain(inheritors_text(finding));

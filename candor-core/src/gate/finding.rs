@@ -23,6 +23,9 @@ pub struct Finding<'a> {
     pub code: Code,
     /// What is wrong.
     pub message: String,
+    /// What else is wrong with the same line, such as further effects of one call.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<String>,
     /// The function that holds the line.
     #[serde(rename = "fn")]
     pub function: FunctionRef<'a>,
@@ -149,12 +152,21 @@ impl<'a> Findings<'a> {
         chain: Chain<'a>,
         inheritors: Option<Vec<FunctionRef<'a>>>,
     ) {
+        let message = (case.message)(head, &chain);
+        let same_head = |finding: &Finding<'_>| {
+            finding
+                .chain
+                .hops
+                .first()
+                .is_none_or(|hop| hop.name == head.name())
+        };
         let finding = self
             .by_cause
             .entry((loc, function, case.code))
             .or_insert_with(|| Finding {
                 code: case.code,
-                message: (case.message)(head, &chain),
+                message: message.clone(),
+                also: Vec::new(),
                 function,
                 loc,
                 rules: Vec::new(),
@@ -162,6 +174,9 @@ impl<'a> Findings<'a> {
                 inheritors: Some(Vec::new()),
                 help: case.help.into(),
             });
+        if same_head(finding) && message != finding.message && !finding.also.contains(&message) {
+            finding.also.push(message);
+        }
         let is_new = |rule: &&Rule| !finding.rules.iter().any(|known| known.0.line == rule.line);
         finding.rules.extend(case.rule.filter(is_new).map(RuleText));
         let first = finding

@@ -1,0 +1,7 @@
+//! The real binary, in scratch directories.
+
+mod docs;
+mod formats;
+mod harness;
+mod queries;
+mod verdicts;
