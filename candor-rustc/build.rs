@@ -1,0 +1,27 @@
+//! Hashes this crate's source, so that what one build of candor stores is never read by another
+//! that would have stored something else.
+
+use std::path::Path;
+
+use xxhash_rust::xxh3::Xxh3;
+
+/// The code that decides what is in a crate's facts. A change elsewhere recompiles nothing.
+const FACTS: [&str; 7] = ["src/assembly.rs", "src/facts.rs", "src/strings.rs", "src/ir", "src/mir", "src/term/symbol.rs", "src/wrapper"];
+
+fn digest(roots: &[&str]) -> std::io::Result<u32> {
+    let mut hasher = Xxh3::new();
+    for entry in roots.iter().flat_map(|root| walkdir::WalkDir::new(Path::new(root)).sort_by_file_name()) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            hasher.update(&std::fs::read(entry.path())?);
+        }
+    }
+    Ok(hasher.digest() as u32)
+}
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rustc-env=CANDOR_FACTS_FORMAT={:08x}", digest(&FACTS)?);
+    println!("cargo::rustc-env=CANDOR_ENGINE={:08x}", digest(&["src"])?);
+    Ok(())
+}

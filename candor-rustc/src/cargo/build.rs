@@ -1,0 +1,116 @@
+//! Runs `cargo check` under our wrapper, and lists what it built.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::{Artifact, BuildScript, Message};
+
+use super::project::cargo;
+use crate::error::{At, Error};
+use crate::toolchain::Toolchain;
+use crate::{Options, Progress, wrapper};
+
+/// What cargo says that the build consists of.
+#[derive(Default)]
+pub struct Built {
+    pub artifacts: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
+    errors: Vec<String>,
+}
+
+/// The `.rmeta` file of a crate that was checked, as opposed to one built to run at build time.
+pub fn checked(artifact: &Artifact) -> Option<PathBuf> {
+    match &artifact.filenames[..] {
+        [only] if only.extension() == Some("rmeta") => Some(only.into()),
+        _ => None,
+    }
+}
+
+pub fn is_local(package: &cargo_metadata::PackageId) -> bool {
+    package.repr.starts_with("path+")
+}
+
+/// The arguments that choose what to build.
+pub fn selection(options: &Options) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut each = |flag: &str, values: &[String]| words.extend(values.iter().map(|value| format!("{flag}={value}")));
+    each("--package", &options.packages);
+    each("--exclude", &options.exclude);
+    each("--features", &options.features);
+    each("--target", options.target.as_slice());
+    each("--profile", &[options.profile_name().to_owned()]);
+    let switches = [
+        ("--workspace", options.workspace || options.packages.is_empty()),
+        ("--all-features", options.all_features),
+        ("--no-default-features", options.no_default_features),
+        ("--all-targets", options.all_targets),
+    ];
+    words.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()));
+    words
+}
+
+pub fn check(options: &Options, toolchain: &Toolchain, directory: &Path, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Built, Error> {
+    let mut command = cargo(options, "check");
+    command.args(selection(options)).args(["--message-format=json", "--color=never", "--target-dir"]).arg(directory);
+    command.env("RUSTC_WRAPPER", wrapper::program()?).env(wrapper::CHANNEL_VARIABLE, toolchain.channel());
+    command.env(wrapper::INNER_VARIABLE, toolchain.wrapper.as_deref().unwrap_or(Path::new("")));
+    // A separate build directory would be shared with plain cargo, and each would spoil the other's.
+    command.env("CARGO_BUILD_BUILD_DIR", directory).env("CARGO_INCREMENTAL", "1");
+    command.env("CARGO_TERM_PROGRESS_WHEN", "always").env("CARGO_TERM_PROGRESS_WIDTH", "200").env("CARGO_TERM_PROGRESS_TERM_INTEGRATION", "false");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("cargo")?;
+    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    let (built, notes) = std::thread::scope(|scope| {
+        let messages = scope.spawn(move || stdout.map(read_messages));
+        let notes = stderr.map(|stderr| read_status(stderr, progress)).unwrap_or_default();
+        (messages.join().ok().flatten().unwrap_or_default(), notes)
+    });
+    if child.wait().at("cargo")?.success() {
+        return Ok(built);
+    }
+    let again = format!("cargo check {}", selection(options).join(" "));
+    let advice = if built.errors.is_empty() { format!("If `{again}` works, this is a fault in candor: please report it.") } else { format!("candor can only judge code that compiles. `{again}` shows the same errors.") };
+    Err(Error::Build { output: built.errors.concat() + notes.trim_end(), advice })
+}
+
+fn read_messages(stdout: impl Read) -> Built {
+    let mut built = Built::default();
+    for message in Message::parse_stream(BufReader::new(stdout)).map_while(Result::ok) {
+        match message {
+            Message::CompilerArtifact(artifact) => built.artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => built.scripts.push(script),
+            Message::CompilerMessage(message) if matches!(message.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) => {
+                built.errors.extend(message.message.rendered.filter(|text| !built.errors.contains(text)));
+            }
+            _ => {}
+        }
+    }
+    // Cargo lists crates as they finish, and the answer must not depend on that.
+    built.artifacts.sort_by_cached_key(|artifact| (artifact.target.name.clone(), artifact.package_id.clone(), artifact.target.src_path.clone(), artifact.profile.test, artifact.features.clone(), artifact.filenames.clone()));
+    built
+}
+
+/// Passes cargo's progress bar on, and returns whatever else it says.
+fn read_status(stderr: impl Read, progress: &mut dyn FnMut(Progress<'_>)) -> String {
+    let mut notes = String::new();
+    for chunk in BufReader::new(stderr).split(b'\r').map_while(Result::ok) {
+        for line in String::from_utf8_lossy(&chunk).replace("\x1b[K", "").lines() {
+            let (verb, rest) = line.trim().split_once(' ').unwrap_or_default();
+            match verb {
+                "Building" => counts(rest).into_iter().for_each(&mut *progress),
+                "Compiling" | "Checking" | "Fresh" | "Downloading" | "Downloaded" | "Updating" | "Locking" | "Fetch" | "Blocking" => {}
+                _ if line.trim().is_empty() => {}
+                _ => notes.extend([line.trim_end(), "\n"]),
+            }
+        }
+    }
+    notes
+}
+
+/// Reads `[==>  ] 12/80: serde, libc`.
+fn counts(bar: &str) -> Option<Progress<'_>> {
+    let (numbers, name) = bar.split_once("] ")?.1.split_once(": ")?;
+    let (done, total) = numbers.trim().split_once('/')?;
+    Some(Progress::Compiling { done: done.parse().ok()?, total: total.parse().ok()?, name: name.trim() })
+}

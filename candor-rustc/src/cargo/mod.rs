@@ -1,0 +1,6 @@
+//! Everything that involves cargo: reading the project, building it, and knowing when to again.
+
+pub mod build;
+pub mod inputs;
+pub mod project;
+pub mod stamp;

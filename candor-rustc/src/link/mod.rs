@@ -1,0 +1,102 @@
+//! Links the facts of every crate into one call graph.
+//!
+//! The walk starts at the workspace's functions and visits only what they reach. A function with IR
+//! is read from that ([`compiled`]); one that was never instantiated, from its MIR ([`generic`]).
+
+mod candidates;
+mod compiled;
+mod dispatch;
+mod emit;
+mod flow;
+mod frame;
+mod functions;
+mod generic;
+mod muted;
+mod program;
+mod resolve;
+mod results;
+mod roots;
+mod routines;
+mod rows;
+mod settle;
+mod sites;
+mod standard;
+mod traits;
+mod values;
+mod walk;
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use candor_core::{Build, CallGraph, Package};
+
+use crate::error::Error;
+use crate::facts::Facts;
+use crate::mir;
+use crate::models::Models;
+
+/// The linker recurses over types and values, to depths that it bounds but that need room.
+const STACK_SIZE: usize = 256 << 20;
+
+/// One compiled crate.
+pub struct Unit {
+    pub facts: Facts,
+    /// For a workspace crate, its package's place in [`Input::packages`].
+    pub package: Option<usize>,
+    pub dependencies: Vec<usize>,
+}
+
+pub struct Input<'a> {
+    pub units: &'a [Unit],
+    pub packages: &'a [Package],
+    pub build: &'a Build,
+    pub root: &'a Path,
+    pub models: &'a Models,
+    /// Gets a dependency's MIR.
+    pub mir_of: &'a (dyn Fn(&Unit) -> Result<mir::Crate, Error> + Sync),
+    /// Reads muted functions like any other, to check that muting hides only plumbing.
+    pub unmuted: bool,
+}
+
+pub struct Linked {
+    pub graph: CallGraph,
+    /// For each model row, whether it matched a function.
+    pub used_rows: Vec<bool>,
+}
+
+pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
+    let run = || {
+        let bump = bumpalo::Bump::new();
+        let fetched: Vec<_> = input.units.iter().map(|_| OnceCell::new()).collect();
+        let program = program::Program::new(input, &bump, &fetched);
+        let mut linker = walk::Linker::new(&program, input.unmuted);
+        linker.walk_workspace();
+        linker.settle();
+        match program.failure.take() {
+            Some(error) => Err(error),
+            None => Ok(Linked { graph: linker.emit(input)?, used_rows: linker.used_rows }),
+        }
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run);
+        crate::error::At::at(thread, "the linker's thread")?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Unit {
+    pub fn is_test(&self) -> bool {
+        self.facts.invocation.has("--test")
+    }
+
+    /// Whether other Rust crates can call into it.
+    pub fn is_library(&self) -> bool {
+        self.facts.invocation.values("--crate-type").any(|kind| matches!(kind, "lib" | "rlib" | "dylib"))
+    }
+
+    /// Whether its source declares a function of this name.
+    fn mentions(&self, name: &str) -> bool {
+        let declaration = format!("fn {name}");
+        let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
+        sources.iter().filter_map(|file| std::fs::read(file).ok()).any(|text| memchr::memmem::find(&text, declaration.as_bytes()).is_some())
+    }
+}

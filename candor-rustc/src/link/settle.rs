@@ -1,0 +1,53 @@
+//! Decides what had to wait for the whole graph: the Unknowns that depend on effects.
+
+use candor_core::{Effect, EffectSet};
+use rustc_hash::FxHashMap;
+
+use super::walk::{Code, Condition, Context, Linker, Node};
+use crate::components::components;
+
+/// A dependency that does any of these may do it for whoever sends it a message.
+const IO: [Effect; 5] = [Effect::Net, Effect::Db, Effect::Fs, Effect::Exec, Effect::Ipc];
+
+impl<'t> Linker<'_, 't> {
+    pub fn settle(&mut self) {
+        let program = self.program;
+        // What a dependency can do includes what the workspace never asks of it.
+        let mut senders: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        for unit in self.doubts.iter().filter_map(|doubt| if let Condition::DoesIo(unit) = doubt.when { Some(unit) } else { None }).collect::<Vec<_>>() {
+            if !senders.contains_key(&unit) {
+                let is_own = |path: crate::term::Term<'t>| !path.any(|part| program.is_foreign_to(part, Some(unit)));
+                let defs: Vec<_> = program.written_in(unit).filter(|def| program.path(def.sym()).is_some_and(is_own)).collect();
+                senders.insert(unit, defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect());
+            }
+        }
+        self.drain();
+        if self.doubts.is_empty() {
+            return;
+        }
+        let own = |node: &Node<'t>| node.sites.iter().map(|(site, _)| site.what.mark()).collect::<EffectSet>().bits();
+        let (reached, outside) = (self.spread(own, |_| true), self.spread(own, |node| node.function.is_none()));
+        let does_io = |node: &usize| IO.iter().any(|effect| EffectSet::from_bits(outside[*node]).contains(*effect));
+        for doubt in std::mem::take(&mut self.doubts) {
+            let holds = match doubt.when {
+                Condition::Impure(nodes) => nodes.iter().any(|node| reached[*node] != 0),
+                Condition::DoesIo(unit) => senders.get(&unit).is_some_and(|nodes| nodes.iter().any(does_io)),
+            };
+            self.nodes[doubt.node].sites.extend(holds.then_some(doubt.site));
+        }
+    }
+
+    /// For each node, the union of `own` over all that it reaches through nodes that `enters` accepts.
+    pub fn spread(&self, own: impl Fn(&Node<'t>) -> u16, enters: impl Fn(&Node<'t>) -> bool) -> Vec<u16> {
+        let nodes = &self.nodes;
+        let next = |node: usize| nodes[node].links.iter().map(|link| link.to).filter(|to| enters(&nodes[*to]));
+        let component = components(nodes.len(), next);
+        let mut order: Vec<_> = (0..nodes.len()).collect();
+        order.sort_unstable_by_key(|node| component[*node]);
+        let mut bits = vec![0; nodes.len()];
+        for node in order {
+            bits[component[node] as usize] |= next(node).fold(own(&nodes[node]), |all, to| all | bits[component[to] as usize]);
+        }
+        component.iter().map(|component| bits[*component as usize]).collect()
+    }
+}

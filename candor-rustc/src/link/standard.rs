@@ -1,0 +1,233 @@
+//! What a standard or modelled generic function does with its type arguments, where it has no IR.
+//!
+//! The standard library ships no readable MIR, so this is knowledge of its API as tables. They err
+//! towards `Unknown`: an argument of a type parameter counts as called unless listed as plain data.
+
+use super::dispatch::Indirect;
+use super::frame::{Frame, Use};
+use super::generic::is_open;
+use super::program::Home;
+use super::resolve::{Call, Reach};
+use super::traits;
+use super::walk::{Code, Context, Linker};
+use crate::term::{Bindings, Item, Kind, Term, holds};
+
+/// Modules whose functions only store, move, compare or convert what they are given.
+const DATA_MODULES: [&str; 17] = ["mem", "ptr", "cmp", "convert", "hint", "intrinsics", "any", "fmt", "ops", "marker", "ffi", "path", "fs", "env", "os", "process", "rt"];
+
+/// Functions elsewhere that do the same, by name.
+#[rustfmt::skip]
+const DATA_FUNCTIONS: [&str; 43] = [
+    "ok_or", "or", "and", "xor", "then_some", "once", "repeat", "repeat_n", "from_elem", "ready", "cast", "new", "other", "from_ref",
+    "from_mut", "get", "get_mut", "get_key_value", "get_unchecked", "get_unchecked_mut", "contains", "contains_key", "remove",
+    "remove_entry", "take", "range", "range_mut", "drain", "split_off", "copy_within", "extend_from_within", "replace_range", "hash",
+    "hash_one", "begin_panic", "panic_any", "assert_failed", "from_raw_parts", "from_raw_parts_mut", "from_utf8",
+    "box_new", "box_assume_init_into_vec_unsafe", "into_vec",
+];
+
+/// Functions whose first generic argument is an accumulator or default, and not something to call.
+const SEEDED: [&str; 7] = ["fold", "rfold", "try_fold", "try_rfold", "scan", "map_or", "fold_first"];
+
+/// Wrappers that pass a trait's methods on to what they hold. So does all in `iter` and `io`.
+const DELEGATES: [&str; 7] = ["Box", "Pin", "Rc", "Arc", "AssertUnwindSafe", "PollFn", "Reverse"];
+
+/// Types in `iter` that hold plain items.
+const ITEM_HOLDERS: [&str; 4] = ["Once", "Empty", "Repeat", "RepeatN"];
+
+/// Types that do not drop what their arguments name.
+const BORROWERS: [&str; 14] = [
+    "ManuallyDrop", "MaybeUninit", "PhantomData", "NonNull", "Weak", "Ref", "RefMut", "MutexGuard", "RwLockReadGuard",
+    "RwLockWriteGuard", "Iter", "IterMut", "AtomicPtr", "Discriminant",
+];
+
+/// Functions that use their types' inert traits, by the name of the function or of its own type.
+/// The workspace's impls of those can have effects.
+#[rustfmt::skip]
+const IMPLICIT: [(&[&str], &str, &[&str]); 11] = [
+    (&["new_display", "to_string"], "std::fmt::Display", &["fmt"]),
+    (&["new_debug", "unwrap", "expect", "unwrap_err", "expect_err", "assert_failed"], "std::fmt::Debug", &["fmt"]),
+    (&["into", "from_residual"], "std::convert::From", &["from"]),
+    (&["try_into"], "std::convert::TryFrom", &["try_from"]),
+    (&["parse"], "std::str::FromStr", &["from_str"]),
+    (&["collect"], "std::iter::FromIterator", &["from_iter"]),
+    (&["unwrap_or_default", "or_default", "take"], "std::default::Default", &["default"]),
+    (&["to_vec", "to_owned", "into_owned", "cloned", "resize", "extend_from_slice", "from_elem", "make_mut"], "std::clone::Clone", &["clone"]),
+    (&["HashMap", "HashSet"], "std::hash::Hash", &["hash"]),
+    (&["HashMap", "HashSet", "contains", "dedup"], "std::cmp::PartialEq", &["eq"]),
+    (&["BTreeMap", "BTreeSet", "BinaryHeap", "sort", "sort_unstable", "binary_search", "max", "min"], "std::cmp::Ord", &["cmp"]),
+];
+
+/// Functions that drop the values that they are given or hold.
+const DROPPERS: [&str; 7] = ["drop", "drop_in_place", "clear", "truncate", "retain", "set", "assume_init_drop"];
+
+impl<'p, 't> Linker<'p, 't> {
+    /// A standard function with neither a body nor a row.
+    pub fn call_standard(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, used: Use<'t>) {
+        if self.program.needs_row(call.callee) && self.modelled(call.callee).is_none() {
+            let label = self.program.label(call.callee);
+            return self.unknown(frame, format!("native:{label}"), &label, used);
+        }
+        self.leaf(frame, call.callee, used);
+        if call.callee.holds(holds::ARGUMENTS) {
+            self.use_arguments(frame, call, false, used);
+        }
+    }
+
+    /// Follows whatever a function without a body does with its type arguments.
+    /// `performed` says that a row has already spoken for the receiver.
+    pub fn use_arguments(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, performed: bool, used: Use<'t>) {
+        let terms = &self.program.terms;
+        let Some(item) = Item::of(call.callee) else { return };
+        let own = item.owner.map(|owner| owner.own);
+        let own_name = own.map_or("", |own| own.peeled().last());
+        let standard = traits::is_standard(call.callee);
+        let inner = used.within();
+        match (own, item.of_trait()) {
+            (Some(own), Some(of_trait)) if traits::is_inert(of_trait) && standard => self.use_inert(frame, own, of_trait, &[item.name], inner),
+            (Some(own), Some(of_trait)) if !performed => self.use_as(frame, own, of_trait, used),
+            (Some(own), None) if matches!(own_name, "BufReader" | "BufWriter" | "LineWriter") && !matches!(item.name, "new" | "with_capacity" | "get_ref" | "get_mut" | "buffer") => {
+                self.use_as(frame, own, terms.path(if own_name == "BufReader" { "std::io::Read" } else { "std::io::Write" }), used);
+            }
+            (Some(own), None) if standard && own.segments().first() == Some(&"iter") => self.use_as(frame, own, terms.path("std::iter::Iterator"), inner),
+            _ => {}
+        }
+        let types = || own.into_iter().chain(item.of_trait().into_iter().flat_map(|of_trait| of_trait.arguments()).copied()).chain(item.arguments.iter().copied());
+        for (_, of_trait, methods) in IMPLICIT.iter().filter(|(names, ..)| standard && (names.contains(&item.name) || names.contains(&own_name))) {
+            types().for_each(|ty| self.use_inert(frame, ty, terms.path(of_trait), methods, inner));
+        }
+        if standard && DROPPERS.contains(&item.name) {
+            own.into_iter().chain(item.arguments.iter().copied()).for_each(|ty| self.drop_value(frame, ty, inner));
+        }
+        let module = call.callee.segments().first().copied().unwrap_or_default();
+        let is_data = standard && item.of_trait().is_none_or(traits::is_inert) && (DATA_MODULES.contains(&module) || own_name == "str" || DATA_FUNCTIONS.contains(&item.name) && own_name != "Builder");
+        if is_data || (performed && standard) || (own_name == "Option" && item.name == "zip") {
+            return;
+        }
+        // What an iterator or reader is extended with is an argument of the trait's, or of the method's.
+        for (position, ty) in item.arguments.iter().enumerate() {
+            let is_given = call.signature.is_empty() || call.signature[1..].iter().any(|given| given.peeled() == ty.peeled() || (given.kind == Kind::Hole && !is_open(ty)));
+            let of_trait = match (item.name, position) {
+                _ if !is_given || (position == 0 && SEEDED.contains(&item.name)) => continue,
+                ("copy", 0) | ("read_to_string" | "chain", _) if module == "io" || item.of_trait().is_some_and(|of_trait| of_trait.last() == "Read") => "std::io::Read",
+                ("copy", 1) => "std::io::Write",
+                ("extend" | "from_iter" | "chain" | "zip" | "splice" | "sum" | "product" | "eq" | "ne" | "cmp", _) => "std::iter::IntoIterator",
+                _ if standard => "std::ops::FnOnce",
+                _ => "std::future::Future",
+            };
+            self.use_as(frame, ty, terms.path(of_trait), if item.name == "copy" { used.within() } else { inner });
+        }
+    }
+
+    /// Follows the use of a value as a trait, through standard wrappers down to the impls that run.
+    pub fn use_as(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
+        let (program, terms) = (self.program, &self.program.terms);
+        let ty = ty.peeled();
+        let required = traits::required(of_trait.last());
+        let method = required.first().map_or("call", |(_, name)| name);
+        match ty.base().kind {
+            _ if is_open(ty) => self.call_parameter(frame, terms.method(ty, of_trait, method), used),
+            Kind::Anonymous | Kind::Future => self.run_value(frame, ty, used.within()),
+            Kind::Closure | Kind::Value => match program.definition(ty.id) {
+                Some(def) => self.call_symbol(frame, def.sym(), used.within()),
+                None => self.run_value(frame, ty, used.within()),
+            },
+            Kind::FnPointer => self.dispatch(frame, Indirect::new(ty, frame.supply(program, used)), used),
+            Kind::Dyn => {
+                let required = ty.principal().map_or(&[][..], |principal| traits::required(principal.last()));
+                let method = required.first().map(|(of_trait, name)| terms.method(ty, terms.path(of_trait), name));
+                self.dispatch(frame, Indirect { method, ..Indirect::new(ty, frame.supply(program, used)) }, used);
+            }
+            Kind::Type if !ty.last().starts_with(|c: char| c.is_uppercase() || c == '_') => self.run_value(frame, ty, used.within()),
+            Kind::Type => {
+                for (declaring, name) in required {
+                    let reach = if traits::is_inert(of_trait) { Reach::Workspace } else { Reach::Everywhere };
+                    self.call_if_implemented(frame, terms.method(ty, terms.path(declaring), name), reach, used);
+                }
+                if traits::is_standard(ty) || program.modelled(terms.method(ty, of_trait, method)).is_some() {
+                    self.use_wrapped(frame, ty, of_trait, used);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn use_wrapped(&mut self, frame: &Frame<'p, 't>, wrapper: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
+        let terms = &self.program.terms;
+        let module = wrapper.segments().first().copied().unwrap_or_default();
+        let standard = traits::is_standard(wrapper);
+        let delegates = DELEGATES.contains(&wrapper.last()) || matches!(module, "iter" | "io") && !ITEM_HOLDERS.contains(&wrapper.last()) && wrapper.last() != "Cursor";
+        for (position, inner) in wrapper.arguments().iter().enumerate() {
+            let as_trait = match (module, of_trait.last()) {
+                // Lines of a reader are an iterator on the outside only, and a buffer reads to fill itself.
+                ("io", "Iterator" | "IntoIterator" | "BufRead") => terms.path("std::io::Read"),
+                // After the iterator itself come its closure, or another iterator.
+                ("iter", _) if position == 1 && matches!(wrapper.last(), "Scan" | "FlatMap") => continue,
+                _ => of_trait,
+            };
+            // A container only stores its items, but may hold the closure that it filters them with.
+            if delegates || (!standard && of_trait.last() == "Future") || (inner.holds(holds::CLOSURE) && !inner.is_path()) {
+                self.use_as(frame, inner, as_trait, used);
+            }
+        }
+        if matches!(wrapper.last(), "Flatten" | "FlatMap") {
+            let items = wrapper.find(holds::PARAM, is_open);
+            items.first().into_iter().for_each(|ty| self.use_as(frame, ty, of_trait, used));
+        }
+    }
+
+    /// Calls the workspace's impls of an inert trait for any of its types inside `ty`.
+    fn use_inert(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, methods: &[&str], used: Use<'t>) {
+        let program = self.program;
+        let mut own = Vec::new();
+        ty.walk(&mut |part| {
+            let shares = of_trait.last() == "Clone" && (matches!(part.last(), "Rc" | "Arc") || part.kind == Kind::Ref && part != ty);
+            let is_type = part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase) && !part.is_projection();
+            own.extend(Some(part).filter(|part| is_type && !traits::is_standard(part) && !own.iter().any(|known: &Term<'t>| known.base() == part.base())));
+            !shares
+        });
+        for (ty, name) in own.into_iter().flat_map(|ty| methods.iter().map(move |name| (ty, name))) {
+            self.call_if_implemented(frame, program.terms.method(ty, of_trait.base(), name), Reach::Workspace, used);
+        }
+    }
+
+    /// Follows the drop of a value of this type.
+    pub fn drop_value(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, used: Use<'t>) {
+        match ty.base().kind {
+            _ if is_open(ty) => {}
+            Kind::Tuple | Kind::Slice => ty.kids.iter().for_each(|part| self.drop_value(frame, part, used)),
+            Kind::Dyn => self.drop_dyn(frame, ty, used),
+            Kind::Type if traits::is_standard(ty) => {
+                if matches!(ty.last(), "BufWriter" | "LineWriter") {
+                    self.use_as(frame, ty, self.program.terms.path("std::io::Write"), used);
+                }
+                ty.arguments().iter().filter(|_| !BORROWERS.contains(&ty.last())).for_each(|part| self.drop_value(frame, part, used));
+            }
+            Kind::Type | Kind::Anonymous if ty.depth < 40 => self.link(frame, Code::Drop(ty, frame.unit), Context::default(), used),
+            _ => {}
+        }
+    }
+
+    /// A type's own `drop`, then its fields'. MIR has no declarations, so the fields are those that
+    /// the type is built with.
+    pub fn expand_drop(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>) {
+        let (program, terms) = (self.program, &self.program.terms);
+        let used = Use { kind: candor_core::EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
+        let method = terms.method(ty, terms.path("std::ops::Drop"), "drop");
+        let modelled = frame.home != Home::Workspace && self.modelled(method).is_some();
+        if ty.is_path() {
+            self.call_if_implemented(frame, method, Reach::Everywhere, used);
+        }
+        let units = if ty.is_path() { program.units_named(ty, frame.unit) } else { vec![frame.unit] };
+        let fields: Vec<_> = units.into_iter().filter(|_| !modelled).flat_map(|unit| program.fields(unit, ty.last())).collect();
+        for (built, field) in &fields {
+            let mut bindings = if ty.is_path() { Bindings::default() } else { Bindings::of_closure(ty) };
+            let built = if built.last() == ty.last() { built } else { built.base().kids.first().unwrap_or(built) };
+            if bindings.unify(built, ty) {
+                self.drop_value(frame, bindings.apply(terms, field), used);
+            }
+        }
+        if fields.is_empty() && ty.is_path() {
+            ty.arguments().iter().for_each(|part| self.drop_value(frame, part, used));
+        }
+    }
+}

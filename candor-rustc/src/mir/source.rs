@@ -1,0 +1,283 @@
+//! Reads from source what MIR leaves out: visibility, generic parameters and impl headers.
+//!
+//! Only a few tokens at known spans are looked at, which works inside `macro_rules` too. Whatever
+//! is not found errs towards "public" and "could be any impl".
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::text::{self, list, split};
+use super::{Body, BodyKind, Crate, Header, Written};
+use crate::strings::{Str, Strings};
+
+/// Words that can stand between `pub` and the keyword of an item.
+const QUALIFIERS: [&str; 8] = ["const", "async", "unsafe", "safe", "extern", "default", "auto", "\""];
+
+const BUILT_IN_DERIVES: [&str; 8] = ["Clone", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+
+struct File {
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+/// Names that the crate declares, gathered from all of its files.
+#[derive(Default)]
+struct Declarations<'a> {
+    /// Whether any declaration of a type or trait with this name is `pub`.
+    public: FxHashMap<&'a str, bool>,
+    modules: FxHashMap<&'a str, bool>,
+    /// Each word in a `pub use`.
+    exported: FxHashSet<&'a str>,
+    /// The text after the name of each public struct or enum, and whether it is an enum.
+    shapes: FxHashMap<&'a str, (&'a str, bool)>,
+    types: Vec<&'a str>,
+    aliases: FxHashSet<&'a str>,
+    /// What each `use .. as` name stands for, if only ever one thing.
+    renamed: FxHashMap<&'a str, Option<&'a str>>,
+    /// The text after the name of each trait.
+    traits: FxHashMap<&'a str, &'a str>,
+}
+
+/// Fills in each function's [`Header`]. Relative paths in the MIR start at `directory`.
+pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>]) {
+    let Crate { strings, bodies, .. } = krate;
+    let mut files = FxHashMap::default();
+    let named = bodies.iter().map(|body| Path::new(&strings[body.span.file]));
+    for path in sources.iter().map(AsRef::as_ref).filter(|path| path.extension().is_some_and(|ext| ext == "rs")).chain(named) {
+        files.entry(directory.join(path)).or_insert_with_key(|path| File::read(path));
+    }
+    let mut declarations = Declarations::default();
+    let mut own: Vec<_> = sources.iter().filter_map(|path| files.get(&directory.join(path))).collect();
+    own.dedup_by_key(|file| file.text.as_ptr());
+    own.into_iter().for_each(|file| declarations.scan(&file.text));
+    for body in bodies.iter_mut() {
+        header(body, strings, &declarations, |name| files.get(&directory.join(name)));
+    }
+    for (holder, field, ty) in std::mem::take(&mut krate.indirect_fields) {
+        if declarations.field_is_public(type_name(&krate.strings[holder]), field) && !krate.public_fields.contains(&ty) {
+            krate.public_fields.push(ty);
+        }
+    }
+    let mut sorted = |mut names: Vec<&str>| (names.sort_unstable(), names.dedup(), names.iter().map(|name| krate.strings.add(name)).collect()).2;
+    krate.declared = sorted(declarations.public.keys().chain(declarations.modules.keys()).copied().collect());
+    krate.types = sorted(declarations.types);
+}
+
+fn header<'f>(body: &mut Body, strings: &mut Strings, declarations: &Declarations<'_>, file: impl Fn(&str) -> Option<&'f File>) {
+    let path = strings[body.path].to_owned();
+    let segments: Vec<_> = text::segments(&path).collect();
+    let (name, outer) = segments.split_last().map_or(("", &[][..]), |(name, outer)| (*name, outer));
+    if name.starts_with('{') {
+        return;
+    }
+    let block = outer.last().and_then(|segment| text::span(segment.strip_prefix("<impl at ")?.strip_suffix('>')?, strings));
+    let mut header = Header { public: true, ..Header::default() };
+    let mut floor = 0;
+    if let Some((span, source)) = block.and_then(|span| Some((span, file(&strings[span.file])?))) {
+        let (start, end) = (source.offset(span.start), source.offset(span.end));
+        impl_header(source.text.get(start..end).unwrap_or_default(), &source.text[end..], &mut header, strings, declarations);
+        floor = if span.file == body.span.file { start } else { 0 };
+    }
+    let in_trait = outer.last().and_then(|parent| declarations.traits.get(parent));
+    if let Some(rest) = in_trait {
+        header.outer_generics = generics(rest, strings);
+    }
+    let found = file(&strings[body.span.file]).filter(|_| body.kind == BodyKind::Function).and_then(|source| Some((source, source.function(name, floor, source.offset(body.span.start))?)));
+    if let Some((source, (keyword, after_name))) = found {
+        let (start, public) = item_start(&source.text, keyword);
+        body.span.start = source.position(start);
+        header.generics = generics(after_name, strings);
+        header.public = public || in_trait.is_some() || (block.is_some() && header.of_trait != Written::Absent);
+    }
+    let is_private = |name: &str| declarations.public.get(name) == Some(&false);
+    let written = |written| if let Written::Name(name) = written { &strings[name] } else { "" };
+    let hidden_from = outer.iter().position(|module| declarations.modules.get(module) == Some(&false));
+    let unexported = hidden_from.is_some_and(|from| !segments[from..].iter().any(|segment| declarations.exported.contains(segment)));
+    header.public &= match (block, in_trait) {
+        (Some(_), _) => !is_private(written(header.own_type)) && !is_private(written(header.of_trait)),
+        (None, Some(_)) => !outer.last().is_some_and(|name| is_private(name)),
+        (None, None) => !unexported,
+    };
+    body.header = header;
+}
+
+/// Reads `impl<..> Trait for Type`, or the name of a derive with the item that follows it.
+fn impl_header(written: &str, following: &str, header: &mut Header, strings: &mut Strings, declarations: &Declarations<'_>) {
+    let mut name = |text: &str| match type_name(text) {
+        name if name.is_empty() || text.split('<').next().is_some_and(|head| head.contains('$')) => Written::Hidden,
+        name => declarations.original(name).map_or(Written::Hidden, |name| Written::Name(strings.add(name))),
+    };
+    let Some(rest) = written.trim_start_matches("unsafe").trim_start().strip_prefix("impl").filter(|rest| !rest.starts_with(is_word)) else {
+        // A derive need not be named after its trait, but it does belong to the next type.
+        let is_derive = written.chars().all(|c| is_word(c) || c == ':') && following.trim_start().starts_with([',', ')']);
+        if let Some((_, own, rest)) = words(following).take(400).find(|(_, word, _)| matches!(*word, "struct" | "enum" | "union")).filter(|_| is_derive).and_then(|(_, _, rest)| words(rest).next()) {
+            header.own_type = if following[..following.len() - rest.len() - own.len()].ends_with('$') { Written::Hidden } else { name(own) };
+            if BUILT_IN_DERIVES.contains(&written) {
+                header.of_trait = name(written);
+            }
+            header.outer_generics = generics(rest, strings);
+        }
+        return;
+    };
+    let spaced = rest.split_whitespace().collect::<Vec<_>>().join(" ");
+    let subject = after_generics(&spaced);
+    let subject = split(subject, " where ").map_or(subject, |(subject, _)| subject);
+    (header.of_trait, header.own_type) = match split(subject, " for ") {
+        Some((of_trait, own)) => (name(of_trait), name(own)),
+        None if subject.contains('$') && !subject.trim_start().trim_start_matches('$').chars().all(is_word) => (Written::Hidden, Written::Hidden),
+        None => (Written::Absent, name(subject)),
+    };
+    header.outer_generics = generics(rest, strings);
+}
+
+/// The last segment of a type's path, or nothing if it is not a path.
+fn type_name(ty: &str) -> &str {
+    let mut ty = ty.trim_start_matches(['&', '*', ' ']);
+    if ty.starts_with('\'') {
+        ty = ty.split_once(' ').map_or("", |(_, rest)| rest);
+    }
+    let ty = ty.trim_start_matches("mut ").trim_start_matches("const ").trim_start_matches("dyn ").trim_start();
+    let path = ty.split(|c: char| !is_word(c) && !matches!(c, ':' | '$')).next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default()
+}
+
+fn after_generics(text: &str) -> &str {
+    text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")).map_or(text, |(_, rest)| rest)
+}
+
+/// The names of the type and const parameters that start `text`.
+fn generics(text: &str, strings: &mut Strings) -> Vec<Str> {
+    let Some((inside, _)) = text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")) else { return Vec::new() };
+    let parameters = list(inside).filter(|parameter| !parameter.starts_with('\''));
+    parameters.filter_map(|parameter| words(parameter).find(|(_, word, _)| *word != "const")).map(|(_, name, _)| strings.add(name)).collect()
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// Each word outside line comments, with its offset and the text after it.
+fn words(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            at += text[at..].find(|c: char| is_word(c) || c == '/')?;
+            let rest = &text[at..];
+            let length = match rest.as_bytes() {
+                [b'/', b'/', ..] => rest.find('\n')?,
+                [b'/', ..] => 1,
+                _ => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+            };
+            at += length;
+            if !rest.starts_with('/') {
+                return Some((at - length, &rest[..length], &rest[length..]));
+            }
+        }
+    })
+}
+
+/// Where the item whose keyword is at `keyword` starts, and whether it is plainly `pub`.
+fn item_start(text: &str, keyword: usize) -> (usize, bool) {
+    let mut start = keyword;
+    loop {
+        let before = text[..start].trim_end();
+        let word = &before[before.trim_end_matches(is_word).len()..];
+        let on_same_line = !text[before.len()..start].contains('\n');
+        start = match QUALIFIERS.iter().find(|known| word == **known || (word.is_empty() && before.ends_with(**known))) {
+            Some(&"\"") if on_same_line => before[..before.len() - 1].rfind('"').unwrap_or(0),
+            Some(_) if on_same_line => before.len() - word.len(),
+            _ if word == "pub" => return (before.len() - 3, true),
+            _ => {
+                let restricted = before.rfind("pub(").filter(|at| before.ends_with(')') && !before[*at..].contains(['\n', '{', ';']));
+                // A macro's `$vis` or `$(..)*` may stand for `pub`.
+                let spliced = on_same_line && (before[..before.len() - word.len()].ends_with('$') || before.ends_with(")*") || before.ends_with(")?"));
+                return (restricted.unwrap_or(start), spliced);
+            }
+        };
+    }
+}
+
+impl File {
+    fn read(path: &Path) -> Self {
+        let text = std::fs::read_to_string(path).unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
+        let line_starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect();
+        Self { text, line_starts }
+    }
+
+    fn offset(&self, (line, column): (u32, u32)) -> usize {
+        let Some(&start) = self.line_starts.get((line as usize).wrapping_sub(1)) else { return 0 };
+        self.text[start..].char_indices().nth(column.saturating_sub(1) as usize).map_or(self.text.len(), |(at, _)| start + at)
+    }
+
+    fn position(&self, offset: usize) -> (u32, u32) {
+        let line = self.line_starts.partition_point(|start| *start <= offset);
+        (line as u32, self.text[self.line_starts[line - 1]..offset].chars().count() as u32 + 1)
+    }
+
+    /// The offset of the `fn` that declares `name` just before `result`, and the text after the name.
+    fn function(&self, name: &str, floor: usize, result: usize) -> Option<(usize, &str)> {
+        // Generated code may put its result type's span on the name, the keyword or the `pub`.
+        let line_end = self.text[result..].find('\n').map_or(self.text.len(), |length| result + length);
+        let declares = |at: usize| {
+            let rest = self.text[at + 2..].strip_prefix(char::is_whitespace).filter(|_| !self.text[..at].ends_with(is_word))?.trim_start();
+            let (_, word, after) = words(rest.trim_start_matches("r#")).next()?;
+            Some((word == name || rest.starts_with(['$', '['])).then_some((at, after)))
+        };
+        let nearest = self.text.get(floor..result)?.rmatch_indices("fn").filter_map(|(at, _)| declares(floor + at)).take(3).flatten().next();
+        let ahead = || self.text[result..line_end].match_indices("fn").find_map(|(at, _)| declares(result + at)?);
+        nearest.or_else(ahead)
+    }
+}
+
+impl<'a> Declarations<'a> {
+    fn scan(&mut self, text: &'a str) {
+        for (at, keyword, rest) in words(text).filter(|(_, word, _)| matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type")) {
+            let Some((_, name, after)) = words(rest).next().filter(|(at, ..)| *at == 1 || keyword == "use") else { continue };
+            let public = item_start(text, at).1;
+            match keyword {
+                "use" => self.import(rest.split([';', '.']).next().unwrap_or_default(), public),
+                "type" => drop(self.aliases.insert(name)),
+                "mod" => *self.modules.entry(name).or_default() |= public,
+                _ => {
+                    *self.public.entry(name).or_default() |= public;
+                    if keyword == "trait" {
+                        self.traits.insert(name, after);
+                    } else {
+                        self.types.push(name);
+                        self.shapes.extend(public.then_some((name, (after, keyword == "enum"))));
+                    }
+                }
+            }
+        }
+    }
+
+    fn import(&mut self, text: &'a str, public: bool) {
+        let names: Vec<_> = words(text).map(|(_, word, _)| word).collect();
+        for window in names.windows(3).filter(|window| window[1] == "as") {
+            let known = self.renamed.entry(window[2]).or_insert(Some(window[0]));
+            *known = known.filter(|original| *original == window[0]);
+        }
+        self.exported.extend(names.into_iter().filter(|_| public));
+    }
+
+    /// The name that MIR will use for what an impl header calls `name`.
+    fn original<'n>(&'n self, name: &'n str) -> Option<&'n str> {
+        let declared = self.public.contains_key(name);
+        match self.renamed.get(name) {
+            Some(original) => original.filter(|_| !declared),
+            None => Some(name).filter(|_| declared || !self.aliases.contains(name)),
+        }
+    }
+
+    fn field_is_public(&self, holder: &str, field: u32) -> bool {
+        let Some(&(text, is_enum)) = self.shapes.get(holder) else { return false };
+        let code: String = text.lines().take(2000).flat_map(|line| [line.split("//").next().unwrap_or_default(), " "]).collect();
+        let code = after_generics(&code);
+        let opener = if code.trim_start().starts_with('(') { ("(", ")") } else { ("{", "}") };
+        let Some((fields, _)) = split(code, opener.0).and_then(|(_, rest)| split(rest, opener.1)) else { return true };
+        let is_public = |field: &str| text::find(field, "pub ").is_some();
+        // A field that `cfg` removes shifts the numbers of the rest.
+        is_enum || if fields.contains("#[cfg") { list(fields).any(is_public) } else { list(fields).nth(field as usize).is_none_or(is_public) }
+    }
+}

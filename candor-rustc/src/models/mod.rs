@@ -1,0 +1,149 @@
+//! Rows that say what a function does, so that its body need not be read.
+//!
+//! docs/models.md describes the format. The built-in rows are in `rows/`.
+
+mod parse;
+mod pattern;
+
+use candor_core::{Access, Effect};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::error::Error;
+use crate::term::Name;
+use pattern::{Pattern, Rank};
+
+const BUILT_IN: [(&str, &str); 7] = [
+    ("std.rules", include_str!("rows/std.rules")),
+    ("c.rules", include_str!("rows/c.rules")),
+    ("system.rules", include_str!("rows/system.rules")),
+    ("runtimes.rules", include_str!("rows/runtimes.rules")),
+    ("network.rules", include_str!("rows/network.rules")),
+    ("databases.rules", include_str!("rows/databases.rules")),
+    ("ambient.rules", include_str!("rows/ambient.rules")),
+];
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub action: Action,
+    pub file: String,
+    pub line: usize,
+    pub users: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Performs(Operation),
+    /// Has no effect of its own. Code that comes in through its type arguments is still followed.
+    Mute,
+    /// Muted, and what it calls through a function pointer was charged where that was made.
+    Lazy,
+    /// Muted, and hands work to whoever holds the other end.
+    Send,
+    /// An exception to a broader row: the body is read like any other.
+    Read,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operation {
+    pub effect: Effect,
+    pub access: Option<Access>,
+    pub destination: Destination,
+    /// It only names the destination, for a later call on its result to use.
+    pub builds: bool,
+    /// Whether it reads or writes depends on the `OpenOptions` that it is called on.
+    pub by_options: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Destination {
+    /// It has one, which we cannot name.
+    Opaque,
+    /// None applies.
+    Nowhere,
+    /// Named by these arguments, counted from 0 with `self`.
+    Arguments(Vec<usize>),
+    /// That of the handle or builder that is its first argument.
+    Handle,
+}
+
+#[derive(Default)]
+pub struct Models {
+    pub rows: Vec<Row>,
+    /// Patterns that end in one plain name, by that name.
+    exact: FxHashMap<String, Vec<(Pattern, usize)>>,
+    /// Other patterns, by their crate. Those whose crate is a glob are under the empty name.
+    broad: FxHashMap<String, Vec<(Pattern, usize)>>,
+    symbols: FxHashMap<String, Vec<usize>>,
+    symbol_globs: Vec<(String, usize)>,
+    /// The names of types that rows use as handles.
+    handles: FxHashSet<String>,
+    /// The names of functions that rows give a destination.
+    locators: FxHashSet<String>,
+    locator_globs: Vec<String>,
+}
+
+/// The rows that apply to a function, and the spelling that they matched.
+pub struct Match<'t> {
+    pub rows: Vec<usize>,
+    pub name: Name<'t>,
+    /// Whether the rows name the function, not just its type, module or crate.
+    pub by_name: bool,
+}
+
+impl Models {
+    /// The built-in rows, and the user's if given as a file's name and text.
+    pub fn new(users: Option<(&str, &str)>) -> Result<Self, Error> {
+        let mut models = Self::default();
+        for (file, text) in BUILT_IN {
+            parse::rows(&mut models, file, text, false)?;
+        }
+        if let Some((file, text)) = users {
+            parse::rows(&mut models, file, text, true)?;
+        }
+        Ok(models)
+    }
+
+    /// The most specific rows for any of a function's names. A user's row beats every built-in one.
+    /// `allowed` is asked about each name's position and whether the pattern names the function.
+    pub fn for_function<'t>(&self, names: &[Name<'t>], allowed: impl Fn(usize, &Row, bool) -> bool) -> Option<Match<'t>> {
+        let mut best: Option<((bool, Rank), Match<'t>)> = None;
+        for (position, name) in names.iter().enumerate() {
+            let lists = [self.exact.get(name.name), self.broad.get(name.krate), self.broad.get("")];
+            for (pattern, row) in lists.into_iter().flatten().flatten() {
+                let Some(rank) = pattern.rank(name).filter(|rank| allowed(position, &self.rows[*row], rank.by_name())) else { continue };
+                let key = (self.rows[*row].users, rank);
+                match &mut best {
+                    Some((held, _)) if *held > key => {}
+                    Some((held, found)) if *held == key => found.rows.extend(Some(row).filter(|row| !found.rows.contains(row))),
+                    _ => best = Some((key, Match { rows: vec![*row], name: name.clone(), by_name: rank.by_name() })),
+                }
+            }
+        }
+        best.map(|(_, found)| found)
+    }
+
+    /// The rows for a C symbol.
+    pub fn for_symbol(&self, symbol: &str) -> Vec<usize> {
+        // macOS versions some symbols with a suffix after `$`.
+        let symbol = symbol.split('$').next().unwrap_or(symbol);
+        let exact = self.symbols.get(symbol).into_iter().flatten().map(|row| (usize::MAX, *row));
+        let globbed = self.symbol_globs.iter().filter(|(glob, _)| pattern::glob(glob, symbol)).map(|(glob, row)| (glob.len(), *row));
+        let found: Vec<_> = exact.chain(globbed).map(|(rank, row)| ((self.rows[row].users, rank), row)).collect();
+        let best = found.iter().map(|(key, _)| *key).max();
+        found.into_iter().filter(|(key, _)| Some(*key) == best).map(|(_, row)| row).collect()
+    }
+
+    pub fn has_users_rows(&self) -> bool {
+        self.rows.last().is_some_and(|row| row.users)
+    }
+
+    /// Whether some row that takes a destination could be for a function of this name.
+    pub fn may_locate(&self, name: &str) -> bool {
+        self.locators.contains(name) || self.locator_globs.iter().any(|glob| pattern::glob(glob, name))
+    }
+
+    pub fn is_handle(&self, type_name: &str) -> bool {
+        self.handles.contains(type_name)
+    }
+}

@@ -1,0 +1,134 @@
+//! Reads a rules file into [`Models`].
+
+use candor_core::{Access, Effect};
+
+use super::pattern::Pattern;
+use super::{Action, Destination, Models, Operation, Row};
+use crate::error::Error;
+use crate::term::is_std;
+
+/// Braces multiply, so a row that stands for more names than this is refused.
+const MAX_ALTERNATIVES: usize = 10_000;
+
+const PLAIN_ACTIONS: [(&str, Action); 6] = [
+    ("pure", Action::Mute),
+    ("mute", Action::Mute),
+    ("lazy", Action::Lazy),
+    ("send", Action::Send),
+    ("read", Action::Read),
+    ("Unknown", Action::Unknown),
+];
+
+const LOCATED: [Effect; 5] = [Effect::Net, Effect::Llm, Effect::Fs, Effect::Exec, Effect::Db];
+
+pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<(), Error> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
+    while let Some((first, line)) = lines.next() {
+        let fail = |why: String| Error::Rules { file: file.to_owned(), line, why };
+        // A list in braces may hold spaces and run over several lines.
+        let (mut row, mut depth, mut part) = (String::new(), 0i64, first);
+        loop {
+            for c in part.chars() {
+                depth += i64::from(c == '{') - i64::from(c == '}');
+                row.extend(Some(c).filter(|c| depth <= 0 || !c.is_whitespace()));
+            }
+            if depth <= 0 {
+                break;
+            }
+            part = lines.next().ok_or_else(|| fail("a `{` is never closed".into()))?.0;
+        }
+        let words: Vec<_> = row.split_whitespace().collect();
+        match words[..] {
+            [] => {}
+            [action, kind, names, ref options @ ..] => {
+                let action = self::action(action, options).map_err(fail)?;
+                models.rows.push(Row { action, file: file.to_owned(), line, users });
+                alternatives(names).and_then(|names| names.iter().try_for_each(|name| add(models, kind, name))).map_err(fail)?;
+            }
+            _ => return Err(fail("a row is an effect, then `crate`, `path` or `symbol`, then a name, as in `Net crate reqwest`".into())),
+        }
+    }
+    Ok(())
+}
+
+fn action(word: &str, options: &[&str]) -> Result<Action, String> {
+    if let Some((_, action)) = PLAIN_ACTIONS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
+        return options.first().map_or(Ok(action.clone()), |option| Err(format!("`{word}` takes no option, but `{option}` follows")));
+    }
+    let (name, access) = match word.split_once('[') {
+        Some((name, "read]")) => (name, Some(Access::Read)),
+        Some((name, "write]")) => (name, Some(Access::Write)),
+        _ => (word, None),
+    };
+    let effect = Effect::ALL.into_iter().find(|effect| effect.name().eq_ignore_ascii_case(name) && (access.is_none() || *effect == Effect::Fs));
+    let effect = effect.ok_or_else(|| {
+        let known: Vec<_> = Effect::ALL.iter().map(|effect| effect.name()).chain(["Fs[read]", "Fs[write]"]).chain(PLAIN_ACTIONS.iter().map(|(name, _)| *name)).collect();
+        format!("`{word}` is not one of {}", known.join(", "))
+    })?;
+    let destination = if LOCATED.contains(&effect) { Destination::Opaque } else { Destination::Nowhere };
+    let mut operation = Operation { effect, access, destination, builds: false, by_options: false };
+    for option in options {
+        match (*option, option.strip_prefix("arg=")) {
+            ("handle", _) => operation.destination = Destination::Handle,
+            ("nowhere", _) => operation.destination = Destination::Nowhere,
+            ("builds", _) => operation.builds = true,
+            ("options", _) => operation.by_options = true,
+            (_, Some(numbers)) => {
+                let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
+                operation.destination = Destination::Arguments(numbers.map_err(|_| format!("`{option}` should give argument numbers, as in `arg=0`"))?);
+            }
+            _ => return Err(format!("`{option}` is not one of arg=N, handle, nowhere, builds, options")),
+        }
+    }
+    Ok(Action::Performs(operation))
+}
+
+/// Multiplies out braces: `a::{b,c}` gives `a::b` and `a::c`.
+fn alternatives(text: &str) -> Result<Vec<String>, String> {
+    let mut names = vec![String::new()];
+    for (at, part) in text.split(['{', '}']).enumerate() {
+        let choices: Vec<_> = if at % 2 == 0 { vec![part] } else { part.trim_end_matches(',').split(',').collect() };
+        if names.len() * choices.len() > MAX_ALTERNATIVES {
+            return Err(format!("the braces stand for more than {MAX_ALTERNATIVES} names"));
+        }
+        names = names.iter().flat_map(|name| choices.iter().map(move |choice| format!("{name}{choice}"))).collect();
+    }
+    let braces: Vec<_> = text.chars().filter(|c| matches!(c, '{' | '}')).collect();
+    braces.chunks(2).all(|pair| pair == ['{', '}']).then_some(names).ok_or_else(|| "braces must pair up, and cannot nest".into())
+}
+
+fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
+    let row = models.rows.len() - 1;
+    let well_formed = |segment: &str| !segment.is_empty() && segment.matches('*').count() <= 1 && segment.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.' | '$'));
+    let covers = kind.eq_ignore_ascii_case("crate") || name.ends_with("::") || !name.contains("::");
+    let mut segments: Vec<_> = name.strip_suffix("::").unwrap_or(name).split("::").map(String::from).collect();
+    if !segments.iter().all(|segment| well_formed(segment)) {
+        return Err(format!("`{name}` is not a path: write names joined by `::`, without generics, with at most one `*` in each"));
+    }
+    if let Action::Performs(Operation { destination: Destination::Handle | Destination::Arguments(_), .. }) = models.rows[row].action {
+        match segments.last().filter(|_| !name.ends_with("::") && !kind.eq_ignore_ascii_case("crate")).map_or("*", String::as_str) {
+            glob if glob.contains('*') => models.locator_globs.extend(Some(glob.to_owned()).filter(|glob| !models.locator_globs.contains(glob))),
+            plain => drop(models.locators.insert(plain.to_owned())),
+        }
+    }
+    match kind.to_ascii_lowercase().as_str() {
+        "symbol" if name.contains('*') => models.symbol_globs.push((name.to_owned(), row)),
+        "symbol" => models.symbols.entry(name.to_owned()).or_default().push(row),
+        "crate" if segments.len() > 1 => return Err(format!("`{name}` is a path, so write `path` in place of `crate`")),
+        "crate" | "path" => {
+            let krate = segments.remove(0).replace('-', "_");
+            if matches!(&models.rows[row].action, Action::Performs(Operation { destination: Destination::Handle, .. })) {
+                models.handles.extend(segments.iter().rev().nth(usize::from(!covers)).cloned());
+            }
+            let pattern = Pattern { krate: if is_std(&krate) { "std".into() } else { krate }, segments, covers };
+            let list = match pattern.segments.last().filter(|last| !covers && !last.contains('*')) {
+                Some(last) => models.exact.entry(last.clone()),
+                None => models.broad.entry(if pattern.krate.contains('*') { String::new() } else { pattern.krate.clone() }),
+            };
+            list.or_default().push((pattern, row));
+        }
+        _ => return Err(format!("`{kind}` is not one of crate, path, symbol")),
+    }
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! Matches a row's path against a function's name.
+//!
+//! A row gives the public path, and a symbol the definition path, which may pass through private
+//! modules. So the modules before a function or type need only occur in order.
+
+use crate::term::Name;
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub krate: String,
+    pub segments: Vec<String>,
+    /// Whether it ends in `::`, and so covers everything beneath.
+    pub covers: bool,
+}
+
+/// How closely a pattern fits. The closest wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    level: Level,
+    /// How much of the last segment is spelt out.
+    letters: usize,
+    segments: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Module,
+    Type,
+    Function,
+}
+
+impl Rank {
+    pub fn by_name(self) -> bool {
+        self.level == Level::Function
+    }
+}
+
+impl Pattern {
+    pub fn rank(&self, name: &Name<'_>) -> Option<Rank> {
+        if !glob(&self.krate, name.krate) {
+            return None;
+        }
+        let in_order = |wanted: &[String]| {
+            let mut modules = name.modules.iter();
+            wanted.iter().all(|wanted| modules.any(|module| glob(wanted, module)))
+        };
+        let under_owner = |path: &[String]| match (name.owner, path.split_last()) {
+            (Some(owner), Some((last, modules))) => glob(last, owner) && in_order(modules),
+            _ => false,
+        };
+        let rank = |level, last: Option<&String>| {
+            let letters = last.map_or(0, |last| if last.contains('*') { last.len() } else { usize::MAX });
+            Some(Rank { level, letters, segments: self.segments.iter().filter(|segment| *segment != "*").count() })
+        };
+        if !self.covers {
+            let (last, path) = self.segments.split_last()?;
+            let placed = if name.owner.is_some() { under_owner(path) } else { in_order(path) };
+            return rank(Level::Function, Some(last)).filter(|_| placed && glob(last, name.name));
+        }
+        if under_owner(&self.segments) {
+            return rank(Level::Type, self.segments.last());
+        }
+        let leads = self.segments.len() <= name.modules.len() && self.segments.iter().zip(&name.modules).all(|(wanted, module)| glob(wanted, module));
+        rank(Level::Module, None).filter(|_| leads)
+    }
+}
+
+/// Matches text against a pattern with at most one `*`.
+pub fn glob(pattern: &str, text: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == text,
+    }
+}

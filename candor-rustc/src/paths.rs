@@ -1,0 +1,23 @@
+//! File paths as reports spell them.
+
+use std::path::{Component, Path};
+
+/// `path` as seen from `base`, with `/` between its parts and no needless `..`.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let (path, base) = (parts(path), parts(base));
+    let shared = path.iter().zip(&base).take_while(|(a, b)| a == b).count();
+    let up = std::iter::repeat_n("..".into(), base.len() - shared);
+    up.chain(path[shared..].iter().map(|part| part.as_os_str().to_string_lossy())).collect::<Vec<_>>().join("/")
+}
+
+fn parts(path: &Path) -> Vec<Component<'_>> {
+    let mut parts = Vec::new();
+    for part in path.components() {
+        match (part, parts.last()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts
+}

@@ -1,0 +1,123 @@
+//! The steps of a scan, in order.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use candor_core::Build;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::cargo::build::{self, Built};
+use crate::cargo::inputs::Inputs;
+use crate::cargo::project::Project;
+use crate::cargo::stamp::Stamp;
+use crate::error::{At, Error};
+use crate::link::{Input, Unit, link};
+use crate::models::Models;
+use crate::toolchain::Toolchain;
+use crate::units::{self, Loaded};
+use crate::{Options, Progress, Scan, paths, selfcheck, store, wrapper};
+
+/// How often cargo is run again for crates whose facts are missing or out of date.
+const MAX_BUILDS: usize = 3;
+
+/// Scans a cargo project. The answer is never stale: it is reused only if the sources, manifests,
+/// lockfile, rules, flags and toolchain are as they were.
+///
+/// As `cargo check` does, this runs the project's build scripts and procedural macros.
+///
+/// # Errors
+///
+/// If the project does not compile, or the compiler's output cannot be read with certainty.
+pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Scan, Error> {
+    let options = &absolute(options)?;
+    if let Some(scan) = store::likely_target_dirs(options).iter().find_map(|target_dir| store::fresh(options, target_dir)) {
+        return Ok(scan);
+    }
+    let (project, toolchain) = rayon::join(|| Project::read(options), || Toolchain::find(options));
+    let (toolchain, project) = (toolchain?, project?);
+    let target_dir = options.target_dir.as_ref().unwrap_or(&project.target_dir);
+    let _lock = store::lock(&options.build_dir(&project))?;
+    // Whoever held the lock may have done the work.
+    if let Some(scan) = store::fresh(options, target_dir) {
+        return Ok(scan);
+    }
+    let started = SystemTime::now();
+    let rules = options.rules.as_ref().map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text))).transpose()?;
+    let models = Models::new(rules.as_ref().map(|(name, text)| (name.as_str(), text.as_str())))?;
+    let (built, loaded) = compile(options, &project, &toolchain, progress)?;
+    progress(Progress::Linking);
+    let linked = link(&Input {
+        units: &loaded.units,
+        packages: &loaded.packages,
+        build: &describe(options, &toolchain, &loaded),
+        root: &project.root,
+        models: &models,
+        mir_of: &|unit| wrapper::mir_of(&unit.facts.invocation, toolchain.is_stable()),
+        unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
+    })?;
+    let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
+    let warnings = unused.map(|(row, _)| format!("{}:{}: this row matches nothing that the workspace reaches", row.file, row.line)).collect();
+    let (sources, digest) = sources(&loaded.units, options, &project);
+    let scan = Scan { graph: linked.graph, root: project.root.clone(), target_dir: project.target_dir.clone(), sources, digest, rescanned: true, warnings };
+    let inputs = Inputs::of(options, &project, &toolchain, &built);
+    store::save(options, target_dir, &scan, Stamp::new(inputs.paths, inputs.variables, started))?;
+    Ok(scan)
+}
+
+fn absolute(options: &Options) -> Result<Options, Error> {
+    let full = |path: &PathBuf| std::path::absolute(path).at(path);
+    let dir = if options.dir.as_os_str().is_empty() { ".".into() } else { options.dir.clone() };
+    std::fs::metadata(&dir).at(&dir)?;
+    Ok(Options {
+        dir: full(&dir)?,
+        manifest_path: options.manifest_path.as_ref().map(full).transpose()?,
+        rules: options.rules.as_ref().map(full).transpose()?,
+        target_dir: options.target_dir.as_ref().map(full).transpose()?,
+        ..options.clone()
+    })
+}
+
+fn compile(options: &Options, project: &Project, toolchain: &Toolchain, progress: &mut dyn FnMut(Progress<'_>)) -> Result<(Built, Loaded), Error> {
+    let directory = options.build_dir(project);
+    let mut stale = Vec::new();
+    for _ in 0..MAX_BUILDS {
+        let built = std::thread::scope(|scope| {
+            let checking = scope.spawn(|| selfcheck::run(toolchain, &directory));
+            let built = build::check(options, toolchain, &directory, progress);
+            checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(built)
+        })?;
+        stale = match units::load(&built, project)? {
+            Ok(loaded) => return Ok((built, loaded)),
+            Err(stale) => stale,
+        };
+        // Cargo builds a crate again when its output is gone.
+        stale.iter().try_for_each(|metadata| std::fs::remove_file(metadata).at(metadata))?;
+    }
+    let name = stale.first().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
+    Err(Error::Output { name, why: "its facts are missing, or its source keeps changing during the scan".into() })
+}
+
+fn describe(options: &Options, toolchain: &Toolchain, loaded: &Loaded) -> Build {
+    let own = || loaded.units.iter().filter_map(|unit| Some((&loaded.packages[unit.package?].name, &unit.facts.invocation)));
+    let qualified = |package: &str, feature: &str| if loaded.packages.len() > 1 { format!("{package}/{feature}") } else { feature.to_owned() };
+    let mut features: Vec<_> = own().flat_map(|(package, invocation)| invocation.values("--cfg").filter_map(|cfg| Some(qualified(package, cfg.strip_prefix("feature=")?.trim_matches('"'))))).collect();
+    features.sort();
+    features.dedup();
+    let target = own().find_map(|(_, invocation)| invocation.values("--target").last()).unwrap_or(toolchain.host());
+    // A custom target is named by its file.
+    let target = target.rsplit(['/', '\\']).next().unwrap_or(target).trim_end_matches(".json");
+    Build { target: target.to_owned(), profile: options.profile_name().to_owned(), features, rustc: toolchain.release().to_owned() }
+}
+
+fn sources(units: &[Unit], options: &Options, project: &Project) -> (Vec<PathBuf>, String) {
+    let generated = options.build_dir(project);
+    let mut all: Vec<_> = units.iter().flat_map(|unit| &unit.facts.sources).filter(|(file, _)| !file.starts_with(&generated)).collect();
+    all.sort();
+    all.dedup();
+    let mut hasher = Xxh3::new();
+    for (file, hash) in &all {
+        hasher.update(paths::relative(file, &project.root).as_bytes());
+        hasher.update(&hash.to_le_bytes());
+    }
+    (all.into_iter().map(|(file, _)| file.clone()).collect(), format!("{:016x}", hasher.digest()))
+}

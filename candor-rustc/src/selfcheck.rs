@@ -1,0 +1,64 @@
+//! Proves, once for each compiler, that we read its output rightly.
+//!
+//! IR and MIR are unstable formats. If one drifted, a call could go unseen and read as purity, so a
+//! small crate with known answers goes through the whole frontend first.
+
+use std::path::Path;
+
+use candor_core::{Analysis, Build, Package};
+
+use crate::error::{At, Error};
+use crate::facts::{self, Facts, Invocation};
+use crate::link::{Input, Unit, link};
+use crate::models::Models;
+use crate::toolchain::Toolchain;
+use crate::wrapper;
+
+/// Each function is named after its effects, as in `fs_..`, `unknown_..` or `pure_..`.
+const SOURCE: &str = include_str!("selfcheck/known.rs");
+
+pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
+    let passed = directory.join(format!("checked-{:016x}", xxhash_rust::xxh3::xxh3_64(toolchain.description.as_bytes())));
+    if passed.exists() {
+        return Ok(());
+    }
+    let scratch = tempfile::tempdir_in(directory).at(directory)?;
+    let refuse = |why: String| Error::Toolchain(format!("candor cannot read the output of rustc {} reliably, so it gives no answer: {why}\nUse another toolchain or a newer candor, and please report this.", toolchain.release()));
+    let unit = compile(toolchain, scratch.path())?.map_err(refuse)?;
+    let mir_of = |_: &Unit| Ok(Default::default());
+    let input = Input { units: &[unit], packages: &[Package::new("known", "")], build: &Build::default(), root: scratch.path(), models: &Models::new(None)?, mir_of: &mir_of, unmuted: false };
+    let wrong = mistakes(&Analysis::new(link(&input)?.graph));
+    if !wrong.is_empty() {
+        return Err(refuse(format!("its built-in test got {} wrong", wrong.join(", "))));
+    }
+    std::fs::write(&passed, &toolchain.description).at(&passed)
+}
+
+fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, String>, Error> {
+    std::fs::write(directory.join("known.rs"), SOURCE).at(directory)?;
+    let arguments = "known.rs --crate-name known --crate-type lib --edition=2021 -Copt-level=3 -Cincremental=incremental --cap-lints=allow --out-dir .";
+    // Rustup picks a toolchain by the working directory, so the compiler is named in full.
+    let rustc = toolchain.files.first().filter(|rustc| rustc.exists() && toolchain.rustc == Path::new("rustc")).unwrap_or(&toolchain.rustc);
+    let invocation = Invocation {
+        program: vec![rustc.to_string_lossy().into_owned()],
+        arguments: arguments.split(' ').map(String::from).collect(),
+        directory: directory.to_owned(),
+        variables: Vec::new(),
+    };
+    let path = Facts::path(&invocation.metadata());
+    let output = wrapper::compile(invocation, toolchain.is_stable())?;
+    Ok(match facts::load::<Facts>(&path) {
+        Some(Facts { unreadable: Some(why), .. }) => Err(why),
+        Some(facts) => Ok(Unit { facts, package: Some(0), dependencies: Vec::new() }),
+        None => Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it wrote nothing").to_owned()),
+    })
+}
+
+fn mistakes(analysis: &Analysis) -> Vec<String> {
+    let names = SOURCE.lines().filter_map(|line| line.strip_prefix("pub fn ").or_else(|| line.strip_prefix("pub async fn "))?.split(['(', '<']).next());
+    let is_right = |name: &&str| {
+        let expected = name.split('_').next().unwrap_or_default().replace("pure", "");
+        analysis.effects_of(name).is_some_and(|effects| effects.iter().map(|mark| mark.name().to_lowercase()).collect::<String>() == expected)
+    };
+    names.filter(|name| !is_right(name)).map(|name| format!("`{name}`")).collect()
+}

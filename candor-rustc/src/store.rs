@@ -1,0 +1,78 @@
+//! Keeps the last answer to each question, in candor's folder under cargo's target directory.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use candor_core::CallGraph;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::cargo::build::selection;
+use crate::cargo::stamp::Stamp;
+use crate::error::{At, Error};
+use crate::{Options, Scan, facts};
+
+/// Names the format of everything stored. The build script derives it from this crate's source.
+const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-", env!("CANDOR_FACTS_FORMAT"));
+
+/// Names all that decides an answer, the linker and its models included.
+const ENGINE: &str = env!("CANDOR_ENGINE");
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    stamp: Stamp,
+    root: PathBuf,
+    target_dir: PathBuf,
+    sources: Vec<PathBuf>,
+    digest: String,
+    warnings: Vec<String>,
+}
+
+/// Where we build, so that neither cargo nor another release of candor rebuilds our crates.
+pub fn build_dir(target_dir: &Path) -> PathBuf {
+    target_dir.join("candor").join(FORMAT)
+}
+
+fn path(options: &Options, target_dir: &Path) -> PathBuf {
+    let question = format!("{:?}", (ENGINE, &options.dir, &options.manifest_path, &options.rules, selection(options)));
+    build_dir(target_dir).join(format!("answer-{:016x}", xxh3_64(question.as_bytes())))
+}
+
+/// The stored answer, if nothing that it came from has changed.
+pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
+    facts::load_bytes(&path(options, target_dir), |bytes| {
+        let (Stored { stamp, root, target_dir, sources, digest, warnings }, graph) = postcard::take_from_bytes(bytes).ok()?;
+        let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
+        Some(Scan { graph, root, target_dir, sources, digest, rescanned: false, warnings })
+    })
+}
+
+/// Where the target directory is likely to be, without asking cargo. A wrong guess finds nothing.
+pub fn likely_target_dirs(options: &Options) -> Vec<PathBuf> {
+    let start = options.manifest_path.as_deref().and_then(Path::parent).unwrap_or(&options.dir);
+    let configured = || cargo_config2::Config::load_with_cwd(&options.dir).ok()?.build.target_dir;
+    match options.target_dir.clone().or_else(configured) {
+        Some(named) => vec![options.dir.join(named)],
+        None => start.ancestors().map(|folder| folder.join("target")).collect(),
+    }
+}
+
+pub fn save(options: &Options, target_dir: &Path, scan: &Scan, stamp: Option<Stamp>) -> Result<(), Error> {
+    let path = path(options, target_dir);
+    let Some(stamp) = stamp else {
+        let _ = std::fs::remove_file(&path);
+        return Ok(());
+    };
+    let stored = Stored { stamp, root: scan.root.clone(), target_dir: scan.target_dir.clone(), sources: scan.sources.clone(), digest: scan.digest.clone(), warnings: scan.warnings.clone() };
+    let mut bytes = postcard::to_stdvec(&stored).map_err(std::io::Error::other).at(&path)?;
+    bytes.extend(scan.graph.to_bytes());
+    facts::store_bytes(&path, &bytes)
+}
+
+/// Waits for other scans that use this folder, and keeps them out until the file is dropped.
+pub fn lock(directory: &Path) -> Result<File, Error> {
+    let path = directory.join("lock");
+    std::fs::create_dir_all(directory).at(directory)?;
+    let file = File::create(&path).at(&path)?;
+    file.lock().at(&path).map(|()| file)
+}

@@ -1,0 +1,121 @@
+//! Compares types that may have been spelt differently, and substitutes for parameters.
+//!
+//! MIR prints a foreign type by a path that re-exports it and leaves out default arguments, while
+//! a symbol has the definition in full. So a comparison answers "could these be the same?".
+
+use super::{Kind, Term, Terms, holds, is_std};
+
+/// Substituted types deeper than this become holes, so that polymorphic recursion ends.
+const MAX_SUBSTITUTED_DEPTH: u16 = 40;
+
+/// Two shared trees can have far more paths than nodes. Past this depth they count as alike.
+const MAX_COMPARED_DEPTH: u32 = 12;
+
+/// Values for type parameters.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Bindings<'t>(pub Vec<(Term<'t>, Term<'t>)>);
+
+/// Whether two types could be one.
+pub fn alike<'t>(left: Term<'t>, right: Term<'t>) -> bool {
+    Bindings::default().unify(left, right)
+}
+
+/// Whether two paths could name one type, trait or function.
+pub fn same_item<'t>(left: Term<'t>, right: Term<'t>) -> bool {
+    let (left, right) = (left.base(), right.base());
+    if left == right || left.name != right.name || !left.is_path() || !right.is_path() {
+        return left == right;
+    }
+    // A type declared inside a method is spelt through that method's impl, in several ways.
+    let in_method = |path: Term<'t>| path.kids[0].any(|part| matches!(part.kind, Kind::As | Kind::Impl));
+    let (Some(a), Some(b), false) = (left.home(), right.home(), in_method(left) || in_method(right)) else { return true };
+    // A crate with its number spells definition paths. Any other path may be a re-export.
+    match (a.number != 0, b.number != 0) {
+        (true, true) => a == b && left.segments() == right.segments(),
+        _ if is_std(a.name) && is_std(b.name) => left.segments().first() == right.segments().first() || !is_ambiguous_in_std(left.name),
+        (true, false) => !is_std(b.name),
+        (false, true) => !is_std(a.name),
+        (false, false) => is_std(a.name) == is_std(b.name),
+    }
+}
+
+/// Names that several std modules define.
+fn is_ambiguous_in_std(name: &str) -> bool {
+    matches!(name, "Write" | "Error" | "Iter" | "IterMut" | "IntoIter" | "Lines" | "Split" | "Bytes" | "Take" | "Chain")
+}
+
+impl<'t> Bindings<'t> {
+    pub fn get(&self, parameter: Term<'t>) -> Option<Term<'t>> {
+        self.0.iter().find(|(key, _)| *key == parameter).map(|(_, value)| *value)
+    }
+
+    pub fn bind(&mut self, parameter: Term<'t>, value: Term<'t>) {
+        if value.kind != Kind::Hole && self.get(parameter).is_none() {
+            self.0.push((parameter, value));
+        }
+    }
+
+    /// Whether `actual` could be an instance of `pattern`, binding the pattern's parameters.
+    pub fn unify(&mut self, pattern: Term<'t>, actual: Term<'t>) -> bool {
+        self.unify_within(pattern, actual, MAX_COMPARED_DEPTH)
+    }
+
+    fn unify_within(&mut self, pattern: Term<'t>, actual: Term<'t>, depth: u32) -> bool {
+        if pattern.kind == Kind::Param || pattern.is_projection() {
+            self.bind(pattern, actual);
+            return true;
+        }
+        let open = |term: Term<'t>| matches!(term.kind, Kind::Param | Kind::Hole) || term.is_projection();
+        if depth == 0 || open(pattern) || open(actual) || (pattern == actual && !pattern.holds(holds::PARAM)) {
+            return true;
+        }
+        let mut pairwise = |left: &[Term<'t>], right: &[Term<'t>]| left.iter().zip(right).all(|(a, b)| self.unify_within(a, b, depth - 1));
+        if pattern.is_path() && actual.is_path() {
+            return same_item(pattern, actual) && pairwise(pattern.arguments(), actual.arguments());
+        }
+        match (pattern.base().kind, actual.base().kind) {
+            (Kind::Anonymous, Kind::Anonymous) => pattern.name == actual.name,
+            (Kind::Closure, Kind::Closure) => pattern == actual,
+            (Kind::Anonymous | Kind::Future | Kind::Closure, Kind::Anonymous | Kind::Future | Kind::Closure) => true,
+            // Auto traits come and go by coercion, so only the principal trait counts.
+            (Kind::Dyn, Kind::Dyn) => pairwise(&pattern.kids[..pattern.kids.len().min(1)], actual.kids),
+            (Kind::Binding, Kind::Binding) => pattern.name != actual.name || pairwise(pattern.kids, actual.kids),
+            (left, right) => left == right && pattern.name == actual.name && pattern.kids.len() == actual.kids.len() && pairwise(pattern.kids, actual.kids),
+        }
+    }
+
+    /// `term` with these values in place. A closure type takes them along, to be read with later.
+    pub fn apply(&self, terms: &Terms<'t>, term: Term<'t>) -> Term<'t> {
+        if self.0.is_empty() || !term.holds(holds::PARAM | holds::CLOSURE) {
+            return term;
+        }
+        if let Some(value) = self.get(term) {
+            return value;
+        }
+        let kids: Vec<_> = match term.kind {
+            Kind::Anonymous => self.0.iter().flat_map(|(key, value)| [*key, *value]).collect(),
+            _ => term.kids.iter().map(|kid| self.apply(terms, kid)).collect(),
+        };
+        terms.make(term.kind, term.name, term.number, &kids)
+    }
+
+    /// The values that [`Self::apply`] left with a closure type.
+    pub fn of_closure(closure: Term<'t>) -> Self {
+        Self(closure.kids.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect())
+    }
+
+    /// These bindings in one order, without those that say nothing or have grown without end.
+    pub fn normalised(mut self) -> Self {
+        self.0.retain(|(_, value)| value.depth <= MAX_SUBSTITUTED_DEPTH && value.kind != Kind::Param);
+        self.0.sort_by_key(|(key, _)| key.id);
+        self
+    }
+}
+
+impl<'t> super::Node<'t> {
+    /// Whether this is an associated type, `<T as Trait>::Name`.
+    pub fn is_projection(&'t self) -> bool {
+        let base = self.base();
+        base.kind == Kind::Type && base.kids[0].kind == Kind::As && base.name.starts_with(char::is_uppercase)
+    }
+}

@@ -1,0 +1,317 @@
+//! Reads paths and types as rustc prints them.
+//!
+//! A printed path starts at a crate name only if it leaves the crate, and a type parameter looks
+//! like a type at the crate root, so reading one takes a [`Scope`].
+
+use rustc_hash::FxHashSet;
+
+use super::{Kind, Term, Terms};
+
+/// Printed types are read recursively; past this depth the rest is a hole.
+const MAX_NESTING: u16 = 200;
+
+const PRIMITIVES: [&str; 19] = [
+    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16",
+    "f32", "f64", "f128",
+];
+
+/// What the first segment of a printed path can mean.
+#[derive(Default)]
+pub struct Scope<'t> {
+    /// The crate that printed it. Without one, every path starts at a crate.
+    pub local: Option<Term<'t>>,
+    /// The names of that crate's own modules, types and functions.
+    pub declared: FxHashSet<&'t str>,
+    /// Those that are types, and so can stand alone.
+    pub types: FxHashSet<&'t str>,
+    /// Crates that it can name, directly or not.
+    pub crates: FxHashSet<&'t str>,
+}
+
+impl<'t> Terms<'t> {
+    /// Reads a type, where `parameters` hide types of the same name. What cannot be read is a hole.
+    pub fn printed(&self, text: &str, scope: &Scope<'t>, parameters: &[&str]) -> Term<'t> {
+        let mut reader = Reader { terms: self, scope, parameters, rest: text, depth: 0 };
+        reader.ty().filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| self.hole())
+    }
+
+    /// Reads the path of a function, constant or static.
+    pub fn printed_path(&self, text: &str, scope: &Scope<'t>, parameters: &[&str]) -> Term<'t> {
+        let mut reader = Reader { terms: self, scope, parameters, rest: text, depth: 0 };
+        reader.path(true).filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| self.hole())
+    }
+}
+
+struct Reader<'a, 't> {
+    terms: &'a Terms<'t>,
+    scope: &'a Scope<'t>,
+    parameters: &'a [&'a str],
+    rest: &'a str,
+    depth: u16,
+}
+
+impl<'a, 't> Reader<'a, 't> {
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn expect(&mut self, token: &str) -> Option<()> {
+        self.eat(token).then_some(())
+    }
+
+    fn word(&mut self) -> &'a str {
+        self.eat("r#");
+        let text = self.rest.trim_start();
+        let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()));
+        self.rest = rest;
+        word
+    }
+
+    /// Takes the text up to `end`, and drops `end`.
+    fn until(&mut self, end: &str) -> Option<&'a str> {
+        let (taken, rest) = self.rest.split_once(end)?;
+        self.rest = rest;
+        Some(taken)
+    }
+
+    fn lifetime(&mut self) -> bool {
+        let text = self.rest.trim_start();
+        let is_char = text.starts_with("'\\") || text.chars().nth(2) == Some('\'');
+        !is_char && self.eat("'") && (self.word(), true).1
+    }
+
+    fn list(&mut self, end: &str, into: &mut Vec<Term<'t>>) -> Option<()> {
+        while !self.eat(end) {
+            if !self.lifetime() {
+                let before = self.rest;
+                let name = self.word();
+                if !name.is_empty() && self.eat("= ") {
+                    into.push(self.terms.make(Kind::Binding, name, 0, &[self.ty()?]));
+                } else {
+                    self.rest = before;
+                    into.push(self.ty()?);
+                }
+            }
+            if !self.eat(",") {
+                return self.expect(end);
+            }
+        }
+        Some(())
+    }
+
+    fn ty(&mut self) -> Option<Term<'t>> {
+        self.depth += 1;
+        let term = if self.depth < MAX_NESTING { self.nested_type() } else { None };
+        self.depth -= 1;
+        term
+    }
+
+    fn nested_type(&mut self) -> Option<Term<'t>> {
+        let terms = self.terms;
+        if self.eat("for<") {
+            self.until(">")?;
+        }
+        if self.eat("&") {
+            self.lifetime();
+            let name = if self.eat("mut ") { "&mut " } else { "&" };
+            return Some(terms.make(Kind::Ref, name, 0, &[self.ty()?]));
+        }
+        if let Some(name) = ["*const ", "*mut "].into_iter().find(|name| self.eat(name)) {
+            return Some(terms.make(Kind::Ref, name, 0, &[self.ty()?]));
+        }
+        if self.eat("(") {
+            let mut kids = Vec::new();
+            let before = self.rest;
+            self.list(")", &mut kids)?;
+            let grouping = kids.len() == 1 && !before[..before.len() - self.rest.len()].ends_with(",)");
+            return Some(if grouping { kids[0] } else { terms.make(Kind::Tuple, "", 0, &kids) });
+        }
+        if self.eat("[") {
+            let element = self.ty()?;
+            if self.eat("]") {
+                return Some(terms.make(Kind::Slice, "", 0, &[element]));
+            }
+            self.expect(";")?;
+            let length = self.ty()?;
+            self.until("]")?;
+            return Some(terms.make(Kind::Slice, "", 0, &[element, length]));
+        }
+        if self.eat("dyn ") {
+            return Some(terms.make(Kind::Dyn, "", 0, &self.bounds()?));
+        }
+        if self.rest.trim_start().starts_with("impl ") {
+            let text = self.rest.trim_start();
+            self.eat("impl ");
+            self.bounds()?;
+            return Some(terms.leaf(Kind::Param, text[..text.len() - self.rest.len()].trim_end()));
+        }
+        if self.eat("{") {
+            return self.braced();
+        }
+        if let Some(name) = ["!", "..."].into_iter().find(|name| self.eat(name)) {
+            return Some(terms.leaf(Kind::Primitive, name));
+        }
+        if self.eat("'") {
+            return self.until("'").map(|_| terms.hole());
+        }
+        self.eat("unsafe ");
+        if self.eat("extern \"") {
+            self.until("\"")?;
+        }
+        if self.eat("fn(") { self.function() } else { self.path(false) }
+    }
+
+    /// A function pointer, or a function item, which prints as its signature and then its path.
+    fn function(&mut self) -> Option<Term<'t>> {
+        let mut kids = Vec::new();
+        self.list(")", &mut kids)?;
+        kids.push(self.result()?);
+        if self.eat("{") {
+            let item = self.path(true)?;
+            return self.expect("}").map(|()| item);
+        }
+        Some(self.terms.make(Kind::FnPointer, "", 0, &kids))
+    }
+
+    fn result(&mut self) -> Option<Term<'t>> {
+        if self.eat("->") { self.ty() } else { Some(self.terms.leaf(Kind::Tuple, "")) }
+    }
+
+    fn braced(&mut self) -> Option<Term<'t>> {
+        if self.eat("async fn body of ") {
+            let function = self.path(true)?;
+            self.expect("}")?;
+            return Some(self.terms.make(Kind::Future, "", 0, &[function]));
+        }
+        let text = self.until("}")?;
+        Some(match text.split_once('@') {
+            Some((_, span)) => self.terms.leaf(Kind::Anonymous, span.split(" (#").next().unwrap_or(span)),
+            None => self.terms.hole(),
+        })
+    }
+
+    fn bounds(&mut self) -> Option<Vec<Term<'t>>> {
+        let mut bounds = Vec::new();
+        loop {
+            if self.eat("for<") {
+                self.until(">")?;
+            }
+            self.eat("?");
+            if !self.lifetime() {
+                bounds.push(self.path(true)?);
+            }
+            if !self.eat("+") {
+                return Some(bounds);
+            }
+        }
+    }
+
+    /// Reads a path. `named` says that a lone word is an item, never a parameter.
+    fn path(&mut self, named: bool) -> Option<Term<'t>> {
+        let terms = self.terms;
+        let mut path = if self.rest.trim_start().starts_with("<impl ") && self.names_impl_block() {
+            self.impl_block(self.scope.local?)?
+        } else if self.eat("<") {
+            let own = self.ty()?;
+            let of = if self.eat("as ") { Some(self.path(true)?) } else { None };
+            self.expect(">")?;
+            of.map_or(own, |of| terms.make(Kind::As, "", 0, &[own, of]))
+        } else {
+            self.root(named)?
+        };
+        for _ in 0..MAX_NESTING {
+            let separated = self.rest.starts_with("::") && self.eat("::");
+            path = if separated && self.rest.starts_with("<impl ") && self.names_impl_block() {
+                self.impl_block(path)?
+            } else if self.rest.starts_with('<') && self.eat("<") {
+                let mut kids = vec![path];
+                self.list(">", &mut kids)?;
+                if kids.len() == 1 { path } else { terms.make(Kind::Generic, "", 0, &kids) }
+            } else if self.rest.starts_with('(') && self.eat("(") {
+                self.call_sugar(path)?
+            } else if !separated {
+                return Some(path);
+            } else if self.eat("{") {
+                let (name, number) = self.until("}")?.split_once('#')?;
+                let (kind, name) = if name == "closure" { (Kind::Closure, "") } else { (Kind::Shim, name) };
+                terms.make(kind, name, number.parse().ok()?, &[path])
+            } else {
+                terms.make(Kind::Type, Some(self.word()).filter(|word| !word.is_empty())?, 0, &[path])
+            };
+        }
+        None
+    }
+
+    /// `Fn(A) -> R`, or the `()` that ends the name of an async function's future.
+    fn call_sugar(&mut self, path: Term<'t>) -> Option<Term<'t>> {
+        let mut inputs = Vec::new();
+        self.list(")", &mut inputs)?;
+        if !matches!(path.name, "Fn" | "FnMut" | "FnOnce" | "AsyncFn" | "AsyncFnMut" | "AsyncFnOnce") {
+            return Some(path);
+        }
+        let terms = self.terms;
+        let output = terms.make(Kind::Binding, "Output", 0, &[self.result()?]);
+        Some(terms.make(Kind::Generic, "", 0, &[path, terms.make(Kind::Tuple, "", 0, &inputs), output]))
+    }
+
+    /// Tells `m::<impl T>::f` from `f::<impl Trait>` and `<impl Trait as Other>::f`.
+    fn names_impl_block(&self) -> bool {
+        let mut depth = 0;
+        for (at, byte) in self.rest.bytes().enumerate() {
+            match byte {
+                b'<' => depth += 1,
+                b'>' if !self.rest[..at].ends_with('-') => depth -= 1,
+                b' ' if depth == 1 && self.rest[at..].starts_with(" as ") => return false,
+                _ => {}
+            }
+            if depth == 0 {
+                let next = self.rest[at + 1..].strip_prefix("::");
+                return next.is_some_and(|next| !next.starts_with('{'));
+            }
+        }
+        false
+    }
+
+    fn impl_block(&mut self, module: Term<'t>) -> Option<Term<'t>> {
+        self.eat("<impl ");
+        let first = self.ty()?;
+        let kids = if self.eat("for ") { vec![module, self.ty()?, self.as_item(first)] } else { vec![module, first] };
+        self.expect(">")?;
+        Some(self.terms.make(Kind::Impl, "", 0, &kids))
+    }
+
+    fn as_item(&self, term: Term<'t>) -> Term<'t> {
+        match self.scope.local {
+            Some(local) if term.kind == Kind::Param => self.terms.make(Kind::Type, term.name, 0, &[local]),
+            _ => term,
+        }
+    }
+
+    fn root(&mut self, named: bool) -> Option<Term<'t>> {
+        let terms = self.terms;
+        let negative = self.eat("-");
+        let word = Some(self.word()).filter(|word| !word.is_empty())?;
+        let continues = self.rest.starts_with("::") || self.rest.starts_with('<');
+        if negative || word == "_" {
+            return Some(terms.hole());
+        }
+        let literal = word.starts_with(|c: char| c.is_ascii_digit()) || matches!(word, "true" | "false");
+        if literal || (!continues && !named && PRIMITIVES.contains(&word)) {
+            return Some(terms.leaf(Kind::Primitive, word));
+        }
+        let Some(local) = self.scope.local else {
+            return Some(terms.leaf(if continues { Kind::Crate } else { Kind::Param }, word));
+        };
+        let Scope { declared, types, crates, .. } = self.scope;
+        let next = self.rest.strip_prefix("::").filter(|next| !next.starts_with('<'));
+        // A module can share a dependency's name. Then the next segment decides.
+        let is_own = |next: &str| declared.contains(word) && next.split(|c: char| !c.is_alphanumeric() && c != '_').next().is_some_and(|name| declared.contains(name));
+        Some(if next.is_some_and(|next| (crates.contains(word) || super::is_std(word)) && !is_own(next)) {
+            terms.leaf(Kind::Crate, word)
+        } else if continues || named || (types.contains(word) && !self.parameters.contains(&word)) {
+            terms.make(Kind::Type, word, 0, &[local])
+        } else {
+            terms.leaf(Kind::Param, word)
+        })
+    }
+}

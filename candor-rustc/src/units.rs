@@ -1,0 +1,56 @@
+//! Loads the facts of each crate that cargo listed.
+
+use std::path::{Path, PathBuf};
+
+use candor_core::Package;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::cargo::build::{Built, checked, is_local};
+use crate::cargo::project::Project;
+use crate::error::Error;
+use crate::facts::{self, Facts};
+use crate::link::Unit;
+
+pub struct Loaded {
+    pub units: Vec<Unit>,
+    pub packages: Vec<Package>,
+}
+
+/// The facts of every checked crate, or else the `.rmeta` files of those that must be built again.
+///
+/// Cargo judges by file times, so it can miss an edit. Facts are held to the files' contents.
+pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathBuf>>, Error> {
+    let artifacts: Vec<_> = built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
+    let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
+        let facts: Facts = facts::load(&Facts::path(metadata))?;
+        let moved = is_local(&artifact.package_id) && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new) != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
+        (!moved && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash)).then_some(facts)
+    };
+    let loaded: Vec<_> = artifacts.par_iter().map(current).collect();
+    let stale: Vec<_> = artifacts.iter().zip(&loaded).filter(|(_, facts)| facts.is_none()).map(|((_, metadata), _)| metadata.clone()).collect();
+    if !stale.is_empty() {
+        return Ok(Err(stale));
+    }
+    let numbers: FxHashMap<_, _> = artifacts.iter().enumerate().map(|(number, (_, metadata))| (metadata.as_path(), number)).collect();
+    let read: FxHashSet<_> = loaded.iter().flatten().flat_map(|facts| &facts.sources).map(|(file, _)| file.clone()).collect();
+    let (mut units, mut packages, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+    for ((artifact, _), mut facts) in artifacts.iter().zip(loaded.into_iter().flatten()) {
+        let local = is_local(&artifact.package_id);
+        let fault = facts.unreadable.take().or_else(|| (local != facts.mir.is_some()).then(|| "cargo and the wrapper disagree on whether it is a path package; is `-C incremental` in your rustflags?".into()));
+        if let Some(why) = fault {
+            return Err(Error::Output { name: artifact.target.name.clone(), why });
+        }
+        let package = artifact.manifest_path.parent().filter(|_| local).map(|folder| {
+            folders.iter().position(|known| *known == folder).unwrap_or_else(|| {
+                folders.push(folder);
+                packages.push(project.package(facts.invocation.variable("CARGO_PKG_NAME").unwrap_or_default(), folder.as_std_path(), &read));
+                packages.len() - 1
+            })
+        });
+        let externs = facts.invocation.values("--extern").filter_map(|value| Some(facts.invocation.directory.join(value.split_once('=')?.1)));
+        let dependencies = externs.filter_map(|file| numbers.get(file.as_path()).copied()).collect();
+        units.push(Unit { facts, package, dependencies });
+    }
+    Ok(Ok(Loaded { units, packages }))
+}
