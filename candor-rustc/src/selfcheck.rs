@@ -27,7 +27,7 @@ pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
     let unit = compile(toolchain, scratch.path())?.map_err(refuse)?;
     let mir_of = |_: &Unit| Ok(Default::default());
     let input = Input { units: &[unit], packages: &[Package::new("known", "")], build: &Build::default(), root: scratch.path(), models: &Models::new(None)?, mir_of: &mir_of, unmuted: false };
-    let wrong = mistakes(&Analysis::new(link(&input)?.graph));
+    let wrong = mistakes(&Analysis::solve(link(&input)?.graph));
     if !wrong.is_empty() {
         return Err(refuse(format!("its built-in test got {} wrong", wrong.join(", "))));
     }
@@ -58,7 +58,7 @@ fn mistakes(analysis: &Analysis) -> Vec<String> {
     let names = SOURCE.lines().filter_map(|line| line.strip_prefix("pub fn ").or_else(|| line.strip_prefix("pub async fn "))?.split(['(', '<']).next());
     let is_right = |name: &&str| {
         let expected = name.split('_').next().unwrap_or_default().replace("pure", "");
-        analysis.effects_of(name).is_some_and(|effects| effects.iter().map(|mark| mark.name().to_lowercase()).collect::<String>() == expected)
+        analysis.function(name).is_some_and(|function| function.inferred().to_string().to_lowercase() == expected)
     };
     names.filter(|name| !is_right(name)).map(|name| format!("`{name}`")).collect()
 }

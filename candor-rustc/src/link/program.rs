@@ -71,7 +71,7 @@ pub struct Program<'t> {
     pub(super) value_users: OnceCell<FxHashSet<Routine<'t>>>,
     input: &'t Input<'t>,
     fetched: &'t [OnceCell<Option<mir::Crate>>],
-    /// The first dependency whose MIR could not be had.
+    /// Why a dependency's MIR could not be had.
     pub failure: RefCell<Option<Error>>,
 }
 
@@ -200,7 +200,7 @@ impl<'t> Program<'t> {
 
     /// A unit's MIR. Getting a dependency's runs the compiler, the first time.
     pub(super) fn mir(&self, unit: usize) -> Option<&'t mir::Crate> {
-        let fetch = || (self.input.mir_of)(&self.units[unit]).map_err(|error| drop(self.failure.borrow_mut().get_or_insert(error))).ok();
+        let fetch = || (self.input.mir_of)(&self.units[unit]).map_err(|error| self.failure.replace(Some(error))).ok();
         self.units[unit].facts.mir.as_ref().or_else(|| self.fetched[unit].get_or_init(fetch).as_ref())
     }
 }

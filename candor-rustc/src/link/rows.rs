@@ -41,7 +41,7 @@ impl<'t> Program<'t> {
         let is_own = |term: Option<Term<'t>>| term.is_some_and(|term| self.home(term) == Home::Workspace);
         // The workspace is read, even where it is a crate that has a model or implements its traits.
         let workspace = if item.parent.kind == Kind::As && !from_symbol { is_own(own) || is_own(item.of_trait()) } else { is_own(Some(path)) };
-        let allowed = |position, row: &Row, by_name| {
+        let allowed = |position: usize, row: &Row, by_name: bool| {
             let for_other_trait = provided && position == 0 && !by_name && !inert && (from_symbol || item.of_trait().is_some_and(traits::is_standard));
             (row.users || !workspace) && !for_other_trait
         };
