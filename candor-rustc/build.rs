@@ -6,7 +6,8 @@ use std::path::Path;
 use xxhash_rust::xxh3::Xxh3;
 
 /// The code that decides what is in a crate's facts. A change elsewhere recompiles nothing.
-const FACTS: [&str; 7] = ["src/assembly.rs", "src/facts.rs", "src/strings.rs", "src/ir", "src/mir", "src/term/symbol.rs", "src/wrapper"];
+const FACTS: [&str; 7] =
+    ["src/assembly.rs", "src/facts.rs", "src/strings.rs", "src/ir", "src/mir", "src/term/symbol.rs", "src/wrapper"];
 
 fn digest(roots: &[&str]) -> std::io::Result<u32> {
     let mut hasher = Xxh3::new();

@@ -17,11 +17,27 @@ pub struct Built {
 }
 
 pub fn run_if_wrapper() -> Option<ExitCode> {
-    None
+    candor_rustc::run_if_wrapper()
 }
 
-pub fn scan(_: &Path, _: &Cargo, _: &Config, _: Option<&Path>) -> Result<Built, Failure> {
-    Err(Failure::Build(
-        "error: this build has no Rust frontend; use --graph or --report".into(),
-    ))
+pub fn scan(dir: &Path, cargo: &Cargo, config: &Config, target_dir: Option<&Path>) -> Result<Built, Failure> {
+    let options = candor_rustc::Options {
+        dir: dir.to_owned(),
+        manifest_path: cargo.manifest_path.clone(),
+        packages: cargo.package.clone(),
+        workspace: cargo.workspace,
+        exclude: cargo.exclude.clone(),
+        features: cargo.features.clone(),
+        all_features: cargo.all_features,
+        no_default_features: cargo.no_default_features,
+        target: cargo.target.clone(),
+        all_targets: cargo.all_targets,
+        profile: cargo.profile.clone(),
+        locked: cargo.locked,
+        offline: cargo.offline,
+        rules: config.rules.clone(),
+        target_dir: target_dir.map(Path::to_owned),
+    };
+    let scan = candor_rustc::scan(&options, &mut |_| {}).map_err(|error| Failure::Build(error.to_string()))?;
+    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir) })
 }

@@ -30,7 +30,9 @@ const MAX_BUILDS: usize = 3;
 /// If the project does not compile, or the compiler's output cannot be read with certainty.
 pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Scan, Error> {
     let options = &absolute(options)?;
-    if let Some(scan) = store::likely_target_dirs(options).iter().find_map(|target_dir| store::fresh(options, target_dir)) {
+    if let Some(scan) =
+        store::likely_target_dirs(options).iter().find_map(|target_dir| store::fresh(options, target_dir))
+    {
         return Ok(scan);
     }
     let (project, toolchain) = rayon::join(|| Project::read(options), || Toolchain::find(options));
@@ -42,7 +44,11 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         return Ok(scan);
     }
     let started = SystemTime::now();
-    let rules = options.rules.as_ref().map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text))).transpose()?;
+    let rules = options
+        .rules
+        .as_ref()
+        .map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text)))
+        .transpose()?;
     let models = Models::new(rules.as_ref().map(|(name, text)| (name.as_str(), text.as_str())))?;
     let (built, loaded) = compile(options, &project, &toolchain, progress)?;
     progress(Progress::Linking);
@@ -56,9 +62,19 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
     })?;
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
-    let warnings = unused.map(|(row, _)| format!("{}:{}: this row matches nothing that the workspace reaches", row.file, row.line)).collect();
+    let warnings = unused
+        .map(|(row, _)| format!("{}:{}: this row matches nothing that the workspace reaches", row.file, row.line))
+        .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
-    let scan = Scan { graph: linked.graph, root: project.root.clone(), target_dir: project.target_dir.clone(), sources, digest, rescanned: true, warnings };
+    let scan = Scan {
+        graph: linked.graph,
+        root: project.root.clone(),
+        target_dir: project.target_dir.clone(),
+        sources,
+        digest,
+        rescanned: true,
+        warnings,
+    };
     let inputs = Inputs::of(options, &project, &toolchain, &built);
     store::save(options, target_dir, &scan, Stamp::new(inputs.paths, inputs.variables, started))?;
     Ok(scan)
@@ -77,7 +93,12 @@ fn absolute(options: &Options) -> Result<Options, Error> {
     })
 }
 
-fn compile(options: &Options, project: &Project, toolchain: &Toolchain, progress: &mut dyn FnMut(Progress<'_>)) -> Result<(Built, Loaded), Error> {
+fn compile(
+    options: &Options,
+    project: &Project,
+    toolchain: &Toolchain,
+    progress: &mut dyn FnMut(Progress<'_>),
+) -> Result<(Built, Loaded), Error> {
     let directory = options.build_dir(project);
     let mut stale = Vec::new();
     for _ in 0..MAX_BUILDS {
@@ -98,20 +119,35 @@ fn compile(options: &Options, project: &Project, toolchain: &Toolchain, progress
 }
 
 fn describe(options: &Options, toolchain: &Toolchain, loaded: &Loaded) -> Build {
-    let own = || loaded.units.iter().filter_map(|unit| Some((&loaded.packages[unit.package?].name, &unit.facts.invocation)));
-    let qualified = |package: &str, feature: &str| if loaded.packages.len() > 1 { format!("{package}/{feature}") } else { feature.to_owned() };
-    let mut features: Vec<_> = own().flat_map(|(package, invocation)| invocation.values("--cfg").filter_map(|cfg| Some(qualified(package, cfg.strip_prefix("feature=")?.trim_matches('"'))))).collect();
+    let own =
+        || loaded.units.iter().filter_map(|unit| Some((&loaded.packages[unit.package?].name, &unit.facts.invocation)));
+    let qualified = |package: &str, feature: &str| {
+        if loaded.packages.len() > 1 { format!("{package}/{feature}") } else { feature.to_owned() }
+    };
+    let mut features: Vec<_> = own()
+        .flat_map(|(package, invocation)| {
+            invocation
+                .values("--cfg")
+                .filter_map(|cfg| Some(qualified(package, cfg.strip_prefix("feature=")?.trim_matches('"'))))
+        })
+        .collect();
     features.sort();
     features.dedup();
     let target = own().find_map(|(_, invocation)| invocation.values("--target").last()).unwrap_or(toolchain.host());
     // A custom target is named by its file.
     let target = target.rsplit(['/', '\\']).next().unwrap_or(target).trim_end_matches(".json");
-    Build { target: target.to_owned(), profile: options.profile_name().to_owned(), features, rustc: toolchain.release().to_owned() }
+    Build {
+        target: target.to_owned(),
+        profile: options.profile_name().to_owned(),
+        features,
+        rustc: toolchain.release().to_owned(),
+    }
 }
 
 fn sources(units: &[Unit], options: &Options, project: &Project) -> (Vec<PathBuf>, String) {
     let generated = options.build_dir(project);
-    let mut all: Vec<_> = units.iter().flat_map(|unit| &unit.facts.sources).filter(|(file, _)| !file.starts_with(&generated)).collect();
+    let mut all: Vec<_> =
+        units.iter().flat_map(|unit| &unit.facts.sources).filter(|(file, _)| !file.starts_with(&generated)).collect();
     all.sort();
     all.dedup();
     let mut hasher = Xxh3::new();

@@ -18,15 +18,29 @@ use crate::wrapper;
 const SOURCE: &str = include_str!("selfcheck/known.rs");
 
 pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
-    let passed = directory.join(format!("checked-{:016x}", xxhash_rust::xxh3::xxh3_64(toolchain.description.as_bytes())));
+    let passed =
+        directory.join(format!("checked-{:016x}", xxhash_rust::xxh3::xxh3_64(toolchain.description.as_bytes())));
     if passed.exists() {
         return Ok(());
     }
     let scratch = tempfile::tempdir_in(directory).at(directory)?;
-    let refuse = |why: String| Error::Toolchain(format!("candor cannot read the output of rustc {} reliably, so it gives no answer: {why}\nUse another toolchain or a newer candor, and please report this.", toolchain.release()));
+    let refuse = |why: String| {
+        Error::Toolchain(format!(
+            "candor cannot read the output of rustc {} reliably, so it gives no answer: {why}\nUse another toolchain or a newer candor, and please report this.",
+            toolchain.release()
+        ))
+    };
     let unit = compile(toolchain, scratch.path())?.map_err(refuse)?;
     let mir_of = |_: &Unit| Ok(Default::default());
-    let input = Input { units: &[unit], packages: &[Package::new("known", "")], build: &Build::default(), root: scratch.path(), models: &Models::new(None)?, mir_of: &mir_of, unmuted: false };
+    let input = Input {
+        units: &[unit],
+        packages: &[Package::new("known", "")],
+        build: &Build::default(),
+        root: scratch.path(),
+        models: &Models::new(None)?,
+        mir_of: &mir_of,
+        unmuted: false,
+    };
     let wrong = mistakes(&Analysis::solve(link(&input)?.graph));
     if !wrong.is_empty() {
         return Err(refuse(format!("its built-in test got {} wrong", wrong.join(", "))));
@@ -38,7 +52,11 @@ fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, Strin
     std::fs::write(directory.join("known.rs"), SOURCE).at(directory)?;
     let arguments = "known.rs --crate-name known --crate-type lib --edition=2021 -Copt-level=3 -Cincremental=incremental --cap-lints=allow --out-dir .";
     // Rustup picks a toolchain by the working directory, so the compiler is named in full.
-    let rustc = toolchain.files.first().filter(|rustc| rustc.exists() && toolchain.rustc == Path::new("rustc")).unwrap_or(&toolchain.rustc);
+    let rustc = toolchain
+        .files
+        .first()
+        .filter(|rustc| rustc.exists() && toolchain.rustc == Path::new("rustc"))
+        .unwrap_or(&toolchain.rustc);
     let invocation = Invocation {
         program: vec![rustc.to_string_lossy().into_owned()],
         arguments: arguments.split(' ').map(String::from).collect(),
@@ -55,7 +73,9 @@ fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, Strin
 }
 
 fn mistakes(analysis: &Analysis) -> Vec<String> {
-    let names = SOURCE.lines().filter_map(|line| line.strip_prefix("pub fn ").or_else(|| line.strip_prefix("pub async fn "))?.split(['(', '<']).next());
+    let names = SOURCE.lines().filter_map(|line| {
+        line.strip_prefix("pub fn ").or_else(|| line.strip_prefix("pub async fn "))?.split(['(', '<']).next()
+    });
     let is_right = |name: &&str| {
         let expected = name.split('_').next().unwrap_or_default().replace("pure", "");
         analysis.function(name).is_some_and(|function| function.inferred().to_string().to_lowercase() == expected)

@@ -41,7 +41,8 @@ fn path(options: &Options, target_dir: &Path) -> PathBuf {
 /// The stored answer, if nothing that it came from has changed.
 pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
     facts::load_bytes(&path(options, target_dir), |bytes| {
-        let (Stored { stamp, root, target_dir, sources, digest, warnings }, graph) = postcard::take_from_bytes(bytes).ok()?;
+        let (Stored { stamp, root, target_dir, sources, digest, warnings }, graph) =
+            postcard::take_from_bytes(bytes).ok()?;
         let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
         Some(Scan { graph, root, target_dir, sources, digest, rescanned: false, warnings })
     })
@@ -63,7 +64,14 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan, stamp: Option<Sta
         let _ = std::fs::remove_file(&path);
         return Ok(());
     };
-    let stored = Stored { stamp, root: scan.root.clone(), target_dir: scan.target_dir.clone(), sources: scan.sources.clone(), digest: scan.digest.clone(), warnings: scan.warnings.clone() };
+    let stored = Stored {
+        stamp,
+        root: scan.root.clone(),
+        target_dir: scan.target_dir.clone(),
+        sources: scan.sources.clone(),
+        digest: scan.digest.clone(),
+        warnings: scan.warnings.clone(),
+    };
     let mut bytes = postcard::to_stdvec(&stored).map_err(std::io::Error::other).at(&path)?;
     bytes.extend(scan.graph.to_bytes());
     facts::store_bytes(&path, &bytes)

@@ -21,17 +21,31 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(options: &Options) -> Result<Self, Error> {
-        let config = cargo_config2::Config::load_with_cwd(&options.dir).map_err(|error| Error::Toolchain(format!("cannot read cargo's configuration: {error}")))?;
+        let config = cargo_config2::Config::load_with_cwd(&options.dir)
+            .map_err(|error| Error::Toolchain(format!("cannot read cargo's configuration: {error}")))?;
         let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
         let ask = |arguments: &[&str]| {
             let output = Command::new(&rustc).args(arguments).current_dir(&options.dir).output().at(&rustc)?;
-            let failed = || Error::Toolchain(format!("`{}` failed: {}", rustc.display(), String::from_utf8_lossy(&output.stderr).trim()));
-            output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned()).ok_or_else(failed)
+            let failed = || {
+                Error::Toolchain(format!(
+                    "`{}` failed: {}",
+                    rustc.display(),
+                    String::from_utf8_lossy(&output.stderr).trim()
+                ))
+            };
+            output
+                .status
+                .success()
+                .then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+                .ok_or_else(failed)
         };
         let (description, sysroot) = rayon::join(|| ask(&["-vV"]), || ask(&["--print=sysroot"]));
         let name = format!("rustc{}", std::env::consts::EXE_SUFFIX);
-        let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).map(|folder| folder.join(&name)).find(|path| path.is_file());
-        let files = [PathBuf::from(sysroot?).join("bin").join(&name), rustc.clone()].into_iter().chain(on_path).collect();
+        let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+            .map(|folder| folder.join(&name))
+            .find(|path| path.is_file());
+        let files =
+            [PathBuf::from(sysroot?).join("bin").join(&name), rustc.clone()].into_iter().chain(on_path).collect();
         let toolchain = Self { wrapper: config.build.rustc_wrapper.clone(), description: description?, files, rustc };
         let minor = toolchain.release().split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
         if minor.is_none_or(|minor| minor < OLDEST) {

@@ -21,19 +21,30 @@ pub struct Loaded {
 ///
 /// Cargo judges by file times, so it can miss an edit. Facts are held to the files' contents.
 pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathBuf>>, Error> {
-    let artifacts: Vec<_> = built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
+    let artifacts: Vec<_> =
+        built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
     let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
         let facts: Facts = facts::load(&Facts::path(metadata))?;
-        let moved = is_local(&artifact.package_id) && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new) != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
-        (!moved && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash)).then_some(facts)
+        let moved = is_local(&artifact.package_id)
+            && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
+                != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
+        (!moved && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash))
+            .then_some(facts)
     };
     let loaded: Vec<_> = artifacts.par_iter().map(current).collect();
-    let stale: Vec<_> = artifacts.iter().zip(&loaded).filter(|(_, facts)| facts.is_none()).map(|((_, metadata), _)| metadata.clone()).collect();
+    let stale: Vec<_> = artifacts
+        .iter()
+        .zip(&loaded)
+        .filter(|(_, facts)| facts.is_none())
+        .map(|((_, metadata), _)| metadata.clone())
+        .collect();
     if !stale.is_empty() {
         return Ok(Err(stale));
     }
-    let numbers: FxHashMap<_, _> = artifacts.iter().enumerate().map(|(number, (_, metadata))| (metadata.as_path(), number)).collect();
-    let read: FxHashSet<_> = loaded.iter().flatten().flat_map(|facts| &facts.sources).map(|(file, _)| file.clone()).collect();
+    let numbers: FxHashMap<_, _> =
+        artifacts.iter().enumerate().map(|(number, (_, metadata))| (metadata.as_path(), number)).collect();
+    let read: FxHashSet<_> =
+        loaded.iter().flatten().flat_map(|facts| &facts.sources).map(|(file, _)| file.clone()).collect();
     let (mut units, mut packages, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     for ((artifact, _), mut facts) in artifacts.iter().zip(loaded.into_iter().flatten()) {
         let local = is_local(&artifact.package_id);
@@ -44,11 +55,18 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         let package = artifact.manifest_path.parent().filter(|_| local).map(|folder| {
             folders.iter().position(|known| *known == folder).unwrap_or_else(|| {
                 folders.push(folder);
-                packages.push(project.package(facts.invocation.variable("CARGO_PKG_NAME").unwrap_or_default(), folder.as_std_path(), &read));
+                packages.push(project.package(
+                    facts.invocation.variable("CARGO_PKG_NAME").unwrap_or_default(),
+                    folder.as_std_path(),
+                    &read,
+                ));
                 packages.len() - 1
             })
         });
-        let externs = facts.invocation.values("--extern").filter_map(|value| Some(facts.invocation.directory.join(value.split_once('=')?.1)));
+        let externs = facts
+            .invocation
+            .values("--extern")
+            .filter_map(|value| Some(facts.invocation.directory.join(value.split_once('=')?.1)));
         let dependencies = externs.filter_map(|file| numbers.get(file.as_path()).copied()).collect();
         units.push(Unit { facts, package, dependencies });
     }

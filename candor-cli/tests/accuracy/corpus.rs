@@ -15,7 +15,9 @@ fn check(name: &str, count: usize) {
         for case in text.split("// expect: ").skip(1) {
             let (label, rest) = case.split_once("\npub mod ").unwrap();
             let module = rest.split(' ').next().unwrap();
-            let names = |list: &'_ str| list.split_whitespace().filter(|name| *name != "pure").map(String::from).collect::<BTreeSet<_>>();
+            let names = |list: &'_ str| {
+                list.split_whitespace().filter(|name| *name != "pure").map(String::from).collect::<BTreeSet<_>>()
+            };
             let expected = names(label.split(';').next().unwrap());
             let allowed = label.split("; ").find_map(|part| part.strip_prefix("allow:")).map(names).unwrap_or_default();
             let got = names(&answers.effects(&format!("{module}::case")).join(" "));

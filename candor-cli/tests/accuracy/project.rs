@@ -60,7 +60,10 @@ impl Project {
         if let Some(bin) = std::env::var_os("CANDOR_TEST_TOOLCHAIN") {
             let path = std::env::var_os("PATH").unwrap_or_default();
             let folders = [PathBuf::from(bin)].into_iter().chain(std::env::split_paths(&path));
-            command.env("PATH", std::env::join_paths(folders).unwrap()).env_remove("CARGO").env_remove("LD_LIBRARY_PATH");
+            command
+                .env("PATH", std::env::join_paths(folders).unwrap())
+                .env_remove("CARGO")
+                .env_remove("LD_LIBRARY_PATH");
         }
         command.envs(self.variables.iter().cloned());
         command
@@ -82,7 +85,13 @@ impl Project {
             let (report, graph) = (read(&format!("{stem}.json")), read(file.to_str().unwrap()));
             let key = |name: &str| (report["package"].as_str().unwrap().to_owned(), name.to_owned());
             answers.extend(graph.as_object().unwrap().keys().map(|name| (key(name), Value::Null)));
-            answers.extend(report["functions"].as_array().unwrap().iter().map(|entry| (key(entry["fn"].as_str().unwrap()), entry.clone())));
+            answers.extend(
+                report["functions"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|entry| (key(entry["fn"].as_str().unwrap()), entry.clone())),
+            );
         }
         Answers(answers)
     }
@@ -93,7 +102,8 @@ impl Project {
         let answers = self.scan(arguments);
         let expectations: Vec<_> = self.text.lines().filter_map(|line| line.split_once("//= ")).collect();
         assert!(!expectations.is_empty(), "the fixture expects nothing");
-        let wrong: Vec<_> = expectations.iter().filter_map(|(code, expected)| answers.mismatch(code, expected)).collect();
+        let wrong: Vec<_> =
+            expectations.iter().filter_map(|(code, expected)| answers.mismatch(code, expected)).collect();
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
         answers
     }
@@ -107,7 +117,9 @@ impl Answers {
     }
 
     fn find(&self, name: &str) -> Result<&Value, String> {
-        let matching = |exact: bool| self.0.iter().filter(move |((_, full), _)| full == name || (!exact && full.ends_with(&format!("::{name}"))));
+        let matching = |exact: bool| {
+            self.0.iter().filter(move |((_, full), _)| full == name || (!exact && full.ends_with(&format!("::{name}"))))
+        };
         match matching(matching(true).next().is_some()).collect::<Vec<_>>()[..] {
             [(_, entry)] => Ok(entry),
             ref found => Err(format!("{name}: {} functions have this name", found.len())),
@@ -135,7 +147,10 @@ impl Answers {
         if ["paths", "hosts", "cmds", "tables"].iter().any(|key| wanted.contains_key(key)) {
             wanted.entry("incomplete").or_default();
         }
-        wanted.iter().any(|(key, values)| strings(&entry[key]) != *values).then(|| format!("{name}: expected {expected}, got {entry}"))
+        wanted
+            .iter()
+            .any(|(key, values)| strings(&entry[key]) != *values)
+            .then(|| format!("{name}: expected {expected}, got {entry}"))
     }
 }
 

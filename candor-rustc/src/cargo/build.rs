@@ -51,14 +51,22 @@ pub fn selection(options: &Options) -> Vec<String> {
     words
 }
 
-pub fn check(options: &Options, toolchain: &Toolchain, directory: &Path, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Built, Error> {
+pub fn check(
+    options: &Options,
+    toolchain: &Toolchain,
+    directory: &Path,
+    progress: &mut dyn FnMut(Progress<'_>),
+) -> Result<Built, Error> {
     let mut command = cargo(options, "check");
     command.args(selection(options)).args(["--message-format=json", "--color=never", "--target-dir"]).arg(directory);
     command.env("RUSTC_WRAPPER", wrapper::program()?).env(wrapper::CHANNEL_VARIABLE, toolchain.channel());
     command.env(wrapper::INNER_VARIABLE, toolchain.wrapper.as_deref().unwrap_or(Path::new("")));
     // A separate build directory would be shared with plain cargo, and each would spoil the other's.
     command.env("CARGO_BUILD_BUILD_DIR", directory).env("CARGO_INCREMENTAL", "1");
-    command.env("CARGO_TERM_PROGRESS_WHEN", "always").env("CARGO_TERM_PROGRESS_WIDTH", "200").env("CARGO_TERM_PROGRESS_TERM_INTEGRATION", "false");
+    command
+        .env("CARGO_TERM_PROGRESS_WHEN", "always")
+        .env("CARGO_TERM_PROGRESS_WIDTH", "200")
+        .env("CARGO_TERM_PROGRESS_TERM_INTEGRATION", "false");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("cargo")?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let (built, notes) = std::thread::scope(|scope| {
@@ -70,7 +78,11 @@ pub fn check(options: &Options, toolchain: &Toolchain, directory: &Path, progres
         return Ok(built);
     }
     let again = format!("cargo check {}", selection(options).join(" "));
-    let advice = if built.errors.is_empty() { format!("If `{again}` works, this is a fault in candor: please report it.") } else { format!("candor can only judge code that compiles. `{again}` shows the same errors.") };
+    let advice = if built.errors.is_empty() {
+        format!("If `{again}` works, this is a fault in candor: please report it.")
+    } else {
+        format!("candor can only judge code that compiles. `{again}` shows the same errors.")
+    };
     Err(Error::Build { output: built.errors.concat() + notes.trim_end(), advice })
 }
 
@@ -80,14 +92,25 @@ fn read_messages(stdout: impl Read) -> Built {
         match message {
             Message::CompilerArtifact(artifact) => built.artifacts.push(artifact),
             Message::BuildScriptExecuted(script) => built.scripts.push(script),
-            Message::CompilerMessage(message) if matches!(message.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) => {
+            Message::CompilerMessage(message)
+                if matches!(message.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
+            {
                 built.errors.extend(message.message.rendered.filter(|text| !built.errors.contains(text)));
             }
             _ => {}
         }
     }
     // Cargo lists crates as they finish, and the answer must not depend on that.
-    built.artifacts.sort_by_cached_key(|artifact| (artifact.target.name.clone(), artifact.package_id.clone(), artifact.target.src_path.clone(), artifact.profile.test, artifact.features.clone(), artifact.filenames.clone()));
+    built.artifacts.sort_by_cached_key(|artifact| {
+        (
+            artifact.target.name.clone(),
+            artifact.package_id.clone(),
+            artifact.target.src_path.clone(),
+            artifact.profile.test,
+            artifact.features.clone(),
+            artifact.filenames.clone(),
+        )
+    });
     built
 }
 
@@ -99,7 +122,8 @@ fn read_status(stderr: impl Read, progress: &mut dyn FnMut(Progress<'_>)) -> Str
             let (verb, rest) = line.trim().split_once(' ').unwrap_or_default();
             match verb {
                 "Building" => counts(rest).into_iter().for_each(&mut *progress),
-                "Compiling" | "Checking" | "Fresh" | "Downloading" | "Downloaded" | "Updating" | "Locking" | "Fetch" | "Blocking" => {}
+                "Compiling" | "Checking" | "Fresh" | "Downloading" | "Downloaded" | "Updating" | "Locking"
+                | "Fetch" | "Blocking" => {}
                 _ if line.trim().is_empty() => {}
                 _ => notes.extend([line.trim_end(), "\n"]),
             }

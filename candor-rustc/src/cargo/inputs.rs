@@ -12,7 +12,8 @@ use crate::toolchain::Toolchain;
 use crate::wrapper::DepInfo;
 
 /// Files that cargo and rustup look for in the working directory and each one above it.
-const SETTINGS: [&str; 5] = [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain", "Cargo.toml"];
+const SETTINGS: [&str; 5] =
+    [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain", "Cargo.toml"];
 
 /// Folders of a package in which a new file is a new target, or one more that is left out.
 const TARGET_FOLDERS: [&str; 6] = ["", "src", "src/bin", "examples", "tests", "benches"];
@@ -26,29 +27,63 @@ pub struct Inputs {
 impl Inputs {
     pub fn of(options: &Options, project: &Project, toolchain: &Toolchain, built: &Built) -> Self {
         let mut inputs = Self::default();
-        let home = |variable, folder| std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(folder)));
+        let home = |variable, folder| {
+            std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(folder)))
+        };
         let (cargo_home, rustup_home) = (home("CARGO_HOME", ".cargo"), home("RUSTUP_HOME", ".rustup"));
         inputs.add(Watch::Contents, options.dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name))));
-        inputs.add(Watch::Contents, cargo_home.iter().flat_map(|home| [home.join("config.toml"), home.join("config")]).chain(rustup_home.map(|home| home.join("settings.toml"))));
-        inputs.add(Watch::Contents, [project.root.join("Cargo.toml"), project.root.join("Cargo.lock")].into_iter().chain(options.rules.clone()));
+        inputs.add(
+            Watch::Contents,
+            cargo_home
+                .iter()
+                .flat_map(|home| [home.join("config.toml"), home.join("config")])
+                .chain(rustup_home.map(|home| home.join("settings.toml"))),
+        );
+        inputs.add(
+            Watch::Contents,
+            [project.root.join("Cargo.toml"), project.root.join("Cargo.lock")].into_iter().chain(options.rules.clone()),
+        );
         inputs.add(Watch::Status, toolchain.files.iter().cloned());
         let members = project.metadata.packages.iter().map(|package| package.manifest_path.as_std_path());
         let local = || built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id));
-        let mut manifests: Vec<_> = members.chain(local().map(|artifact| artifact.manifest_path.as_std_path())).collect();
+        let mut manifests: Vec<_> =
+            members.chain(local().map(|artifact| artifact.manifest_path.as_std_path())).collect();
         manifests.sort();
         manifests.dedup();
         for (manifest, directory) in manifests.into_iter().filter_map(|manifest| Some((manifest, manifest.parent()?))) {
             // A path dependency can inherit from a workspace of its own.
-            inputs.add(Watch::Contents, directory.ancestors().map(|folder| folder.join("Cargo.toml")).chain([manifest.to_owned()]));
+            inputs.add(
+                Watch::Contents,
+                directory.ancestors().map(|folder| folder.join("Cargo.toml")).chain([manifest.to_owned()]),
+            );
             inputs.add(Watch::Listing, TARGET_FOLDERS.map(|name| directory.join(name)));
-            inputs.add(Watch::Listing, entries_in(&directory.join("src"), &project.target_dir).filter(|entry| entry.file_type().is_dir()).map(walkdir::DirEntry::into_path));
+            inputs.add(
+                Watch::Listing,
+                entries_in(&directory.join("src"), &project.target_dir)
+                    .filter(|entry| entry.file_type().is_dir())
+                    .map(walkdir::DirEntry::into_path),
+            );
             // A glob in `members` takes in whatever appears beside a member.
-            inputs.add(Watch::Listing, directory.ancestors().skip(1).take_while(|folder| folder.starts_with(&project.root)).map(Path::to_owned));
+            inputs.add(
+                Watch::Listing,
+                directory
+                    .ancestors()
+                    .skip(1)
+                    .take_while(|folder| folder.starts_with(&project.root))
+                    .map(Path::to_owned),
+            );
         }
         local().for_each(|artifact| inputs.add_sources(artifact, project));
         for script in &built.scripts {
-            let package = built.artifacts.iter().find(|artifact| artifact.package_id == script.package_id && is_local(&script.package_id));
-            inputs.add_script(script, package.and_then(|artifact| artifact.manifest_path.parent()).map(|directory| directory.as_std_path()), project);
+            let package = built
+                .artifacts
+                .iter()
+                .find(|artifact| artifact.package_id == script.package_id && is_local(&script.package_id));
+            inputs.add_script(
+                script,
+                package.and_then(|artifact| artifact.manifest_path.parent()).map(|directory| directory.as_std_path()),
+                project,
+            );
         }
         // What a build script generates follows from that script's own inputs.
         let generated = options.build_dir(project);
@@ -61,21 +96,42 @@ impl Inputs {
     }
 
     fn add_sources(&mut self, artifact: &Artifact, project: &Project) {
-        let Some((folder, stem)) = artifact.filenames.first().and_then(|file| Some((file.parent()?.as_std_path(), file.file_stem()?))) else { return };
+        let Some((folder, stem)) =
+            artifact.filenames.first().and_then(|file| Some((file.parent()?.as_std_path(), file.file_stem()?)))
+        else {
+            return;
+        };
         // Cargo links some outputs into other folders, under names without their hash.
         let name = artifact.target.name.replace('-', "_");
         let exact = folder.join(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)));
-        let others = [folder.to_owned(), folder.join("deps")].into_iter().filter(|_| !exact.exists()).flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
-        let others = others.filter(|file| file.extension().is_some_and(|ext| ext == "d") && file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("{name}-"))));
+        let others = [folder.to_owned(), folder.join("deps")]
+            .into_iter()
+            .filter(|_| !exact.exists())
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        let others = others.filter(|file| {
+            file.extension().is_some_and(|ext| ext == "d")
+                && file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("{name}-")))
+        });
         for listing in others.chain([exact.clone()]).filter_map(|file| DepInfo::read(&file, &project.root).ok()) {
             self.add(Watch::Contents, listing.files);
-            self.variables.extend(listing.variables.into_iter().filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR"));
+            self.variables
+                .extend(listing.variables.into_iter().filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR"));
         }
     }
 
     fn add_script(&mut self, script: &BuildScript, package: Option<&Path>, project: &Project) {
-        let printed = ["output", "run/stdout"].iter().find_map(|name| std::fs::read_to_string(script.out_dir.with_file_name(name)).ok()).unwrap_or_default();
-        let values = |key: &'static str| printed.lines().filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(key));
+        let printed = ["output", "run/stdout"]
+            .iter()
+            .find_map(|name| std::fs::read_to_string(script.out_dir.with_file_name(name)).ok())
+            .unwrap_or_default();
+        let values = |key: &'static str| {
+            printed
+                .lines()
+                .filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(key))
+        };
         self.variables.extend(values("rerun-if-env-changed=").map(String::from));
         let Some(package) = package else { return };
         let mut watched: Vec<_> = values("rerun-if-changed=").map(|path| package.join(path)).collect();
@@ -85,7 +141,9 @@ impl Inputs {
         }
         for path in watched {
             let is_source = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.path().ends_with("Cargo.lock");
-            let entries = entries_in(&path, &project.target_dir).filter(is_source).map(|entry| (if entry.file_type().is_dir() { Watch::Names } else { Watch::Contents }, entry.into_path()));
+            let entries = entries_in(&path, &project.target_dir).filter(is_source).map(|entry| {
+                (if entry.file_type().is_dir() { Watch::Names } else { Watch::Contents }, entry.into_path())
+            });
             self.paths.extend(entries.map(|(watch, path)| (path, watch)));
             self.paths.extend(Some((path.clone(), Watch::Contents)).filter(|_| !path.exists()));
         }

@@ -30,22 +30,39 @@ pub fn cargo(options: &Options, verb: &str) -> Command {
 impl Project {
     pub fn read(options: &Options) -> Result<Self, Error> {
         let output = cargo(options, "metadata").args(["--no-deps", "--format-version=1"]).output().at("cargo")?;
-        let failed = |output: String| Error::Build { output, advice: "candor needs a cargo project: run it inside one, or pass --manifest-path".into() };
+        let failed = |output: String| Error::Build {
+            output,
+            advice: "candor needs a cargo project: run it inside one, or pass --manifest-path".into(),
+        };
         if !output.status.success() {
             return Err(failed(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()));
         }
-        let metadata = MetadataCommand::parse(String::from_utf8_lossy(&output.stdout)).map_err(|error| failed(error.to_string()))?;
-        Ok(Self { root: metadata.workspace_root.clone().into(), target_dir: metadata.target_directory.clone().into(), metadata })
+        let metadata = MetadataCommand::parse(String::from_utf8_lossy(&output.stdout))
+            .map_err(|error| failed(error.to_string()))?;
+        Ok(Self {
+            root: metadata.workspace_root.clone().into(),
+            target_dir: metadata.target_directory.clone().into(),
+            metadata,
+        })
     }
 
     /// Describes a package, given the source files that the build read.
     pub fn package(&self, name: &str, directory: &Path, read: &FxHashSet<PathBuf>) -> Package {
-        let member = self.metadata.packages.iter().find(|package| package.manifest_path.parent().is_some_and(|parent| parent == directory));
-        let targets = member.into_iter().flat_map(|package| &package.targets).filter(|target| !read.contains(target.src_path.as_std_path()));
+        let member = self
+            .metadata
+            .packages
+            .iter()
+            .find(|package| package.manifest_path.parent().is_some_and(|parent| parent == directory));
+        let targets = member
+            .into_iter()
+            .flat_map(|package| &package.targets)
+            .filter(|target| !read.contains(target.src_path.as_std_path()));
         let (scripts, others): (Vec<_>, Vec<_>) = targets.partition(|target| target.is_kind(TargetKind::CustomBuild));
         let is_root = |file: &Path| scripts.iter().chain(&others).any(|target| target.src_path == file);
         let mut counts = [scripts.len(), others.len(), 0];
-        for file in files_in(directory, &self.target_dir).filter(|file| file.extension().is_some_and(|ext| ext == "rs") && !read.contains(file) && !is_root(file)) {
+        for file in files_in(directory, &self.target_dir)
+            .filter(|file| file.extension().is_some_and(|ext| ext == "rs") && !read.contains(file) && !is_root(file))
+        {
             counts[if file.starts_with(directory.join("src")) { 2 } else { 1 }] += 1;
         }
         let classes = [
@@ -53,7 +70,11 @@ impl Project {
             ("non-library-target", "tests, examples, benches or other targets that were not selected"),
             ("not-compiled", "switched off by cfg, or not part of any module"),
         ];
-        let excluded = classes.iter().zip(counts).filter(|(_, count)| *count > 0).map(|((class, reason), count)| Excluded::new(*class, count as u64, *reason));
+        let excluded = classes
+            .iter()
+            .zip(counts)
+            .filter(|(_, count)| *count > 0)
+            .map(|((class, reason), count)| Excluded::new(*class, count as u64, *reason));
         Package { excluded: excluded.collect(), ..Package::new(name, relative(directory, &self.root)) }
     }
 }
@@ -62,7 +83,12 @@ impl Project {
 pub fn entries_in<'a>(directory: &'a Path, target_dir: &'a Path) -> impl Iterator<Item = walkdir::DirEntry> + 'a {
     let is_own = move |entry: &walkdir::DirEntry| {
         let other = |marker| entry.file_type().is_dir() && entry.path().join(marker).exists();
-        entry.depth() == 0 || !(entry.file_name().as_encoded_bytes().starts_with(b".") || entry.path() == target_dir || other("Cargo.toml") || other("CACHEDIR.TAG") || entry.file_name() == "node_modules")
+        entry.depth() == 0
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".")
+                || entry.path() == target_dir
+                || other("Cargo.toml")
+                || other("CACHEDIR.TAG")
+                || entry.file_name() == "node_modules")
     };
     walkdir::WalkDir::new(directory).sort_by_file_name().into_iter().filter_entry(is_own).flatten()
 }

@@ -14,8 +14,17 @@ const BUILD_VARIABLES: [&str; 3] = ["CARGO_", "RUST", "CANDOR_UNMUTED"];
 
 /// Those among them that cannot, or that cargo sets for the programs that it runs.
 const HARMLESS_VARIABLES: [&str; 11] = [
-    "CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_TERM_", "CARGO_MAKEFLAGS", "CARGO_BIN_", "CARGO_HOME", "RUST_", "RUSTUP_HOME",
-    "RUSTUP_TOOLCHAIN_SOURCE", "RUSTDOC", "CARGO_LOG",
+    "CARGO_PKG_",
+    "CARGO_MANIFEST_",
+    "CARGO_TERM_",
+    "CARGO_MAKEFLAGS",
+    "CARGO_BIN_",
+    "CARGO_HOME",
+    "RUST_",
+    "RUSTUP_HOME",
+    "RUSTUP_TOOLCHAIN_SOURCE",
+    "RUSTDOC",
+    "CARGO_LOG",
 ];
 
 #[derive(Default, Serialize, Deserialize)]
@@ -59,17 +68,29 @@ impl Stamp {
             let contents = contents(&path, watch);
             let changed = std::fs::metadata(&path).and_then(|metadata| metadata.modified()).ok();
             // Cargo writes the lockfile itself, and folders change whenever a report is written.
-            let raced = watch == Watch::Contents && !path.ends_with("Cargo.lock") && changed.is_some_and(|changed| changed > started && changed <= now);
+            let raced = watch == Watch::Contents
+                && !path.ends_with("Cargo.lock")
+                && changed.is_some_and(|changed| changed > started && changed <= now);
             let young = changed.is_some_and(|changed| changed + CLOCK_SLACK > now) && watch != Watch::Status;
             (!raced).then(|| Entry { status: if young { 0 } else { status(&path) }, path, watch, contents })
         };
-        let variables = variables.into_iter().map(|name| (variable(&name), name)).map(|(value, name)| (name, value)).collect();
-        Some(Self { entries: paths.into_iter().map(entry).collect::<Option<_>>()?, variables, build_variables: build_variables() })
+        let variables =
+            variables.into_iter().map(|name| (variable(&name), name)).map(|(value, name)| (name, value)).collect();
+        Some(Self {
+            entries: paths.into_iter().map(entry).collect::<Option<_>>()?,
+            variables,
+            build_variables: build_variables(),
+        })
     }
 
     pub fn is_fresh(&self) -> bool {
-        let unchanged = |entry: &Entry| entry.status == status(&entry.path) || (entry.watch != Watch::Status && entry.contents == contents(&entry.path, entry.watch));
-        self.build_variables == build_variables() && self.variables.iter().all(|(name, value)| variable(name) == *value) && self.entries.iter().all(unchanged)
+        let unchanged = |entry: &Entry| {
+            entry.status == status(&entry.path)
+                || (entry.watch != Watch::Status && entry.contents == contents(&entry.path, entry.watch))
+        };
+        self.build_variables == build_variables()
+            && self.variables.iter().all(|(name, value)| variable(name) == *value)
+            && self.entries.iter().all(unchanged)
     }
 }
 
@@ -78,8 +99,13 @@ fn variable(name: &str) -> u64 {
 }
 
 fn build_variables() -> u64 {
-    let matters = |name: &str| BUILD_VARIABLES.iter().any(|prefix| name.starts_with(prefix)) && !HARMLESS_VARIABLES.iter().any(|prefix| name.starts_with(prefix));
-    let hashes = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(matters)).map(|(name, value)| xxh3_64(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()));
+    let matters = |name: &str| {
+        BUILD_VARIABLES.iter().any(|prefix| name.starts_with(prefix))
+            && !HARMLESS_VARIABLES.iter().any(|prefix| name.starts_with(prefix))
+    };
+    let hashes = std::env::vars_os()
+        .filter(|(name, _)| name.to_str().is_some_and(matters))
+        .map(|(name, value)| xxh3_64(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()));
     hashes.fold(0, u64::wrapping_add)
 }
 
@@ -99,13 +125,21 @@ pub fn status(path: &Path) -> u64 {
 
 fn contents(path: &Path, watch: Watch) -> u64 {
     let entries = || std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
-    let names = |paths: &mut dyn Iterator<Item = PathBuf>| paths.map(|path| xxh3_64(path.as_os_str().as_encoded_bytes())).fold(0, u64::wrapping_add);
+    let names = |paths: &mut dyn Iterator<Item = PathBuf>| {
+        paths.map(|path| xxh3_64(path.as_os_str().as_encoded_bytes())).fold(0, u64::wrapping_add)
+    };
     match watch {
         Watch::Contents => crate::facts::hash_file(path).unwrap_or_default(),
         Watch::Status => 0,
-        Watch::Names => names(&mut entries().filter(|path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")))),
+        Watch::Names => names(
+            &mut entries()
+                .filter(|path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))),
+        ),
         Watch::Listing => {
-            let mut found = entries().flat_map(|path| [path.join("Cargo.toml"), path.join("main.rs"), path]).filter(|path| (path.ends_with("Cargo.toml") || path.extension().is_some_and(|ext| ext == "rs")) && path.exists());
+            let mut found =
+                entries().flat_map(|path| [path.join("Cargo.toml"), path.join("main.rs"), path]).filter(|path| {
+                    (path.ends_with("Cargo.toml") || path.extension().is_some_and(|ext| ext == "rs")) && path.exists()
+                });
             names(&mut found)
         }
     }

@@ -73,8 +73,14 @@ pub enum Target {
     Address(u32),
     Table(u32),
     /// A call through a vtable of the trait with this mangled name.
-    Virtual { of_trait: Str, slot: u16, arity: u16 },
-    Pointer { arity: u16 },
+    Virtual {
+        of_trait: Str,
+        slot: u16,
+        arity: u16,
+    },
+    Pointer {
+        arity: u16,
+    },
     /// Inline assembly that traps into the kernel or calls out.
     Assembly,
 }

@@ -29,7 +29,9 @@ pub fn read(text: &str) -> Result<Module, Unreadable> {
             reader.metadata.push(line);
         } else if let Some(header) = line.strip_prefix("define ") {
             reader.resolve_globals();
-            reader.function(header, &mut lines.by_ref().map(|(_, line)| line)).ok_or_else(|| fail("a function does not end"))?;
+            reader
+                .function(header, &mut lines.by_ref().map(|(_, line)| line))
+                .ok_or_else(|| fail("a function does not end"))?;
         } else if let Some(global) = line.strip_prefix('@') {
             reader.global(global).ok_or_else(|| fail("a global has an unfamiliar form"))?;
         } else if let Some(group) = line.strip_prefix("attributes #") {
@@ -42,7 +44,10 @@ pub fn read(text: &str) -> Result<Module, Unreadable> {
     }
     reader.resolve_globals();
     let whole = text.ends_with('\n');
-    reader.finish().filter(|_| whole).ok_or_else(|| Unreadable::new(crate::strings::lines(text).count(), "the file is cut short", ""))
+    reader
+        .finish()
+        .filter(|_| whole)
+        .ok_or_else(|| Unreadable::new(crate::strings::lines(text).count(), "the file is cut short", ""))
 }
 
 struct Global<'a> {
@@ -117,7 +122,8 @@ impl<'a, 't> Reader<'a, 't> {
     fn define(&mut self, name: &'a str, first_reference: usize, at: Position) -> &mut Definition {
         let symbol = self.symbol(name);
         let path = self.paths[symbol as usize];
-        let plain = path.filter(|path| path.kind == Kind::Value && !path.holds(holds::ARGUMENTS) || is_plain_impl_method(path));
+        let plain =
+            path.filter(|path| path.kind == Kind::Value && !path.holds(holds::ARGUMENTS) || is_plain_impl_method(path));
         self.module.definitions.push(Definition {
             symbol,
             references: first_reference as u32..self.module.references.len() as u32,
@@ -138,12 +144,22 @@ impl<'a, 't> Reader<'a, 't> {
         let rest = rest.strip_prefix(" = ")?;
         if rest.starts_with("external ") || rest.starts_with("extern_weak ") {
             // A C library's variable is only data, unless it is the environment itself.
-            if !name.starts_with("_R") && !name.starts_with("_ZN") && !name.ends_with("environ") && rest.starts_with("external ") {
+            if !name.starts_with("_R")
+                && !name.starts_with("_ZN")
+                && !name.ends_with("environ")
+                && rest.starts_with("external ")
+            {
                 self.private.insert(name, None);
             }
             return Some(());
         }
-        let mut global = Global { name, private: rest.starts_with("private "), pointers: Vec::new(), types: Vec::new(), vtable_shaped: false };
+        let mut global = Global {
+            name,
+            private: rest.starts_with("private "),
+            pointers: Vec::new(),
+            types: Vec::new(),
+            vtable_shaped: false,
+        };
         let mut trailer = rest;
         if let Some((_, fields)) = rest.split_once("}> <{").filter(|(before, _)| !before.contains('"')) {
             let (mut offset, mut header) = (0u32, 0);
@@ -179,7 +195,11 @@ impl<'a, 't> Reader<'a, 't> {
         for global in pending.iter().filter(|global| global.private) {
             self.private.insert(global.name, None);
             for (_, name) in &global.pointers {
-                if private.contains(name) { users.entry(name).or_default().push(global.name) } else { live.push(global.name) }
+                if private.contains(name) {
+                    users.entry(name).or_default().push(global.name)
+                } else {
+                    live.push(global.name)
+                }
             }
         }
         while let Some(name) = live.pop() {
@@ -190,13 +210,15 @@ impl<'a, 't> Reader<'a, 't> {
             }
         }
         for global in pending {
-            let slots: Vec<_> = global.pointers.iter().filter_map(|(slot, name)| Some((*slot, self.address(name)?))).collect();
+            let slots: Vec<_> =
+                global.pointers.iter().filter_map(|(slot, name)| Some((*slot, self.address(name)?))).collect();
             if !global.private && !global.name.starts_with("llvm.") {
                 let first = self.module.references.len();
                 slots.into_iter().for_each(|(_, target)| self.push(target, ""));
                 self.define(global.name, first, Position::default()).is_static = true;
             } else if let Some(&Some(table)) = self.private.get(global.name) {
-                self.module.tables[table as usize] = Table { slots, traits: Vec::new(), vtable_shaped: global.vtable_shaped };
+                self.module.tables[table as usize] =
+                    Table { slots, traits: Vec::new(), vtable_shaped: global.vtable_shaped };
                 self.table_types.extend(global.types.iter().map(|node| (table, *node)));
             }
         }
@@ -215,8 +237,14 @@ impl<'a, 't> Reader<'a, 't> {
                 Some(instruction) => body.damaged |= self.instruction(instruction, &mut body).is_none(),
                 None if line == "}" => break,
                 None if line.starts_with("define ") => return None,
-                None => body.damaged |= !(line.is_empty() || line.starts_with(';') || text::name(line).1.starts_with(':')),
+                None => {
+                    body.damaged |= !(line.is_empty() || line.starts_with(';') || text::name(line).1.starts_with(':'))
+                }
             }
+        }
+        // These are the compiler's own stubs, which only call the function that they are given.
+        if matches!(name, "main" | "__rust_try") && !trailer.contains("!dbg") {
+            return Some(());
         }
         let definition = self.define(name, first, unresolved(trailer));
         definition.arity = arity;
@@ -269,7 +297,9 @@ impl<'a, 't> Reader<'a, 't> {
             // What is left is assembly, or a call to a constant address.
             let target = match operands.split_once("asm ").and_then(|(_, rest)| rest.split('"').nth(1)) {
                 Some(template) => crate::assembly::escapes(&text::unescape(template)).then_some(Target::Assembly),
-                None => Some(Target::Pointer { arity: 0 }).filter(|_| operands.contains("inttoptr") || operands.contains(" null(")).map(Some)?,
+                None => Some(Target::Pointer { arity: 0 })
+                    .filter(|_| operands.contains("inttoptr") || operands.contains(" null("))
+                    .map(Some)?,
             };
             target.into_iter().for_each(|target| self.push(target, operands));
             self.addresses(operands, operands);
@@ -280,7 +310,9 @@ impl<'a, 't> Reader<'a, 't> {
         if sigil == b'%' {
             match body.loaded.iter().rposition(|(register, _)| *register == callee) {
                 Some(at) => {
-                    if let Target::Virtual { arity: known, .. } = &mut self.module.references[body.loaded.remove(at).1].target {
+                    if let Target::Virtual { arity: known, .. } =
+                        &mut self.module.references[body.loaded.remove(at).1].target
+                    {
                         *known = arity;
                     }
                 }

@@ -25,7 +25,8 @@ pub fn name(text: &str) -> (&str, &str) {
         // This prefix tells LLVM to leave a name as it is.
         return (name.trim_start_matches("\\01"), rest);
     }
-    let end = text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-')));
+    let end =
+        text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-')));
     text.split_at(end.unwrap_or(text.len()))
 }
 

@@ -62,7 +62,13 @@ impl<'t> Vtable<'t> {
     }
 
     pub fn functions(self) -> impl Iterator<Item = (u16, Sym<'t>)> {
-        self.table.slots.iter().filter_map(move |(slot, target)| if let Target::Address(symbol) = target { Some((*slot, Sym::new(self.unit, self.module, *symbol))) } else { None })
+        self.table.slots.iter().filter_map(move |(slot, target)| {
+            if let Target::Address(symbol) = target {
+                Some((*slot, Sym::new(self.unit, self.module, *symbol)))
+            } else {
+                None
+            }
+        })
     }
 
     pub fn slot(self, wanted: u16) -> Option<Sym<'t>> {
@@ -71,7 +77,12 @@ impl<'t> Vtable<'t> {
 
     /// Whether the compiler labelled it as this trait's, so that slots can be taken by number.
     pub fn is_labelled(self, program: &Program<'t>, of_trait: Term<'t>) -> bool {
-        let labels = self.table.traits.iter().map(|label| &self.module.strings[*label]).filter(|label| label.contains(of_trait.last()));
+        let labels = self
+            .table
+            .traits
+            .iter()
+            .map(|label| &self.module.strings[*label])
+            .filter(|label| label.contains(of_trait.last()));
         labels.filter_map(|label| program.terms.mangled_type(label)).any(|label| same_item(label, of_trait))
     }
 
@@ -84,14 +95,20 @@ impl<'t> Vtable<'t> {
     /// The concrete type that it is for.
     pub fn concrete(self, program: &Program<'t>) -> Option<Term<'t>> {
         let dropped = self.slot(0).and_then(|sym| traits::dropped(program.path(sym)?));
-        dropped.or_else(|| self.methods(program).find_map(|(_, item)| Some(item.owner?.own))).or_else(|| program.path(self.slot(FIRST_METHOD)?))
+        dropped
+            .or_else(|| self.methods(program).find_map(|(_, item)| Some(item.owner?.own)))
+            .or_else(|| program.path(self.slot(FIRST_METHOD)?))
     }
 
     fn implements(self, program: &Program<'t>, of_trait: Term<'t>) -> bool {
         // A vtable made in a constant has no label, and an upcast uses a subtrait's vtable.
         let name = if traits::is_call(of_trait) { "FnOnce" } else { of_trait.last() };
         let by_methods = || {
-            let has = |item: Item<'t>| item.of_trait().is_some_and(|other| if traits::is_call(of_trait) { traits::is_call(other) } else { same_item(other, of_trait) });
+            let has = |item: Item<'t>| {
+                item.of_trait().is_some_and(|other| {
+                    if traits::is_call(of_trait) { traits::is_call(other) } else { same_item(other, of_trait) }
+                })
+            };
             self.functions().any(|(_, sym)| sym.text.contains(name)) && self.methods(program).any(|(_, item)| has(item))
         };
         self.is_labelled(program, of_trait) || by_methods()
@@ -100,15 +117,26 @@ impl<'t> Vtable<'t> {
 
 impl<'p, 't> Candidates<'p, 't> {
     pub fn new(program: &'p Program<'t>) -> Self {
-        Self { program, origins: OnceCell::new(), by_type: RefCell::default(), vtables: RefCell::default(), in_crate: RefCell::default() }
+        Self {
+            program,
+            origins: OnceCell::new(),
+            by_type: RefCell::default(),
+            vtables: RefCell::default(),
+            in_crate: RefCell::default(),
+        }
     }
 
     /// Every vtable in the program that has a trait's methods.
     pub fn vtables(&self, of_trait: Term<'t>) -> Rc<[Vtable<'t>]> {
         let program = self.program;
         let find = || {
-            let modules = program.units.iter().enumerate().flat_map(|(unit, facts)| facts.facts.modules.iter().map(move |module| (unit, module)));
-            let all = modules.flat_map(|(unit, module)| module.tables.iter().map(move |table| Vtable { unit, module, table }));
+            let modules = program
+                .units
+                .iter()
+                .enumerate()
+                .flat_map(|(unit, facts)| facts.facts.modules.iter().map(move |module| (unit, module)));
+            let all = modules
+                .flat_map(|(unit, module)| module.tables.iter().map(move |table| Vtable { unit, module, table }));
             all.filter(|vtable| vtable.table.vtable_shaped && vtable.implements(program, of_trait)).collect()
         };
         self.vtables.borrow_mut().entry(of_trait.base()).or_insert_with(find).clone()
@@ -123,20 +151,34 @@ impl<'p, 't> Candidates<'p, 't> {
         let program = self.program;
         let find = || {
             // Code that came in through type arguments was charged to whoever passed it.
-            let is_own = |sym: Sym<'t>| program.path(sym).is_none_or(|path| !path.any(|part| program.is_foreign_to(part, Some(unit))));
+            let is_own = |sym: Sym<'t>| {
+                program.path(sym).is_none_or(|path| !path.any(|part| program.is_foreign_to(part, Some(unit))))
+            };
             let mut found = InCrate::default();
-            for def in program.written_in(unit).filter(|def| def.references().iter().any(|reference| matches!(reference.target, Target::Address(_) | Target::Table(_)))) {
+            for def in program.written_in(unit).filter(|def| {
+                def.references()
+                    .iter()
+                    .any(|reference| matches!(reference.target, Target::Address(_) | Target::Table(_)))
+            }) {
                 let vtables: Vec<_> = vtables_in(def).collect();
                 for target in def.targets() {
                     let Target::Address(symbol) = target else { continue };
                     let sym = def.named(symbol);
-                    let in_vtable = vtables.iter().any(|vtable| !vtable.table.traits.is_empty() && vtable.functions().any(|(_, other)| other.id == sym.id));
+                    let in_vtable = vtables.iter().any(|vtable| {
+                        !vtable.table.traits.is_empty() && vtable.functions().any(|(_, other)| other.id == sym.id)
+                    });
                     let is_function = program.definition(sym.id).is_none_or(|def| !def.definition.is_static);
-                    if !in_vtable && is_function && is_own(sym) && !found.pointers.iter().any(|known| known.id == sym.id) {
+                    if !in_vtable
+                        && is_function
+                        && is_own(sym)
+                        && !found.pointers.iter().any(|known| known.id == sym.id)
+                    {
                         found.pointers.push(sym);
                     }
                 }
-                found.vtables.extend(vtables.into_iter().filter(|vtable| vtable.functions().all(|(_, sym)| is_own(sym))));
+                found
+                    .vtables
+                    .extend(vtables.into_iter().filter(|vtable| vtable.functions().all(|(_, sym)| is_own(sym))));
             }
             Rc::new(found)
         };
@@ -145,16 +187,25 @@ impl<'p, 't> Candidates<'p, 't> {
 
     /// Where the workspace comes by values of this full type.
     pub fn origins(&self, ty: Term<'t>) -> Rc<[Origin<'t>]> {
-        let all = self.origins.get_or_init(|| self.program.workspace_routines().flat_map(|routine| self.origins_in(routine)).collect());
-        self.by_type.borrow_mut().entry(ty).or_insert_with(|| all.iter().copied().filter(|origin| alike(origin.ty, ty)).collect()).clone()
+        let all = self
+            .origins
+            .get_or_init(|| self.program.workspace_routines().flat_map(|routine| self.origins_in(routine)).collect());
+        self.by_type
+            .borrow_mut()
+            .entry(ty)
+            .or_insert_with(|| all.iter().copied().filter(|origin| alike(origin.ty, ty)).collect())
+            .clone()
     }
 
     fn origins_in(&self, routine: Routine<'t>) -> Vec<Origin<'t>> {
         let program = self.program;
-        let is_indirect = |text: &crate::strings::Str| routine.text(*text).contains("dyn ") || routine.text(*text).contains("fn(");
+        let is_indirect =
+            |text: &crate::strings::Str| routine.text(*text).contains("dyn ") || routine.text(*text).contains("fn(");
         let mut found = Vec::new();
         let mut add = |types: Vec<Term<'t>>, how| found.extend(types.into_iter().map(|ty| Origin { ty, routine, how }));
-        for (from, to) in (0..routine.body.coercions.len()).filter_map(|number| program.coercion(routine, number as u32)) {
+        for (from, to) in
+            (0..routine.body.coercions.len()).filter_map(|number| program.coercion(routine, number as u32))
+        {
             if from.principal().zip(to.principal()).is_none_or(|(from, to)| !same_item(from, to)) {
                 add(vec![to], How::Made(from));
             }
@@ -162,41 +213,68 @@ impl<'p, 't> Candidates<'p, 't> {
         for (callee, result) in routine.body.calls.iter().filter(|(_, result)| is_indirect(result)) {
             let (callee, result) = (program.item(routine, *callee), program.ty(routine, *result));
             let item = Item::of(callee);
-            if item.and_then(|item| item.owner).is_some_and(|owner| owner.own.peeled().kind == Kind::Param) && program.is_exported(routine.named()) {
+            if item.and_then(|item| item.owner).is_some_and(|owner| owner.own.peeled().kind == Kind::Param)
+                && program.is_exported(routine.named())
+            {
                 add(result.indirect_types(), How::Supplied);
-            } else if matches!(program.home(callee), Home::Crate(_)) && !item.and_then(|item| item.owner).is_some_and(|owner| owner.own.peeled().kind == Kind::Dyn) {
+            } else if matches!(program.home(callee), Home::Crate(_))
+                && !item.and_then(|item| item.owner).is_some_and(|owner| owner.own.peeled().kind == Kind::Dyn)
+            {
                 let passed_in = callee.indirect_types();
-                add(result.indirect_types().into_iter().filter(|ty| !passed_in.contains(ty)).collect(), How::Returned(callee));
+                add(
+                    result.indirect_types().into_iter().filter(|ty| !passed_in.contains(ty)).collect(),
+                    How::Returned(callee),
+                );
             }
         }
-        let parameters = routine.body.signature[1..].iter().filter(|ty| is_indirect(ty)).map(|ty| program.ty(routine, *ty));
+        let parameters =
+            routine.body.signature[1..].iter().filter(|ty| is_indirect(ty)).map(|ty| program.ty(routine, *ty));
         for parameter in parameters.filter(|_| !routine.is_closure()) {
-            let is_receiver = routine.body.is_method && program.signature(routine).nth(1) == Some(parameter) && parameter.kind == Kind::Ref;
+            let is_receiver = routine.body.is_method
+                && program.signature(routine).nth(1) == Some(parameter)
+                && parameter.kind == Kind::Ref;
             // A borrowed value is followed from call to call instead, unless a struct can keep it.
-            let borrowed = parameter.kind == Kind::Ref && parameter.peeled().kind == Kind::Dyn && !self.is_kept(routine, parameter);
+            let borrowed = parameter.kind == Kind::Ref
+                && parameter.peeled().kind == Kind::Dyn
+                && !self.is_kept(routine, parameter);
             if program.is_exported(routine) && !borrowed && !is_receiver {
                 add(parameter.indirect_types(), How::Supplied);
             }
-            let implemented = program.instances(routine).iter().find_map(|def| Item::of(program.path(def.sym())?)?.of_trait());
+            let implemented =
+                program.instances(routine).iter().find_map(|def| Item::of(program.path(def.sym())?)?.of_trait());
             if let Some(Home::Crate(unit)) = implemented.map(|of_trait| program.home(of_trait)) {
                 add(parameter.indirect_types(), How::Passed(unit));
             }
         }
         if routine.number == 0 && program.units[routine.unit].is_library() {
-            routine.krate.public_fields.iter().for_each(|ty| add(program.ty(routine, *ty).indirect_types(), How::Supplied));
+            routine
+                .krate
+                .public_fields
+                .iter()
+                .for_each(|ty| add(program.ty(routine, *ty).indirect_types(), How::Supplied));
         }
         found
     }
 
     fn is_kept(&self, routine: Routine<'t>, reference: Term<'t>) -> bool {
         let name = reference.peeled().principal().map_or("", |of_trait| of_trait.last());
-        let fields = routine.krate.fields.iter().filter(|(built, field)| !routine.text(*built).starts_with('{') && routine.text(*field).contains(name));
-        fields.map(|(_, field)| self.program.ty(routine, *field)).any(|field| field.any(|part| part.kind == Kind::Ref && part.kids[0].kind == Kind::Dyn && alike(part.kids[0], reference.peeled())))
+        let fields = routine
+            .krate
+            .fields
+            .iter()
+            .filter(|(built, field)| !routine.text(*built).starts_with('{') && routine.text(*field).contains(name));
+        fields.map(|(_, field)| self.program.ty(routine, *field)).any(|field| {
+            field.any(|part| {
+                part.kind == Kind::Ref && part.kids[0].kind == Kind::Dyn && alike(part.kids[0], reference.peeled())
+            })
+        })
     }
 }
 
 fn vtables_in(def: Def<'_>) -> impl Iterator<Item = Vtable<'_>> {
-    let tables = def.targets().into_iter().filter_map(move |target| if let Target::Table(table) = target { Some(&def.module.tables[table as usize]) } else { None });
+    let tables = def.targets().into_iter().filter_map(move |target| {
+        if let Target::Table(table) = target { Some(&def.module.tables[table as usize]) } else { None }
+    });
     tables.filter(|table| table.vtable_shaped).map(move |table| Vtable { unit: def.unit, module: def.module, table })
 }
 
@@ -221,8 +299,15 @@ impl<'t> Program<'t> {
         match target {
             _ if !table.vtable_shaped || self.units[def.unit].package.is_none() => false,
             // Behind an upcast to a foreign supertrait, the value can be dropped where we do not look.
-            Target::Address(_) if slot == 0 => vtable.methods(self).next().is_some() && vtable.methods(self).all(|(_, item)| is_own(item) || item.of_trait().is_some_and(|of_trait| of_trait.last() == "Debug")),
-            Target::Address(symbol) => self.path(def.named(symbol)).and_then(Item::of).is_some_and(|item| !item.inner && is_own(item)),
+            Target::Address(_) if slot == 0 => {
+                vtable.methods(self).next().is_some()
+                    && vtable.methods(self).all(|(_, item)| {
+                        is_own(item) || item.of_trait().is_some_and(|of_trait| of_trait.last() == "Debug")
+                    })
+            }
+            Target::Address(symbol) => {
+                self.path(def.named(symbol)).and_then(Item::of).is_some_and(|item| !item.inner && is_own(item))
+            }
             _ => false,
         }
     }
@@ -232,8 +317,15 @@ impl<'t> Program<'t> {
         let named = self.workspace().filter_map(|unit| self.index(unit)).flat_map(|index| index.named(method)).copied();
         let belongs = |routine: &Routine<'t>| match (routine.in_impl(), self.instances(routine).first()) {
             (false, _) => routine.segments.iter().rev().nth(1) == Some(&of_trait.last()),
-            (true, Some(def)) => self.path(def.sym()).and_then(Item::of).and_then(|item| item.of_trait()).is_some_and(|other| same_item(other, of_trait)),
-            (true, None) => routine.body.header.of_trait == crate::mir::Written::Hidden || routine.written(routine.body.header.of_trait) == Some(of_trait.last()),
+            (true, Some(def)) => self
+                .path(def.sym())
+                .and_then(Item::of)
+                .and_then(|item| item.of_trait())
+                .is_some_and(|other| same_item(other, of_trait)),
+            (true, None) => {
+                routine.body.header.of_trait == crate::mir::Written::Hidden
+                    || routine.written(routine.body.header.of_trait) == Some(of_trait.last())
+            }
         };
         named.filter(|routine| routine.is_function()).filter(belongs).collect()
     }

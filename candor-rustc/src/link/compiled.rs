@@ -52,13 +52,21 @@ impl<'p, 't> Linker<'p, 't> {
                     }
                     let drops = path.and_then(traits::dropped).is_some();
                     used.source = Source::Named(if drops { DROP } else { path.map_or(sym.text, |path| path.last()) });
-                    self.call_symbol(frame, sym, used.as_kind(if drops && reference.cold { EdgeKind::Unwind } else { EdgeKind::Call }));
+                    self.call_symbol(
+                        frame,
+                        sym,
+                        used.as_kind(if drops && reference.cold { EdgeKind::Unwind } else { EdgeKind::Call }),
+                    );
                 }
-                Target::Address(_) | Target::Table(_) => self.hand_over(frame, def, reference.target, used.as_kind(EdgeKind::HandOver), &mut seen),
-                Target::Virtual { of_trait, slot, arity } => match self.program.terms.mangled_type(&def.module.strings[of_trait]) {
-                    Some(of_trait) => self.virtual_call(frame, of_trait, slot, arity, used),
-                    None => self.unreadable(frame, used),
-                },
+                Target::Address(_) | Target::Table(_) => {
+                    self.hand_over(frame, def, reference.target, used.as_kind(EdgeKind::HandOver), &mut seen)
+                }
+                Target::Virtual { of_trait, slot, arity } => {
+                    match self.program.terms.mangled_type(&def.module.strings[of_trait]) {
+                        Some(of_trait) => self.virtual_call(frame, of_trait, slot, arity, used),
+                        None => self.unreadable(frame, used),
+                    }
+                }
                 Target::Pointer { arity } => self.pointer_call(frame, arity, used),
                 Target::Assembly => self.unknown(frame, "native:assembly".into(), "asm!", used),
             }
@@ -82,26 +90,47 @@ impl<'p, 't> Linker<'p, 't> {
             let Target::Call(symbol) = reference.target else { continue };
             let sym = def.named(symbol);
             let Some(path) = program.path(sym).filter(|_| !children(sym.id).is_empty()) else { continue };
-            let callee = program.definition(sym.id).filter(|_| program.home(path) == Home::Workspace).and_then(|callee| program.routine(callee));
+            let callee = program
+                .definition(sym.id)
+                .filter(|_| program.home(path) == Home::Workspace)
+                .and_then(|callee| program.routine(callee));
             match callee {
                 Some(callee) if program.signature(callee).next().is_some_and(|result| result.holds(holds::CLOSURE)) => {
-                    let used = Use { kind: EdgeKind::Call, at: def.spot(reference.at), source: Source::Named(path.last()) };
+                    let used =
+                        Use { kind: EdgeKind::Call, at: def.spot(reference.at), source: Source::Named(path.last()) };
                     let flow = Flow::new(program, callee, self.bound_arguments(frame, callee, used));
                     let captured = self.captured(&flow, children(sym.id));
                     frame.made.extend(captured);
-                    started.extend(program.children(callee).iter().all(|child| child.is_async() || !child.is_function()).then_some(sym.id));
+                    started.extend(
+                        program
+                            .children(callee)
+                            .iter()
+                            .all(|child| child.is_async() || !child.is_function())
+                            .then_some(sym.id),
+                    );
                 }
                 Some(_) => {}
                 None => {
                     started.push(sym.id);
-                    frame.made.extend(self.modelled(path).into_iter().flat_map(|_| children(sym.id)).map(|child| (child.sym().id, OPAQUE)));
+                    frame.made.extend(
+                        self.modelled(path)
+                            .into_iter()
+                            .flat_map(|_| children(sym.id))
+                            .map(|child| (child.sym().id, OPAQUE)),
+                    );
                 }
             }
         }
         for child in children(def.sym().id) {
             // An async function's body runs once for each call, unlike a closure that is handed on.
-            let is_body = frame.routine().is_some_and(|routine| program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future));
-            self.call_symbol(frame, child.sym(), child.handed_over().as_kind(if is_body { EdgeKind::Call } else { EdgeKind::HandOver }));
+            let is_body = frame.routine().is_some_and(|routine| {
+                program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future)
+            });
+            self.call_symbol(
+                frame,
+                child.sym(),
+                child.handed_over().as_kind(if is_body { EdgeKind::Call } else { EdgeKind::HandOver }),
+            );
         }
         started
     }
@@ -109,7 +138,8 @@ impl<'p, 't> Linker<'p, 't> {
     fn captured(&self, flow: &Flow<'p, 't>, closures: &[Def<'t>]) -> Vec<(u64, Value<'t>)> {
         let program = self.program;
         let of = |closure: &Def<'t>| {
-            let routine = program.routine(*closure).filter(|routine| program.uses_values(routine) || flow.has_parameters())?;
+            let routine =
+                program.routine(*closure).filter(|routine| program.uses_values(routine) || flow.has_parameters())?;
             Some((closure.sym().id, self.worth_passing(routine, flow.captures(routine))?))
         };
         closures.iter().filter_map(of).collect()
@@ -128,12 +158,19 @@ impl<'p, 't> Linker<'p, 't> {
     pub fn bound_arguments(&self, frame: &Frame<'p, 't>, callee: Routine<'t>, used: Use<'t>) -> &'t [Value<'t>] {
         let program = self.program;
         let generic = || program.signature(callee).skip(1).any(|ty| program.may_hold_handle(ty));
-        if callee.body.signature.len() < 2 || callee.is_closure() || !(program.uses_values(callee) || generic() || is_supplied(&frame.context)) {
+        if callee.body.signature.len() < 2
+            || callee.is_closure()
+            || !(program.uses_values(callee) || generic() || is_supplied(&frame.context))
+        {
             return &[];
         }
         let arguments = frame.arguments(used, |_| true).unwrap_or_default();
         let kept: Vec<_> = arguments.iter().map(|(_, value)| self.worth_passing(callee, value)).collect();
-        if kept.iter().all(Option::is_none) { &[] } else { program.terms.list(&kept.iter().map(|value| value.unwrap_or(OPAQUE)).collect::<Vec<_>>()) }
+        if kept.iter().all(Option::is_none) {
+            &[]
+        } else {
+            program.terms.list(&kept.iter().map(|value| value.unwrap_or(OPAQUE)).collect::<Vec<_>>())
+        }
     }
 
     fn hand_over(&mut self, frame: &Frame<'p, 't>, def: Def<'t>, target: Target, used: Use<'t>, seen: &mut SeenTables) {
@@ -143,7 +180,10 @@ impl<'p, 't> Linker<'p, 't> {
                 Target::Address(symbol) => self.call_symbol(frame, def.named(symbol), used),
                 Target::Table(table) if seen.insert(table) => {
                     let table = &def.module.tables[table as usize];
-                    let slots = table.slots.iter().rev().filter(|(slot, target)| !self.program.is_dispatched_in_workspace(def, table, *slot, *target));
+                    let slots =
+                        table.slots.iter().rev().filter(|(slot, target)| {
+                            !self.program.is_dispatched_in_workspace(def, table, *slot, *target)
+                        });
                     pending.extend(slots.map(|(_, target)| *target));
                 }
                 _ => {}
@@ -167,8 +207,12 @@ impl<'p, 't> Linker<'p, 't> {
             let performed = !paid && self.apply_rows(frame, modelled, if inner { used.within() } else { used });
             if performed || !self.unmuted {
                 return match def {
-                    Some(def) if path.holds(holds::ARGUMENTS) => self.link(frame, Code::Muted(def), frame.external(program, path, used), used),
-                    None if path.holds(holds::ARGUMENTS) => self.call_standard(frame, &Call::untyped(path, frame.unit), used),
+                    Some(def) if path.holds(holds::ARGUMENTS) => {
+                        self.link(frame, Code::Muted(def), frame.external(program, path, used), used)
+                    }
+                    None if path.holds(holds::ARGUMENTS) => {
+                        self.call_standard(frame, &Call::untyped(path, frame.unit), used)
+                    }
                     _ if performed => {}
                     _ => self.leaf(frame, path, used),
                 };
@@ -187,9 +231,15 @@ impl<'p, 't> Linker<'p, 't> {
         let routine = self.functions.of_def(program, def).and_then(|_| program.routine(def));
         let context = match (routine, path) {
             (Some(routine), _) => {
-                let captures: Vec<_> = frame.made.iter().filter(|(id, _)| *id == def.sym().id).map(|(_, captures)| *captures).collect();
-                let arguments = if captures.is_empty() { self.bound_arguments(frame, routine, used) } else { program.terms.list(&[program.terms.either(captures)]) };
-                let made = path.filter(|path| path.kind != Kind::Closure).map_or(&[][..], |path| frame.made_in(program, path));
+                let captures: Vec<_> =
+                    frame.made.iter().filter(|(id, _)| *id == def.sym().id).map(|(_, captures)| *captures).collect();
+                let arguments = if captures.is_empty() {
+                    self.bound_arguments(frame, routine, used)
+                } else {
+                    program.terms.list(&[program.terms.either(captures)])
+                };
+                let made =
+                    path.filter(|path| path.kind != Kind::Closure).map_or(&[][..], |path| frame.made_in(program, path));
                 Context { arguments, made, ..Context::default() }
             }
             (None, Some(path)) => {
@@ -204,9 +254,18 @@ impl<'p, 't> Linker<'p, 't> {
     /// A dependency only calls the `dyn` values that it makes itself, on the ground that their maker
     /// pays for the rest. Nobody has paid for one that a library's user passes in.
     pub fn check_supplied(&mut self, frame: &Frame<'p, 't>, callee: Term<'t>, used: Use<'t>) {
-        if frame.flow.is_some() && self.program.home(callee) != Home::Sysroot && !callee.holds(holds::INDIRECT) && traits::dropped(callee).is_none() {
-            let passes = |ty: Term<'t>| ty.indirect_types().iter().any(|ty| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait)));
-            let given = frame.arguments(used, |_| is_supplied(&frame.context)).filter(|_| is_supplied(&frame.context)).unwrap_or_default();
+        if frame.flow.is_some()
+            && self.program.home(callee) != Home::Sysroot
+            && !callee.holds(holds::INDIRECT)
+            && traits::dropped(callee).is_none()
+        {
+            let passes = |ty: Term<'t>| {
+                ty.indirect_types().iter().any(|ty| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait)))
+            };
+            let given = frame
+                .arguments(used, |_| is_supplied(&frame.context))
+                .filter(|_| is_supplied(&frame.context))
+                .unwrap_or_default();
             if given.iter().any(|(ty, value)| passes(ty) && value.contains(&Atom::Supplied)) {
                 let label = self.program.label(callee);
                 self.unknown(frame, format!("callback:the caller's value is passed to {label}"), &label, used);
@@ -216,7 +275,10 @@ impl<'p, 't> Linker<'p, 't> {
 
     fn call_unmangled(&mut self, frame: &Frame<'p, 't>, sym: Sym<'t>, used: Use<'t>) {
         let defs = self.program.unmangled(sym.id, sym.unit);
-        let users_row = self.program.modelled_symbol(sym.text).is_some_and(|modelled| modelled.rows.iter().any(|row| self.program.models.rows[*row].users));
+        let users_row = self
+            .program
+            .modelled_symbol(sym.text)
+            .is_some_and(|modelled| modelled.rows.iter().any(|row| self.program.models.rows[*row].users));
         if defs.is_empty() || users_row {
             return self.call_native(frame, sym.text, used);
         }
@@ -228,34 +290,63 @@ impl<'p, 't> Linker<'p, 't> {
     fn add_what_ir_lacks(&mut self, frame: &Frame<'p, 't>, def: Def<'t>, routine: Routine<'t>) {
         let program = self.program;
         let compiled = program.children.get(&def.sym().id).map_or(&[][..], Vec::as_slice);
-        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.name().starts_with("{synthetic")) {
+        for child in program
+            .children(routine)
+            .iter()
+            .filter(|child| child.is_closure() && !child.name().starts_with("{synthetic"))
+        {
             if !compiled.iter().any(|def| program.routine(*def) == Some(child)) {
                 self.hand_over_body(frame, child);
             }
         }
         let used = def.handed_over();
-        let paths = || def.targets().into_iter().filter_map(|target| if let Target::Call(symbol) | Target::Address(symbol) = target { program.path(def.named(symbol)) } else { None });
-        for item in routine.body.items.iter().map(|item| program.item(routine, *item)).filter(|item| !item.last().starts_with(char::is_uppercase)) {
+        let paths = || {
+            def.targets().into_iter().filter_map(|target| {
+                if let Target::Call(symbol) | Target::Address(symbol) = target {
+                    program.path(def.named(symbol))
+                } else {
+                    None
+                }
+            })
+        };
+        for item in routine
+            .body
+            .items
+            .iter()
+            .map(|item| program.item(routine, *item))
+            .filter(|item| !item.last().starts_with(char::is_uppercase))
+        {
             // The compiler has resolved the item if it was ever called, or had its address taken.
             let mut instances = Vec::new();
             paths().for_each(|path| {
                 path.walk(&mut |part| {
                     let found = part.base().kind == Kind::Value && part.last() == item.last();
-                    instances.extend(program.definition(part.id).filter(|_| found).map(|instance| (instance, part == path)));
+                    instances
+                        .extend(program.definition(part.id).filter(|_| found).map(|instance| (instance, part == path)));
                     true
                 });
             });
-            if instances.is_empty() && !paths().any(|path| path.any(|part| part.base().kind == Kind::Value && part.last() == item.last())) || instances.is_empty() && !item.holds(holds::PARAM) {
+            if instances.is_empty()
+                && !paths().any(|path| path.any(|part| part.base().kind == Kind::Value && part.last() == item.last()))
+                || instances.is_empty() && !item.holds(holds::PARAM)
+            {
                 self.call_path(frame, &Call::untyped(item, frame.unit), used);
             }
-            instances.into_iter().filter(|(_, direct)| !direct).for_each(|(instance, _)| self.call_symbol(frame, instance.sym(), used));
+            instances
+                .into_iter()
+                .filter(|(_, direct)| !direct)
+                .for_each(|(instance, _)| self.call_symbol(frame, instance.sym(), used));
         }
         for (callee, result) in &routine.body.calls {
             // A dependency's future or closure has no IR until something runs it.
             if routine.text(*result).contains('{') && !routine.text(*callee).contains('{') {
                 let (callee, result) = (program.item(routine, *callee), program.ty(routine, *result));
                 let named = || paths().filter(|path| path.last() == callee.last());
-                let lacks_body = |path: Term<'t>| matches!(program.home(path), Home::Crate(_)) && !program.children.contains_key(&path.id) && program.modelled(path).is_none();
+                let lacks_body = |path: Term<'t>| {
+                    matches!(program.home(path), Home::Crate(_))
+                        && !program.children.contains_key(&path.id)
+                        && program.modelled(path).is_none()
+                };
                 if result.holds(holds::CLOSURE) && named().any(lacks_body) {
                     self.call_bodies(frame, &Call::untyped(callee, frame.unit), used);
                 }

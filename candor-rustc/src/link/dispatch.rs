@@ -4,6 +4,7 @@ use candor_core::{EdgeKind, Site};
 
 use super::candidates::{How, Origin, Vtable};
 use super::frame::{Frame, POINTER, Source, Use};
+use super::generic::is_open;
 use super::program::{Home, Sym};
 use super::resolve::Call;
 use super::routines::Routine;
@@ -64,13 +65,21 @@ impl<'p, 't> Linker<'p, 't> {
     pub fn virtual_call(&mut self, frame: &Frame<'p, 't>, of_trait: Term<'t>, slot: u16, arity: u16, used: Use<'t>) {
         let program = self.program;
         let is_ours = |ty: Term<'t>| ty.principal().is_some_and(|principal| same_item(principal, of_trait));
-        let base = Indirect { slot: Some(slot), arity, ..Indirect::new(program.terms.make(Kind::Dyn, "", 0, &[of_trait]), frame.context.supply) };
+        let base = Indirect {
+            slot: Some(slot),
+            arity,
+            ..Indirect::new(program.terms.make(Kind::Dyn, "", 0, &[of_trait]), frame.context.supply)
+        };
         let mut seen = false;
         if let Some(flow) = &frame.flow {
             let callee = |statement: &'t crate::mir::Statement| match &statement.value {
                 Rvalue::Call(Operand::Item(path), operands) if flow.routine.text(*path).contains("dyn ") => {
                     let method = program.item(flow.routine, *path);
-                    Some((method, Item::of(method)?.owner.map(|owner| owner.own).filter(|own| is_ours(own))?, operands.first()?))
+                    Some((
+                        method,
+                        Item::of(method)?.owner.map(|owner| owner.own).filter(|own| is_ours(own))?,
+                        operands.first()?,
+                    ))
                 }
                 _ => None,
             };
@@ -83,7 +92,13 @@ impl<'p, 't> Linker<'p, 't> {
             }
         }
         // Otherwise the `dyn` came in as a type argument, and the symbol has it in full.
-        let types: Vec<_> = frame.path.map(|path| path.indirect_types()).unwrap_or_default().into_iter().filter(|ty| is_ours(ty)).collect();
+        let types: Vec<_> = frame
+            .path
+            .map(|path| path.indirect_types())
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|ty| is_ours(ty))
+            .collect();
         let value = frame.flow.as_ref().map_or(base.value, |flow| flow.passed_indirect());
         types.iter().for_each(|ty| self.dispatch(frame, Indirect { ty, value, ..base }, used));
         if !seen && types.is_empty() {
@@ -97,13 +112,20 @@ impl<'p, 't> Linker<'p, 't> {
         if let Some(flow) = frame.flow.as_ref().filter(|_| !statements.is_empty()) {
             for statement in statements {
                 let Rvalue::Call(pointer, _) = &statement.value else { continue };
-                let indirect = Indirect { arity, ..Indirect::new(program.operand_type(flow.routine, pointer), flow.settled(pointer)) };
+                let indirect = Indirect {
+                    arity,
+                    ..Indirect::new(program.operand_type(flow.routine, pointer), flow.settled(pointer))
+                };
                 self.dispatch(frame, indirect, Use { source: Source::Statement(statement), ..used });
             }
             return;
         }
         // Generic code calls a pointer through a shim whose receiver is the pointer's type.
-        let receiver = frame.path.and_then(Item::of).filter(|item| item.of_trait().is_some_and(traits::is_call)).and_then(|item| item.owner);
+        let receiver = frame
+            .path
+            .and_then(Item::of)
+            .filter(|item| item.of_trait().is_some_and(traits::is_call))
+            .and_then(|item| item.owner);
         match receiver.map(|owner| owner.own).filter(|own| own.kind == Kind::FnPointer) {
             Some(ty) => self.dispatch(frame, Indirect { arity, ..Indirect::new(ty, frame.context.supply) }, used),
             // Dropping a struct that ends in a `dyn`, such as the inside of an `Arc`.
@@ -120,10 +142,20 @@ impl<'p, 't> Linker<'p, 't> {
     pub fn dispatch(&mut self, frame: &Frame<'p, 't>, indirect: Indirect<'t>, used: Use<'t>) {
         let program = self.program;
         let of_trait = indirect.ty.principal();
-        let inert = indirect.drops() || indirect.method.and_then(Item::of).and_then(|item| item.of_trait()).or(of_trait).is_some_and(traits::is_inert);
+        let inert = indirect.drops()
+            || indirect
+                .method
+                .and_then(Item::of)
+                .and_then(|item| item.of_trait())
+                .or(of_trait)
+                .is_some_and(traits::is_inert);
         let own_trait = of_trait.filter(|of_trait| !traits::is_standard(of_trait));
         let mut found = Found::default();
-        let owner = if own_trait.is_some_and(|of_trait| program.home(of_trait) == Home::Workspace) { Home::Workspace } else { frame.owner_of(indirect.ty) };
+        let owner = if own_trait.is_some_and(|of_trait| program.home(of_trait) == Home::Workspace) {
+            Home::Workspace
+        } else {
+            frame.owner_of(indirect.ty)
+        };
         match (owner, own_trait) {
             (Home::Workspace, _) => self.in_workspace(&indirect, &mut found),
             (_, Some(of_trait)) => self.take_slots(&indirect, &self.candidates.vtables(of_trait), &mut found),
@@ -173,7 +205,8 @@ impl<'p, 't> Linker<'p, 't> {
             let ty = if indirect.ty.kind == Kind::Hole { "a function pointer".into() } else { short_type(indirect.ty) };
             return (format!("callback:{ty}"), ty);
         };
-        let (of_trait, name) = self.method_of(indirect).unwrap_or((of_trait, if of_trait.last() == "Future" { "poll" } else { "method" }));
+        let (of_trait, name) =
+            self.method_of(indirect).unwrap_or((of_trait, if of_trait.last() == "Future" { "poll" } else { "method" }));
         let api = self.program.label(self.program.terms.method(indirect.ty, of_trait, name));
         (format!("dispatch:{}.{name}", of_trait.last()), api)
     }
@@ -184,7 +217,10 @@ impl<'p, 't> Linker<'p, 't> {
         let by_slot = || {
             let (of_trait, slot) = (indirect.ty.principal()?, indirect.slot?);
             let vtables = self.candidates.vtables(of_trait);
-            vtables.iter().filter(|vtable| vtable.is_labelled(program, of_trait)).find_map(|vtable| Item::of(program.path(vtable.slot(slot)?)?).filter(|item| !item.inner))
+            vtables
+                .iter()
+                .filter(|vtable| vtable.is_labelled(program, of_trait))
+                .find_map(|vtable| Item::of(program.path(vtable.slot(slot)?)?).filter(|item| !item.inner))
         };
         let item = indirect.method.and_then(Item::of).or_else(by_slot)?;
         Some((item.of_trait()?, item.name))
@@ -198,19 +234,29 @@ impl<'p, 't> Linker<'p, 't> {
         let method = std::cell::LazyCell::new(|| self.method_of(indirect));
         for vtable in vtables {
             // Vtables are labelled without their trait's arguments, but the methods have them.
-            let other_arguments = vtable.methods(program).filter_map(|(_, item)| item.of_trait()).any(|other| same_item(other, of_trait) && !alike(other, of_trait));
+            let other_arguments = vtable
+                .methods(program)
+                .filter_map(|(_, item)| item.of_trait())
+                .any(|other| same_item(other, of_trait) && !alike(other, of_trait));
             if other_arguments {
                 continue;
             }
             found.any = true;
-            match indirect.slot.filter(|slot| *slot == 0 || traits::is_call(of_trait) || vtable.is_labelled(program, of_trait)) {
+            match indirect
+                .slot
+                .filter(|slot| *slot == 0 || traits::is_call(of_trait) || vtable.is_labelled(program, of_trait))
+            {
                 Some(slot) => found.candidates.extend(vtable.slot(slot).map(Candidate::Symbol)),
                 None => {
                     let fits = |item: &Item<'t>| match *method {
-                        Some((declaring, name)) => item.name == name && item.of_trait().is_some_and(|other| same_item(other, declaring)),
+                        Some((declaring, name)) => {
+                            item.name == name && item.of_trait().is_some_and(|other| same_item(other, declaring))
+                        }
                         None => item.of_trait().is_some_and(|other| same_item(other, of_trait)),
                     };
-                    found.candidates.extend(vtable.methods(program).filter(|(_, item)| fits(item)).map(|(sym, _)| Candidate::Symbol(sym)));
+                    found.candidates.extend(
+                        vtable.methods(program).filter(|(_, item)| fits(item)).map(|(sym, _)| Candidate::Symbol(sym)),
+                    );
                 }
             }
         }
@@ -222,13 +268,17 @@ impl<'p, 't> Linker<'p, 't> {
         match indirect.ty.principal() {
             Some(of_trait) => {
                 let all = self.candidates.vtables(of_trait);
-                let vtables: Vec<_> = made.vtables.iter().copied().filter(|vtable| all.iter().any(|other| other.is(*vtable))).collect();
+                let vtables: Vec<_> =
+                    made.vtables.iter().copied().filter(|vtable| all.iter().any(|other| other.is(*vtable))).collect();
                 self.take_slots(indirect, &vtables, found);
             }
             None => found.candidates.extend(made.pointers.iter().copied().map(Candidate::Symbol)),
         }
         let takes_as_many = |candidate: &Candidate<'t>| match candidate {
-            Candidate::Symbol(sym) => indirect.arity == 0 || program.definition(sym.id).is_none_or(|def| def.definition.arity == indirect.arity),
+            Candidate::Symbol(sym) => {
+                indirect.arity == 0
+                    || program.definition(sym.id).is_none_or(|def| def.definition.arity == indirect.arity)
+            }
             _ => true,
         };
         let fitting: Vec<_> = found.candidates.drain(first..).filter(takes_as_many).collect();
@@ -238,23 +288,38 @@ impl<'p, 't> Linker<'p, 't> {
 
     fn in_workspace(&self, indirect: &Indirect<'t>, found: &mut Found<'t>) {
         let program = self.program;
-        let plain = |atom: &Atom<'t>| if let Atom::Made(routine, number) = atom { program.coercion(routine, *number).map(|(from, ty)| Origin { ty, routine, how: How::Made(from) }) } else { None };
+        let plain = |atom: &Atom<'t>| {
+            if let Atom::Made(routine, number) = atom {
+                program.coercion(routine, *number).map(|(from, ty)| Origin { ty, routine, how: How::Made(from) })
+            } else {
+                None
+            }
+        };
         let mut origins: Vec<_> = indirect.value.iter().map(plain).collect::<Option<_>>().unwrap_or_default();
         origins.retain(|origin| alike(origin.ty, indirect.ty));
         let sharp = !origins.is_empty();
-        if !sharp && indirect.ty.kind != Kind::Hole {
+        // Every error and panic payload passes through these types, so their drop stays with their maker.
+        let universal = indirect.drops() && indirect.ty.principal().is_none_or(traits::is_inert);
+        if !sharp && !universal && indirect.ty.kind != Kind::Hole {
             origins = self.candidates.origins(indirect.ty).to_vec();
         }
         found.open = indirect.value.contains(&Atom::Supplied);
         origins.iter().for_each(|origin| self.take_origin(origin, indirect, found));
-        let Some(of_trait) = indirect.ty.principal().filter(|of_trait| !sharp && !traits::is_standard(of_trait)) else { return };
+        let Some(of_trait) = indirect.ty.principal().filter(|of_trait| !sharp && !traits::is_standard(of_trait)) else {
+            return;
+        };
         // Vtables do not show associated types, so with those only the origins are a guide.
         if !of_trait.arguments().iter().any(|argument| argument.kind == Kind::Binding) {
             self.take_slots(indirect, &self.candidates.vtables(of_trait), found);
         }
-        if let Some((declaring, name)) = self.method_of(indirect).filter(|_| (found.open || !found.any) && !indirect.drops()) {
+        if let Some((declaring, name)) =
+            self.method_of(indirect).filter(|_| (found.open || !found.any) && !indirect.drops())
+        {
             // Whoever supplies the value can pick any of the workspace's impls.
-            let impls = program.impls_of(declaring, name).into_iter().filter(|routine| !program.instances(routine).is_empty() && !traits::is_standard(declaring));
+            let impls = program
+                .impls_of(declaring, name)
+                .into_iter()
+                .filter(|routine| !program.instances(routine).is_empty() && !traits::is_standard(declaring));
             found.candidates.extend(impls.map(Candidate::Body));
         }
     }
@@ -268,9 +333,20 @@ impl<'p, 't> Linker<'p, 't> {
             // The function that returned the value was charged with all that the value can do.
             How::Returned(_) if indirect.drops() => {}
             How::Returned(callee) => {
-                let called = instances.iter().flat_map(|def| def.references().iter().filter_map(|reference| if let Target::Call(symbol) = reference.target { Some(def.named(symbol)) } else { None }));
-                let compiled: Vec<_> = called.filter(|sym| program.path(*sym).is_some_and(|path| path.last() == callee.last())).map(Candidate::Symbol).collect();
-                found.candidates.extend(if compiled.is_empty() { vec![Candidate::Path(callee, origin.routine)] } else { compiled });
+                let called = instances.iter().flat_map(|def| {
+                    def.references().iter().filter_map(|reference| {
+                        if let Target::Call(symbol) = reference.target { Some(def.named(symbol)) } else { None }
+                    })
+                });
+                let compiled: Vec<_> = called
+                    .filter(|sym| program.path(*sym).is_some_and(|path| path.last() == callee.last()))
+                    .map(Candidate::Symbol)
+                    .collect();
+                found.candidates.extend(if compiled.is_empty() {
+                    vec![Candidate::Path(callee, origin.routine)]
+                } else {
+                    compiled
+                });
                 found.any = true;
             }
             How::Made(concrete) => self.take_concrete(origin.routine, concrete, indirect, found),
@@ -281,28 +357,45 @@ impl<'p, 't> Linker<'p, 't> {
         let program = self.program;
         let of_trait = indirect.ty.principal();
         let instances = program.instances(maker);
-        let runs = !indirect.drops() && of_trait.is_none_or(|of_trait| traits::is_call(of_trait) || of_trait.last() == "Future");
+        let runs = !indirect.drops()
+            && of_trait.is_none_or(|of_trait| traits::is_call(of_trait) || of_trait.last() == "Future");
         found.any = true;
-        if concrete.kind == Kind::Hole || (concrete.holds(holds::PARAM) && (instances.is_empty() || program.is_exported(maker.named()))) {
-            found.open |= concrete.peeled().kind != Kind::Anonymous && concrete.peeled().kind != Kind::Future;
-        }
+        // The instances that we have do not cover the types that a library's user may choose.
+        let unbounded = concrete.holds(holds::PARAM) && (instances.is_empty() || program.is_exported(maker.named()));
+        found.open |= concrete.kind == Kind::Hole || (unbounded && is_open(concrete.peeled()));
         let bodies = if runs { program.bodies_of(concrete.peeled(), maker) } else { Vec::new() };
         if !bodies.is_empty() {
             return found.candidates.extend(bodies.into_iter().map(Candidate::Body));
         }
         let Some(of_trait) = of_trait else {
-            return found.candidates.extend(Some(Candidate::Path(concrete, maker)).filter(|_| runs && concrete.is_path()));
+            return found
+                .candidates
+                .extend(Some(Candidate::Path(concrete, maker)).filter(|_| runs && concrete.is_path()));
         };
         let mut vtables: Vec<_> = match concrete.principal() {
             Some(subtrait) => self.candidates.vtables(subtrait).to_vec(),
-            None if instances.is_empty() => self.candidates.vtables(of_trait).iter().copied().filter(|_| !concrete.holds(holds::PARAM | holds::CLOSURE)).collect(),
+            None if instances.is_empty() => self
+                .candidates
+                .vtables(of_trait)
+                .iter()
+                .copied()
+                .filter(|_| !concrete.holds(holds::PARAM | holds::CLOSURE))
+                .collect(),
             None => instances.iter().flat_map(|def| self.candidates.made_by(*def, of_trait)).collect(),
         };
-        vtables.retain(|vtable| concrete.kind == Kind::Dyn || vtable.concrete(program).is_none_or(|other| alike(concrete, other)));
+        vtables.retain(|vtable| {
+            concrete.kind == Kind::Dyn || vtable.concrete(program).is_none_or(|other| alike(concrete, other))
+        });
         self.take_slots(indirect, &vtables, found);
-        if vtables.is_empty() && !indirect.drops() && concrete.peeled().kind != Kind::Param {
-            match self.method_of(indirect).or(traits::is_call(of_trait).then_some((of_trait, "call"))).or(runs.then_some((of_trait, "poll"))) {
-                Some((declaring, name)) => found.candidates.push(Candidate::Path(program.terms.method(concrete, declaring, name), maker)),
+        if (vtables.is_empty() || unbounded) && !indirect.drops() && !is_open(concrete.peeled()) {
+            match self
+                .method_of(indirect)
+                .or(traits::is_call(of_trait).then_some((of_trait, "call")))
+                .or(runs.then_some((of_trait, "poll")))
+            {
+                Some((declaring, name)) => {
+                    found.candidates.push(Candidate::Path(program.terms.method(concrete, declaring, name), maker))
+                }
                 None => found.open = true,
             }
         }

@@ -26,11 +26,13 @@ impl<'t> Linker<'_, 't> {
         let polymorphic = self.polymorphic();
         let mut functions = Vec::new();
         for (function, polymorphic) in self.functions.all.iter().zip(polymorphic) {
-            let listed = Function::new(&function.name, packages[function.package]).at(files.location(&mut graph, function.at));
+            let listed =
+                Function::new(&function.name, packages[function.package]).at(files.location(&mut graph, function.at));
             functions.push(graph.add_function(Function { entry_point: function.entry_point, polymorphic, ..listed }));
         }
         let matters = self.spread(|node| u16::from(node.function.is_some() || !node.sites.is_empty()), |_| true);
-        let mut ids: Vec<Option<NodeId>> = self.nodes.iter().map(|node| Some(graph.add_node(functions[node.function?]))).collect();
+        let mut ids: Vec<Option<NodeId>> =
+            self.nodes.iter().map(|node| Some(graph.add_node(functions[node.function?]))).collect();
         let mut pending: Vec<_> = (0..ids.len()).filter(|node| ids[*node].is_some()).rev().collect();
         let mut leaves: FxHashMap<String, NodeId> = FxHashMap::default();
         let mut leaf_of: FxHashMap<usize, Option<NodeId>> = FxHashMap::default();
@@ -42,13 +44,22 @@ impl<'t> Linker<'_, 't> {
             }
             let mut linked = FxHashSet::default();
             for link in &node.links {
-                let external = |graph: &mut GraphBuilder, label: &str| graph.add_external(label, label.split("::").next().filter(|name| !name.contains('(')).unwrap_or("std"));
+                let external = |graph: &mut GraphBuilder, label: &str| {
+                    graph.add_external(
+                        label,
+                        label.split("::").next().filter(|name| !name.contains('(')).unwrap_or("std"),
+                    )
+                };
                 let label = || label(self.program, self.nodes[link.to].code);
                 let to = if matters[link.to] != 0 {
                     *ids[link.to].get_or_insert_with(|| (pending.push(link.to), external(&mut graph, &label())).1)
                 } else if node.function.is_some() {
                     // A pure callee is kept only by name. Nobody asks who drops an integer.
-                    let leaf = || Some(label()).filter(|label| !label.starts_with("drop(")).map(|label| *leaves.entry(label).or_insert_with_key(|label| external(&mut graph, label)));
+                    let leaf = || {
+                        Some(label())
+                            .filter(|label| !label.starts_with("drop("))
+                            .map(|label| *leaves.entry(label).or_insert_with_key(|label| external(&mut graph, label)))
+                    };
                     let Some(leaf) = *leaf_of.entry(link.to).or_insert_with(leaf) else { continue };
                     leaf
                 } else {
@@ -69,7 +80,11 @@ impl<'t> Linker<'_, 't> {
         let mut entered: Vec<FxHashSet<usize>> = vec![FxHashSet::default(); self.functions.all.len()];
         let mut reached_from_own = vec![false; self.nodes.len()];
         for node in &self.nodes {
-            for link in node.links.iter().filter(|link| node.function.is_some() && self.nodes[link.to].function == node.function) {
+            for link in node
+                .links
+                .iter()
+                .filter(|link| node.function.is_some() && self.nodes[link.to].function == node.function)
+            {
                 reached_from_own[link.to] = true;
             }
         }
@@ -89,8 +104,12 @@ impl<'t> Linker<'_, 't> {
 
 fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
     match code {
-        Code::Compiled(def) | Code::Muted(def) => program.path(def.sym()).map_or_else(|| def.sym().text.to_owned(), |path| program.label(path)),
-        Code::Generic(routine) => program.label(program.row_path(routine.named())) + if routine.is_closure() { "::{closure}" } else { "" },
+        Code::Compiled(def) | Code::Muted(def) => {
+            program.path(def.sym()).map_or_else(|| def.sym().text.to_owned(), |path| program.label(path))
+        }
+        Code::Generic(routine) => {
+            program.label(program.row_path(routine.named())) + if routine.is_closure() { "::{closure}" } else { "" }
+        }
         Code::Drop(ty, _) => format!("drop({})", short_type(ty)),
         Code::Leaf(name) => name.to_owned(),
     }
@@ -101,17 +120,28 @@ impl<'t> Files<'_, 't> {
         let at = Some(at).filter(|at| at.line > 0 && !at.file.is_empty())?;
         let unit = if Path::new(at.file).is_absolute() { 0 } else { at.unit };
         let name = || shown(&self.input.units[unit].facts.invocation.directory.join(at.file), self.input);
-        Some(Location::new(*self.known.entry((unit, at.file)).or_insert_with(|| graph.file(&name())), at.line, at.column))
+        Some(Location::new(
+            *self.known.entry((unit, at.file)).or_insert_with(|| graph.file(&name())),
+            at.line,
+            at.column,
+        ))
     }
 }
 
 /// A source file's name without anything particular to this machine.
 fn shown(file: &Path, input: &Input<'_>) -> String {
     let within = |variable: &str| {
-        let under = |unit: &'_ Unit| Some((file.strip_prefix(unit.facts.invocation.variable(variable)?).ok()?.to_owned(), unit.package.is_some(), package_name(unit)));
+        let under = |unit: &'_ Unit| {
+            Some((
+                file.strip_prefix(unit.facts.invocation.variable(variable)?).ok()?.to_owned(),
+                unit.package.is_some(),
+                package_name(unit),
+            ))
+        };
         input.units.iter().filter_map(under).min_by_key(|(rest, ..)| rest.components().count())
     };
-    let from_library = || file.components().skip_while(|part| *part != Component::Normal("library".as_ref())).collect::<PathBuf>();
+    let from_library =
+        || file.components().skip_while(|part| *part != Component::Normal("library".as_ref())).collect::<PathBuf>();
     let path = match (within("OUT_DIR"), within("CARGO_MANIFEST_DIR")) {
         (Some((rest, _, package)), _) => Path::new(&format!("<generated by {package}>")).join(rest),
         (None, Some((rest, false, package))) => Path::new(&package).join(rest),

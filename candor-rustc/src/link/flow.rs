@@ -57,7 +57,16 @@ enum Risk {
 
 impl<'p, 't> Flow<'p, 't> {
     pub fn new(program: &'p Program<'t>, routine: Routine<'t>, parameters: &[Value<'t>]) -> Self {
-        Self { program, routine, parameters: parameters.to_vec(), calls: 0, depth: Cell::new(0), spent: Cell::new(0), uses: OnceCell::new(), known: RefCell::default() }
+        Self {
+            program,
+            routine,
+            parameters: parameters.to_vec(),
+            calls: 0,
+            depth: Cell::new(0),
+            spent: Cell::new(0),
+            uses: OnceCell::new(),
+            known: RefCell::default(),
+        }
     }
 
     pub fn has_parameters(&self) -> bool {
@@ -66,8 +75,15 @@ impl<'p, 't> Flow<'p, 't> {
 
     /// The `dyn` values that came in through parameters of a generic type, if all are known.
     pub fn passed_indirect(&self) -> Value<'t> {
-        let generic = self.program.signature(self.routine).enumerate().skip(1).filter(|(_, ty)| ty.holds(crate::term::holds::PARAM));
-        self.program.terms.either(generic.map(|(local, _)| self.place(&Place { local: local as u32, ..Place::default() })))
+        let generic = self
+            .program
+            .signature(self.routine)
+            .enumerate()
+            .skip(1)
+            .filter(|(_, ty)| ty.holds(crate::term::holds::PARAM));
+        self.program
+            .terms
+            .either(generic.map(|(local, _)| self.place(&Place { local: local as u32, ..Place::default() })))
     }
 
     pub fn statements(&self) -> &'t [Statement] {
@@ -79,7 +95,12 @@ impl<'p, 't> Flow<'p, 't> {
         if self.calls >= MAX_CALLS || routine.body.damaged {
             return self.program.terms.derived("", arguments);
         }
-        let callee = Flow { calls: self.calls + 1, depth: self.depth.clone(), spent: self.spent.clone(), ..Flow::new(self.program, routine, arguments) };
+        let callee = Flow {
+            calls: self.calls + 1,
+            depth: self.depth.clone(),
+            spent: self.spent.clone(),
+            ..Flow::new(self.program, routine, arguments)
+        };
         let result = callee.place(&Place::default());
         self.spent.set(callee.spent.get());
         result
@@ -96,7 +117,9 @@ impl<'p, 't> Flow<'p, 't> {
                         uses.read.entry(place.local).or_default().push(statement);
                     }
                     value => {
-                        let locals = value.operands().filter_map(|operand| if let Operand::Place(place) = operand { Some(place.local) } else { None });
+                        let locals = value.operands().filter_map(|operand| {
+                            if let Operand::Place(place) = operand { Some(place.local) } else { None }
+                        });
                         locals.for_each(|local| uses.read.entry(local).or_default().push(statement));
                     }
                 }
@@ -124,10 +147,14 @@ impl<'p, 't> Flow<'p, 't> {
         let terms = &self.program.terms;
         let step = |value: Value<'t>, step: &Step| {
             terms.either(value.iter().flat_map(|atom| match (*atom, *step) {
-                (Atom::Record(parts) | Atom::Future(_, parts), Step::Field(field)) => vec![parts.get(field as usize).copied().unwrap_or(OPAQUE)],
+                (Atom::Record(parts) | Atom::Future(_, parts), Step::Field(field)) => {
+                    vec![parts.get(field as usize).copied().unwrap_or(OPAQUE)]
+                }
                 (Atom::List(parts), Step::Other) => parts.to_vec(),
                 (Atom::Handle(..) | Atom::Supplied, _) => vec![std::slice::from_ref(atom)],
-                (Atom::Opaque(origin), _) if !origin.is_empty() && !origin.starts_with("part of ") => vec![terms.derived(terms.text(&format!("part of {origin}")), &[])],
+                (Atom::Opaque(origin), _) if !origin.is_empty() && !origin.starts_with("part of ") => {
+                    vec![terms.derived(terms.text(&format!("part of {origin}")), &[])]
+                }
                 (Atom::Opaque(_), _) => vec![std::slice::from_ref(atom)],
                 _ => vec![OPAQUE],
             }))
@@ -163,14 +190,22 @@ impl<'p, 't> Flow<'p, 't> {
             return Risk::Replaced;
         }
         let of_use = |statement: &&Statement| match &statement.value {
-            Rvalue::Use(_) | Rvalue::BorrowMut(_) if is_whole(&statement.into) && statement.into.local != 0 => self.risk_through(statement.into.local, depth - 1),
+            Rvalue::Use(_) | Rvalue::BorrowMut(_) if is_whole(&statement.into) && statement.into.local != 0 => {
+                self.risk_through(statement.into.local, depth - 1)
+            }
             // Behind `&mut dyn`, a value cannot be swapped for another.
             Rvalue::Coerce(..) => Risk::Changed,
             Rvalue::Call(Operand::Item(callee), _) => {
                 let path = self.routine.text(*callee);
                 let standard = path.starts_with("std::") || path.starts_with("core::");
                 match () {
-                    () if standard && ["::mem::", "::ptr::", "::option::"].iter().any(|module| path[..path.find('<').unwrap_or(path.len())].contains(module)) => Risk::Replaced,
+                    () if standard
+                        && ["::mem::", "::ptr::", "::option::"]
+                            .iter()
+                            .any(|module| path[..path.find('<').unwrap_or(path.len())].contains(module)) =>
+                    {
+                        Risk::Replaced
+                    }
                     () if path.ends_with("Iterator>::next") => Risk::Advanced,
                     () if standard || path.contains(" as std::") => Risk::Changed,
                     () => Risk::Shared,
@@ -195,7 +230,8 @@ impl<'p, 't> Flow<'p, 't> {
         }
         self.known.borrow_mut().insert(local, None);
         self.depth.set(self.depth.get() + 1);
-        let assigned = self.uses().written.get(&local).into_iter().flatten().filter(|statement| is_whole(&statement.into));
+        let assigned =
+            self.uses().written.get(&local).into_iter().flatten().filter(|statement| is_whole(&statement.into));
         let mut values: Vec<_> = assigned.map(|statement| self.rvalue(statement)).collect();
         self.depth.set(self.depth.get() - 1);
         if (1..self.routine.body.signature.len()).contains(&(local as usize)) || values.is_empty() {
@@ -224,7 +260,9 @@ impl<'p, 't> Flow<'p, 't> {
 
     /// An operand's value, where a cycle can no longer be carried along unchanged.
     pub fn settled(&self, operand: &'t Operand) -> Value<'t> {
-        let settle = |atom: &Atom<'t>| if matches!(atom, Atom::Cycle(_)) { Atom::Opaque("a value built in a loop") } else { *atom };
+        let settle = |atom: &Atom<'t>| {
+            if matches!(atom, Atom::Cycle(_)) { Atom::Opaque("a value built in a loop") } else { *atom }
+        };
         self.program.terms.value(self.operand(operand).iter().map(settle))
     }
 
@@ -244,22 +282,35 @@ impl<'p, 't> Flow<'p, 't> {
                 }
                 let parts = terms.list(&operands.iter().map(|operand| self.settled(operand)).collect::<Vec<_>>());
                 let ty = program.place_type(self.routine, &statement.into);
-                let body = || program.children(self.routine).iter().copied().find(|child| child.is_async() && program.is_type_of(child, ty));
+                let body = || {
+                    program
+                        .children(self.routine)
+                        .iter()
+                        .copied()
+                        .find(|child| child.is_async() && program.is_type_of(child, ty))
+                };
                 terms.value([match built.starts_with("{coroutine").then(body).flatten() {
                     Some(body) => Atom::Future(body, parts),
                     None if ty.kind == Kind::Slice => Atom::List(parts),
                     None => Atom::Record(parts),
                 }])
             }
-            Rvalue::Call(Operand::Item(callee), arguments) => self.call(statement, program.item(self.routine, *callee), arguments),
-            Rvalue::Call(_, arguments) => terms.derived("", &arguments.iter().map(|argument| self.settled(argument)).collect::<Vec<_>>()),
+            Rvalue::Call(Operand::Item(callee), arguments) => {
+                self.call(statement, program.item(self.routine, *callee), arguments)
+            }
+            Rvalue::Call(_, arguments) => {
+                terms.derived("", &arguments.iter().map(|argument| self.settled(argument)).collect::<Vec<_>>())
+            }
             _ => OPAQUE,
         }
     }
 
     /// What a closure written in this body captures.
     pub fn captures(&self, closure: Routine<'t>) -> Value<'t> {
-        let builds = |statement: &&Statement| matches!(&statement.value, Rvalue::Build(built, _) if self.routine.text(*built).starts_with('{')) && self.program.is_type_of(closure, self.program.place_type(self.routine, &statement.into));
+        let builds = |statement: &&Statement| {
+            matches!(&statement.value, Rvalue::Build(built, _) if self.routine.text(*built).starts_with('{'))
+                && self.program.is_type_of(closure, self.program.place_type(self.routine, &statement.into))
+        };
         let values: Vec<_> = self.statements().iter().filter(builds).map(|statement| self.rvalue(statement)).collect();
         if values.is_empty() { OPAQUE } else { self.program.terms.either(values) }
     }
@@ -278,26 +329,43 @@ impl<'t> Program<'t> {
 
     /// The constants or statics that a printed path can name, in crates whose MIR is at hand.
     pub fn constants(&self, from: Routine<'t>, path: crate::strings::Str) -> Vec<Routine<'t>> {
-        let Some(last) = mir::segments(from.text(path)).filter(|segment| !segment.starts_with('<')).last() else { return Vec::new() };
+        let Some(last) = mir::segments(from.text(path)).filter(|segment| !segment.starts_with('<')).last() else {
+            return Vec::new();
+        };
         if last.starts_with("promoted[") || last.starts_with('{') {
             let holder = if from.name().starts_with("promoted[") { from.parent.unwrap_or(from) } else { from };
             return self.children(holder).iter().copied().filter(|child| child.name() == last).collect();
         }
         let Some(item) = Item::of(self.item(from, path)) else { return Vec::new() };
         let own = item.owner.map(|owner| owner.own.peeled());
-        let units = [own, item.of_trait(), Some(item.parent)].into_iter().flatten().flat_map(|path| self.units_named(path, from.unit));
-        let indexes = units.chain([from.unit]).filter(|unit| *unit == from.unit || self.units[*unit].package.is_some()).filter_map(|unit| self.index(unit));
+        let units = [own, item.of_trait(), Some(item.parent)]
+            .into_iter()
+            .flatten()
+            .flat_map(|path| self.units_named(path, from.unit));
+        let indexes = units
+            .chain([from.unit])
+            .filter(|unit| *unit == from.unit || self.units[*unit].package.is_some())
+            .filter_map(|unit| self.index(unit));
         let mut found: Vec<Routine<'t>> = Vec::new();
         for routine in indexes.flat_map(|index| index.named(last)).filter(|routine| !routine.is_function()) {
             let fits = match own {
-                Some(own) => own.is_path() && routine.in_impl() && routine.written(routine.body.header.own_type).is_none_or(|name| name == own.last()),
-                None => !routine.in_impl() && (routine.parent.is_some() || self.units_named(item.parent, from.unit).contains(&routine.unit)),
+                Some(own) => {
+                    own.is_path()
+                        && routine.in_impl()
+                        && routine.written(routine.body.header.own_type).is_none_or(|name| name == own.last())
+                }
+                None => {
+                    !routine.in_impl()
+                        && (routine.parent.is_some()
+                            || self.units_named(item.parent, from.unit).contains(&routine.unit))
+                }
             };
             found.extend(Some(*routine).filter(|routine| fits && !found.contains(routine)));
         }
         // A constant inside a function is only in scope there, and a crate prints its own true paths.
         let modules = item.parent.segments();
-        let inside = |routine: &Routine<'t>| routine.parent.is_some_and(|parent| from.ancestors().any(|outer| outer == parent));
+        let inside =
+            |routine: &Routine<'t>| routine.parent.is_some_and(|parent| from.ancestors().any(|outer| outer == parent));
         let exact = |routine: &Routine<'t>| routine.modules().eq(modules.iter().copied());
         if found.iter().any(exact) {
             found.retain(exact);

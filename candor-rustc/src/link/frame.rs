@@ -65,14 +65,21 @@ impl<'t> Use<'t> {
 }
 
 pub fn is_supplied(context: &Context<'_>) -> bool {
-    let values = context.arguments.iter().copied().chain([context.supply]).chain(context.made.iter().map(|(_, captures)| *captures));
+    let values = context
+        .arguments
+        .iter()
+        .copied()
+        .chain([context.supply])
+        .chain(context.made.iter().map(|(_, captures)| *captures));
     values.into_iter().any(|value| holds_atom(value, &|atom| *atom == Atom::Supplied))
 }
 
 impl<'p, 't> Frame<'p, 't> {
     pub fn new(program: &'p Program<'t>, node: usize, code: Code<'t>, context: Context<'t>, reported: bool) -> Self {
         let (unit, path, routine) = match code {
-            Code::Compiled(def) | Code::Muted(def) => (def.unit, program.path(def.sym()), reported.then(|| program.routine(def)).flatten()),
+            Code::Compiled(def) | Code::Muted(def) => {
+                (def.unit, program.path(def.sym()), reported.then(|| program.routine(def)).flatten())
+            }
             Code::Generic(routine) => (routine.unit, None, Some(routine)),
             Code::Drop(_, unit) => (unit, None, None),
             Code::Leaf(_) => (0, None, None),
@@ -110,16 +117,25 @@ impl<'p, 't> Frame<'p, 't> {
     pub fn statements(&self, used: Use<'t>) -> Vec<&'t Statement> {
         match (used.source, &self.flow) {
             (Source::Statement(statement), _) => vec![statement],
-            (Source::Named(name), Some(flow)) => self.nearest(used.at, self.calls(flow).get(name).map_or(&[], Vec::as_slice)),
+            (Source::Named(name), Some(flow)) => {
+                self.nearest(used.at, self.calls(flow).get(name).map_or(&[], Vec::as_slice))
+            }
             _ => Vec::new(),
         }
     }
 
     pub fn nearest(&self, at: Spot<'t>, among: &[&'t Statement]) -> Vec<&'t Statement> {
         let (Some(routine), [_, _, ..]) = (self.routine(), among) else { return among.to_vec() };
-        let around = |statement: &&Statement| statement.span.contains(at.line, at.column) && at.file.ends_with(routine.text(statement.span.file));
+        let around = |statement: &&Statement| {
+            statement.span.contains(at.line, at.column) && at.file.ends_with(routine.text(statement.span.file))
+        };
         // Calls in a chain all start where the chain does, so the innermost is the one.
-        let innermost = among.iter().copied().filter(around).map(|statement| statement.span).min_by_key(|span| (span.end, std::cmp::Reverse(span.start)));
+        let innermost = among
+            .iter()
+            .copied()
+            .filter(around)
+            .map(|statement| statement.span)
+            .min_by_key(|span| (span.end, std::cmp::Reverse(span.start)));
         among.iter().copied().filter(|statement| innermost.is_none_or(|span| statement.span == span)).collect()
     }
 
@@ -143,8 +159,16 @@ impl<'p, 't> Frame<'p, 't> {
     pub fn repeats(&self, used: Use<'t>) -> bool {
         let Some(flow) = self.flow.as_ref().filter(|flow| flow.routine.body.has_loop) else { return false };
         let found = self.statements(used);
-        let at_same_place = |statement: &Statement| statement.in_loop && (statement.span.contains(used.at.line, used.at.column) || statement.span.file != flow.routine.body.span.file);
-        if found.is_empty() { flow.statements().iter().any(at_same_place) } else { found.iter().any(|statement| statement.in_loop) }
+        let at_same_place = |statement: &Statement| {
+            statement.in_loop
+                && (statement.span.contains(used.at.line, used.at.column)
+                    || statement.span.file != flow.routine.body.span.file)
+        };
+        if found.is_empty() {
+            flow.statements().iter().any(at_same_place)
+        } else {
+            found.iter().any(|statement| statement.in_loop)
+        }
     }
 
     /// The type and value of each argument, or nothing if the statement cannot be found.
@@ -154,14 +178,20 @@ impl<'p, 't> Frame<'p, 't> {
         let of = |statement: &'t Statement| -> Vec<_> {
             let lazily = |ty, value: &dyn Fn() -> Value<'t>| (ty, if wanted(ty) { value() } else { OPAQUE });
             match &statement.value {
-                Rvalue::Call(_, operands) => operands.iter().map(|operand| lazily(program.operand_type(routine, operand), &|| flow.settled(operand))).collect(),
+                Rvalue::Call(_, operands) => operands
+                    .iter()
+                    .map(|operand| lazily(program.operand_type(routine, operand), &|| flow.settled(operand)))
+                    .collect(),
                 _ => vec![lazily(program.place_type(routine, &statement.into), &|| flow.place(&statement.into))],
             }
         };
         let mut all = self.statements(used).into_iter().map(of);
         let first = all.next()?;
         all.try_fold(first, |known, more| {
-            let merge = |((ty, a), (other, b)): (&(Term<'t>, Value<'t>), &(Term<'t>, Value<'t>))| match (wanted(ty), wanted(other)) {
+            let merge = |((ty, a), (other, b)): (&(Term<'t>, Value<'t>), &(Term<'t>, Value<'t>))| match (
+                wanted(ty),
+                wanted(other),
+            ) {
                 (true, false) => (*ty, *a),
                 (false, true) => (*other, *b),
                 _ => (*ty, program.terms.either([*a, *b])),
@@ -176,7 +206,14 @@ impl<'p, 't> Frame<'p, 't> {
             return &[];
         }
         let closures = path.find(holds::CLOSURE, |part| part.kind == Kind::Closure);
-        program.terms.list(&self.made.iter().copied().filter(|(id, _)| closures.iter().any(|closure| closure.id == *id)).collect::<Vec<_>>())
+        program.terms.list(
+            &self
+                .made
+                .iter()
+                .copied()
+                .filter(|(id, _)| closures.iter().any(|closure| closure.id == *id))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// The context for an instance outside the workspace.
@@ -186,7 +223,8 @@ impl<'p, 't> Frame<'p, 't> {
             context.owner = self.owner_of(ty);
             context.supply = if self.flow.is_some() { self.supply(program, used) } else { self.context.supply };
         }
-        let has_handles = if self.flow.is_some() { self.flow_has_handles(program) } else { !self.context.handles.is_empty() };
+        let has_handles =
+            if self.flow.is_some() { self.flow_has_handles(program) } else { !self.context.handles.is_empty() };
         if has_handles && path.holds(holds::ARGUMENTS) && path.any(|part| program.models.is_handle(part.name)) {
             context.handles = if self.flow.is_some() { self.handles(program, used) } else { self.context.handles };
         }
@@ -203,21 +241,35 @@ impl<'p, 't> Frame<'p, 't> {
         let carriers = arguments.iter().filter(|(ty, _)| ty.holds(holds::INDIRECT | holds::PARAM));
         let value = program.terms.either(carriers.map(|(_, value)| flattened(program, value)));
         // A closure can bring in values of its own.
-        let complete = value.iter().all(|atom| matches!(atom, Atom::Made(..) | Atom::Supplied)) && !arguments.iter().any(|(ty, _)| ty.holds(holds::CLOSURE));
-        if complete { value } else { program.terms.value(value.iter().copied().filter(|atom| *atom == Atom::Supplied).flat_map(|atom| [atom, Atom::Opaque("")])) }
+        let complete = value.iter().all(|atom| matches!(atom, Atom::Made(..) | Atom::Supplied))
+            && !arguments.iter().any(|(ty, _)| ty.holds(holds::CLOSURE));
+        if complete {
+            value
+        } else {
+            program.terms.value(
+                value.iter().copied().filter(|atom| *atom == Atom::Supplied).flat_map(|atom| [atom, Atom::Opaque("")]),
+            )
+        }
     }
 
     /// The handles that a call passes, if any is known.
     pub fn handles(&self, program: &Program<'t>, used: Use<'t>) -> Value<'t> {
         let arguments = self.arguments(used, |ty| program.may_hold_handle(ty)).unwrap_or_default();
         let carriers = arguments.iter().filter(|(ty, _)| program.may_hold_handle(ty));
-        program.terms.essence(program.terms.either(carriers.map(|(_, value)| *value)), &Atom::is_handle).unwrap_or_default()
+        program
+            .terms
+            .essence(program.terms.either(carriers.map(|(_, value)| *value)), &Atom::is_handle)
+            .unwrap_or_default()
     }
 }
 
 /// The elements of a list in place of the list.
 fn flattened<'t>(program: &Program<'t>, value: Value<'t>) -> Value<'t> {
-    program.terms.either(value.iter().flat_map(|atom| if let Atom::List(parts) = atom { parts.to_vec() } else { vec![std::slice::from_ref(atom)] }))
+    program.terms.either(
+        value.iter().flat_map(|atom| {
+            if let Atom::List(parts) = atom { parts.to_vec() } else { vec![std::slice::from_ref(atom)] }
+        }),
+    )
 }
 
 /// The function's own name in a printed path.

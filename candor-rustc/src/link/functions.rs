@@ -28,10 +28,14 @@ pub struct Functions<'t> {
 impl<'t> Functions<'t> {
     pub fn new(program: &Program<'t>) -> Self {
         let mut functions = Self { all: Vec::new(), by_name: FxHashMap::default(), by_routine: FxHashMap::default() };
-        for routine in program.workspace_routines().filter(|routine| routine.is_function() && !program.is_test_harness(routine)) {
+        for routine in
+            program.workspace_routines().filter(|routine| routine.is_function() && !program.is_test_harness(routine))
+        {
             let outermost = outermost(routine);
             let known = functions.by_routine.get(outermost).copied();
-            let function = known.unwrap_or_else(|| functions.add(program, routine.unit, program.reported_name(outermost), program.place_of(outermost)));
+            let function = known.unwrap_or_else(|| {
+                functions.add(program, routine.unit, program.reported_name(outermost), program.place_of(outermost))
+            });
             functions.all[function].entry_point |= program.is_entry_point(routine) || program.is_test(outermost);
             functions.by_routine.extend([(routine, function), (outermost, function)]);
         }
@@ -51,12 +55,16 @@ impl<'t> Functions<'t> {
     }
 
     pub fn of_def(&mut self, program: &Program<'t>, def: Def<'t>) -> Option<usize> {
-        let unit = program.unit_of_def(def).filter(|unit| program.home_of_unit(*unit) == Home::Workspace && !def.definition.is_static)?;
+        let unit = program
+            .unit_of_def(def)
+            .filter(|unit| program.home_of_unit(*unit) == Home::Workspace && !def.definition.is_static)?;
         if let Some(routine) = program.routine(def) {
             return self.of_routine(routine);
         }
         // Shims and constructors have no body to list. Anything else must not go unreported.
-        let path = program.path(def.sym()).filter(|path| path.base().kind != Kind::Shim && !path.last().starts_with(char::is_uppercase))?;
+        let path = program
+            .path(def.sym())
+            .filter(|path| path.base().kind != Kind::Shim && !path.last().starts_with(char::is_uppercase))?;
         let name = program.label(path);
         let name = name.split_once("::").map_or(name.as_str(), |(_, rest)| rest).trim_end_matches("::{closure}");
         Some(self.add(program, unit, name.to_owned(), def.spot(def.definition.at)))
@@ -72,10 +80,20 @@ impl<'t> Program<'t> {
     /// A body's path in the form that rows are matched against.
     pub fn row_path(&self, routine: Routine<'t>) -> Term<'t> {
         let terms = &self.terms;
-        let module = routine.modules().fold(self.roots[routine.unit], |parent, name| terms.make(Kind::Type, name, 0, &[parent]));
+        let module =
+            routine.modules().fold(self.roots[routine.unit], |parent, name| terms.make(Kind::Type, name, 0, &[parent]));
         let named = |name: &str| terms.make(Kind::Type, name, 0, &[module]);
         let parent = match (routine.in_impl(), routine.written(routine.body.header.of_trait)) {
-            (true, Some(of_trait)) => terms.make(Kind::Impl, "", 0, &[module, named(&self.type_name(routine)), super::traits::by_name(terms, of_trait).unwrap_or_else(|| named(of_trait))]),
+            (true, Some(of_trait)) => terms.make(
+                Kind::Impl,
+                "",
+                0,
+                &[
+                    module,
+                    named(&self.type_name(routine)),
+                    super::traits::by_name(terms, of_trait).unwrap_or_else(|| named(of_trait)),
+                ],
+            ),
             (true, None) => terms.make(Kind::Impl, "", 0, &[module, named(&self.type_name(routine))]),
             (false, _) => module,
         };
@@ -96,11 +114,33 @@ impl<'t> Program<'t> {
         if let Some(name) = routine.written(routine.body.header.own_type) {
             return name.to_owned();
         }
-        let of_instance = self.instances(routine).iter().find_map(|def| Some(Item::of(self.path(def.sym())?)?.owner?.own));
-        let unwrapped = |ty: Term<'t>| if matches!(ty.last(), "Pin" | "Box" | "Rc" | "Arc") && of_instance.is_none_or(|own| own.last() != ty.last()) { ty.arguments().first().copied().unwrap_or(ty) } else { ty };
+        let of_instance =
+            self.instances(routine).iter().find_map(|def| Some(Item::of(self.path(def.sym())?)?.owner?.own));
+        let unwrapped = |ty: Term<'t>| {
+            if matches!(ty.last(), "Pin" | "Box" | "Rc" | "Arc")
+                && of_instance.is_none_or(|own| own.last() != ty.last())
+            {
+                ty.arguments().first().copied().unwrap_or(ty)
+            } else {
+                ty
+            }
+        };
         let receiver = self.signature(routine).nth(1).filter(|_| routine.body.is_method).map(unwrapped);
-        let mentioned = || self.signature(routine).find_map(|ty| ty.find(u8::MAX, |part| part.is_path() && self.home(part) == Home::Workspace && part.last().starts_with(char::is_uppercase)).first().copied().or(Some(ty).filter(|ty| ty.is_path() && self.home(ty) == Home::Workspace)));
-        let ty = receiver.or(of_instance).or_else(mentioned).or_else(|| self.signature(routine).next()).map(|ty| ty.peeled());
+        let mentioned = || {
+            self.signature(routine).find_map(|ty| {
+                ty.find(u8::MAX, |part| {
+                    part.is_path() && self.home(part) == Home::Workspace && part.last().starts_with(char::is_uppercase)
+                })
+                .first()
+                .copied()
+                .or(Some(ty).filter(|ty| ty.is_path() && self.home(ty) == Home::Workspace))
+            })
+        };
+        let ty = receiver
+            .or(of_instance)
+            .or_else(mentioned)
+            .or_else(|| self.signature(routine).next())
+            .map(|ty| ty.peeled());
         match ty.map(|ty| (ty.kind, ty.principal().unwrap_or(ty).last())) {
             Some((Kind::Slice, _)) => "slice".into(),
             Some((Kind::Tuple, _)) => "tuple".into(),
@@ -118,7 +158,11 @@ impl<'t> Program<'t> {
         if std::path::Path::new(written.file).is_relative() && written.line > 0 {
             return written;
         }
-        let compiled = [routine].into_iter().chain(self.children(routine).iter().copied()).flat_map(|routine| self.instances(routine)).map(|def| def.spot(def.definition.at));
+        let compiled = [routine]
+            .into_iter()
+            .chain(self.children(routine).iter().copied())
+            .flat_map(|routine| self.instances(routine))
+            .map(|def| def.spot(def.definition.at));
         [written].into_iter().chain(compiled).find(is_own).unwrap_or(written)
     }
 
@@ -127,12 +171,15 @@ impl<'t> Program<'t> {
     }
 
     fn is_test_harness(&self, routine: Routine<'t>) -> bool {
-        self.units[routine.unit].is_test() && routine.body.calls.iter().any(|(callee, _)| routine.text(*callee).contains("test_main_static"))
+        self.units[routine.unit].is_test()
+            && routine.body.calls.iter().any(|(callee, _)| routine.text(*callee).contains("test_main_static"))
     }
 
     pub fn is_entry_point(&self, routine: Routine<'t>) -> bool {
         let unit = &self.units[routine.unit];
-        let is_main = routine.segments == ["main"] && (unit.facts.invocation.values("--crate-type").any(|kind| kind == "bin") || unit.facts.invocation.values("--cfg").any(|cfg| cfg == "test"));
+        let is_main = routine.segments == ["main"]
+            && (unit.facts.invocation.values("--crate-type").any(|kind| kind == "bin")
+                || unit.facts.invocation.values("--cfg").any(|cfg| cfg == "test"));
         is_main || self.instances(routine).iter().any(|def| def.definition.home == 0)
     }
 
@@ -140,7 +187,9 @@ impl<'t> Program<'t> {
     pub fn is_exported(&self, routine: Routine<'t>) -> bool {
         let for_c = self.instances(routine).iter().any(|def| def.definition.home == 0);
         let nested = routine.ancestors().skip(1).any(|outer| outer.is_function());
-        routine.is_function() && !routine.is_closure() && (for_c || (routine.body.header.public && !nested && self.units[routine.unit].is_library()))
+        routine.is_function()
+            && !routine.is_closure()
+            && (for_c || (routine.body.header.public && !nested && self.units[routine.unit].is_library()))
     }
 
     /// The compiled copies of a workspace body.
@@ -153,7 +202,9 @@ impl<'t> Program<'t> {
                 }
             }
             // Codegen units are named by hashes that differ from one checkout to another.
-            all.values_mut().filter(|defs| defs.len() > 1).for_each(|defs| defs.sort_by_cached_key(|def| self.path(def.sym()).map(|path| path.sort_key())));
+            all.values_mut()
+                .filter(|defs| defs.len() > 1)
+                .for_each(|defs| defs.sort_by_cached_key(|def| self.path(def.sym()).map(|path| path.sort_key())));
             all
         });
         all.get(routine).map_or(&[], Vec::as_slice)
@@ -162,7 +213,8 @@ impl<'t> Program<'t> {
     /// Whether knowing a body's arguments can change its answer: it may pass them on to something
     /// that takes a destination, or call through one. Calls are matched by name, which is generous.
     pub fn uses_values(&self, routine: Routine<'t>) -> bool {
-        self.home_of_unit(routine.unit) != Home::Workspace || self.value_users.get_or_init(|| self.find_value_users()).contains(routine)
+        self.home_of_unit(routine.unit) != Home::Workspace
+            || self.value_users.get_or_init(|| self.find_value_users()).contains(routine)
     }
 
     fn find_value_users(&self) -> FxHashSet<Routine<'t>> {
@@ -175,8 +227,17 @@ impl<'t> Program<'t> {
             for (callee, _) in &routine.body.calls {
                 let (is_sink, name) = *sinks.entry((routine.unit, *callee)).or_insert_with(|| {
                     let (text, name) = (routine.text(*callee), last_name(routine.text(*callee)));
-                    let by_row = || self.modelled(self.item(routine, *callee)).or_else(|| self.modelled_symbol(name)).is_some_and(|modelled| self.actions(modelled).any(located));
-                    (text.starts_with("<dyn ") || text.contains("Box<dyn ") || (self.models.may_locate(name) && by_row()), name)
+                    let by_row = || {
+                        self.modelled(self.item(routine, *callee))
+                            .or_else(|| self.modelled_symbol(name))
+                            .is_some_and(|modelled| self.actions(modelled).any(located))
+                    };
+                    (
+                        text.starts_with("<dyn ")
+                            || text.contains("Box<dyn ")
+                            || (self.models.may_locate(name) && by_row()),
+                        name,
+                    )
                 });
                 uses |= is_sink;
                 callers.entry(name).or_default().push(routine);
@@ -187,7 +248,9 @@ impl<'t> Program<'t> {
         while let Some(routine) = pending.pop() {
             if users.insert(routine) {
                 pending.extend(routine.parent.filter(|_| routine.is_closure()));
-                pending.extend(callers.remove(routine.name()).filter(|_| routine.body.signature.len() > 1).into_iter().flatten());
+                pending.extend(
+                    callers.remove(routine.name()).filter(|_| routine.body.signature.len() > 1).into_iter().flatten(),
+                );
             }
         }
         users

@@ -30,7 +30,12 @@ impl<'t> Program<'t> {
             Kind::Anonymous => self.closures_named(ty, near),
             Kind::Future => {
                 let functions = self.resolve(&Call::untyped(ty.kids[0], near.unit), Reach::Workspace);
-                functions.iter().flat_map(|found| self.children(found.routine)).copied().filter(|child| child.is_async()).collect()
+                functions
+                    .iter()
+                    .flat_map(|found| self.children(found.routine))
+                    .copied()
+                    .filter(|child| child.is_async())
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -46,11 +51,19 @@ impl<'p, 't> Linker<'p, 't> {
             self.unreadable(frame, routine.handed_over());
         }
         self.own_rows(frame, routine.handed_over());
-        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.name().starts_with("{synthetic")) {
+        for child in program
+            .children(routine)
+            .iter()
+            .filter(|child| child.is_closure() && !child.name().starts_with("{synthetic"))
+        {
             self.hand_over_body(frame, child);
         }
         for item in &routine.body.items {
-            self.call_path(frame, &Call::untyped(apply(program.item(routine, *item)), routine.unit), routine.handed_over());
+            self.call_path(
+                frame,
+                &Call::untyped(apply(program.item(routine, *item)), routine.unit),
+                routine.handed_over(),
+            );
         }
         // A statement from a macro is placed where the code before it was.
         let mut at = routine.spot(routine.body.span);
@@ -58,14 +71,27 @@ impl<'p, 't> Linker<'p, 't> {
             if statement.span.file == routine.body.span.file {
                 at = routine.spot(statement.span);
             }
-            let used = Use { kind: if statement.unwinding { EdgeKind::Unwind } else { EdgeKind::Call }, at, source: Source::Statement(statement) };
+            let used = Use {
+                kind: if statement.unwinding { EdgeKind::Unwind } else { EdgeKind::Call },
+                at,
+                source: Source::Statement(statement),
+            };
             match &statement.value {
                 Rvalue::Call(Operand::Item(callee), operands) => {
                     let types = operands.iter().map(|operand| program.operand_type(routine, operand));
-                    let signature = [program.place_type(routine, &statement.into)].into_iter().chain(types).map(apply).collect();
-                    self.call_path(frame, &Call { callee: apply(program.item(routine, *callee)), signature, from: routine.unit }, used);
+                    let signature =
+                        [program.place_type(routine, &statement.into)].into_iter().chain(types).map(apply).collect();
+                    self.call_path(
+                        frame,
+                        &Call { callee: apply(program.item(routine, *callee)), signature, from: routine.unit },
+                        used,
+                    );
                 }
-                Rvalue::Call(pointer, _) => self.dispatch(frame, Indirect::new(apply(program.operand_type(routine, pointer)), flow.settled(pointer)), used),
+                Rvalue::Call(pointer, _) => self.dispatch(
+                    frame,
+                    Indirect::new(apply(program.operand_type(routine, pointer)), flow.settled(pointer)),
+                    used,
+                ),
                 Rvalue::Drop => self.drop_value(frame, apply(program.place_type(routine, &statement.into)), used),
                 Rvalue::Assembly => self.unknown(frame, "native:assembly".into(), "asm!", used),
                 Rvalue::Coerce(_, number) => {
@@ -76,10 +102,18 @@ impl<'p, 't> Linker<'p, 't> {
                 _ => {}
             }
             // A constant or static is charged with the code that it holds.
-            let named = statement.value.operands().filter_map(|operand| if let Operand::Named(path) = operand { Some(*path) } else { None });
+            let named = statement
+                .value
+                .operands()
+                .filter_map(|operand| if let Operand::Named(path) = operand { Some(*path) } else { None });
             for constant in named.flat_map(|path| program.constants(routine, path)) {
                 let bindings = if constant.parent.is_some() { frame.context.bindings } else { &[] };
-                self.link(frame, Code::Generic(constant), Context { bindings, ..Context::default() }, used.within().as_kind(EdgeKind::HandOver));
+                self.link(
+                    frame,
+                    Code::Generic(constant),
+                    Context { bindings, ..Context::default() },
+                    used.within().as_kind(EdgeKind::HandOver),
+                );
             }
         }
     }
@@ -87,25 +121,45 @@ impl<'p, 't> Linker<'p, 't> {
     /// Charges a closure or async body that has no IR to the function that makes it.
     pub fn hand_over_body(&mut self, frame: &Frame<'p, 't>, closure: Routine<'t>) {
         let program = self.program;
-        let is_body = frame.routine().is_some_and(|routine| program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future));
+        let is_body = frame
+            .routine()
+            .is_some_and(|routine| program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future));
         let used = closure.handed_over().as_kind(if is_body { EdgeKind::Call } else { EdgeKind::HandOver });
         if frame.routine().is_some_and(|routine| !routine.is_function()) && !program.instances(closure).is_empty() {
             return self.call_instances(frame, closure, used);
         }
         let captures = frame.flow.as_ref().and_then(|flow| self.worth_passing(closure, flow.captures(closure)));
         let arguments = captures.map_or(&[][..], |captures| program.terms.list(&[captures]));
-        self.link(frame, Code::Generic(closure), Context { arguments, bindings: frame.context.bindings, ..Context::default() }, used);
+        self.link(
+            frame,
+            Code::Generic(closure),
+            Context { arguments, bindings: frame.context.bindings, ..Context::default() },
+            used,
+        );
     }
 
     fn hand_over_vtable(&mut self, frame: &Frame<'p, 't>, concrete: Term<'t>, ty: Term<'t>, used: Use<'t>) {
         let program = self.program;
-        let Some(of_trait) = ty.principal().filter(|of_trait| program.home(of_trait) != Home::Workspace && concrete.kind != Kind::Dyn) else { return };
+        let Some(of_trait) =
+            ty.principal().filter(|of_trait| program.home(of_trait) != Home::Workspace && concrete.kind != Kind::Dyn)
+        else {
+            return;
+        };
         self.drop_value(frame, concrete, used);
         if traits::is_standard(of_trait) || concrete.peeled().kind == Kind::Param {
             return self.use_as(frame, concrete, of_trait, used);
         }
-        let methods = program.units_named(of_trait, frame.unit).into_iter().chain([frame.unit]).flat_map(|unit| program.routines(unit));
-        let mut names: Vec<_> = methods.filter(|routine| routine.is_function() && routine.written(routine.body.header.of_trait) == Some(of_trait.last())).map(|routine| routine.name()).collect();
+        let methods = program
+            .units_named(of_trait, frame.unit)
+            .into_iter()
+            .chain([frame.unit])
+            .flat_map(|unit| program.routines(unit));
+        let mut names: Vec<_> = methods
+            .filter(|routine| {
+                routine.is_function() && routine.written(routine.body.header.of_trait) == Some(of_trait.last())
+            })
+            .map(|routine| routine.name())
+            .collect();
         names.sort_unstable();
         names.dedup();
         for name in names {
@@ -123,11 +177,24 @@ impl<'p, 't> Linker<'p, 't> {
             if is_open(receiver) && (own == receiver || traits::is_standard(of_trait)) {
                 return self.call_parameter(frame, call.callee, used);
             }
-            if receiver.kind == Kind::Dyn && program.resolve(call, Reach::Workspace).iter().all(|found| !found.routine.in_impl()) || (receiver.kind == Kind::FnPointer && runs) {
-                let value = frame.arguments(used, |_| true).and_then(|arguments| Some(arguments.first()?.1)).unwrap_or_default();
-                return self.dispatch(frame, Indirect { method: Some(call.callee), ..Indirect::new(receiver, value) }, used);
+            if receiver.kind == Kind::Dyn
+                && program.resolve(call, Reach::Workspace).iter().all(|found| !found.routine.in_impl())
+                || (receiver.kind == Kind::FnPointer && runs)
+            {
+                let value = frame
+                    .arguments(used, |_| true)
+                    .and_then(|arguments| Some(arguments.first()?.1))
+                    .unwrap_or_default();
+                return self.dispatch(
+                    frame,
+                    Indirect { method: Some(call.callee), ..Indirect::new(receiver, value) },
+                    used,
+                );
             }
-            if runs && (!receiver.is_path() || (traits::is_call(of_trait) && !receiver.last().starts_with(char::is_uppercase))) {
+            if runs
+                && (!receiver.is_path()
+                    || (traits::is_call(of_trait) && !receiver.last().starts_with(char::is_uppercase)))
+            {
                 return self.run_value(frame, receiver, used.within());
             }
         }
@@ -140,16 +207,30 @@ impl<'p, 't> Linker<'p, 't> {
     fn call_known(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, reach: Reach, used: Use<'t>) -> bool {
         let program = self.program;
         let own = program.resolve(call, Reach::Workspace);
-        if own.iter().all(|found| !found.routine.in_impl() && program.home(call.callee) != Home::Workspace) && self.call_modelled(frame, call, call.callee, used) {
+        if own.iter().all(|found| !found.routine.in_impl() && program.home(call.callee) != Home::Workspace)
+            && self.call_modelled(frame, call, call.callee, used)
+        {
             return true;
         }
         let compiled = program.compiled(call);
         compiled.iter().for_each(|def| self.call_symbol(frame, def.sym(), used));
-        !compiled.is_empty() || self.call_resolved(frame, call, if reach == Reach::Workspace { own } else { program.resolve(call, reach) }, used)
+        !compiled.is_empty()
+            || self.call_resolved(
+                frame,
+                call,
+                if reach == Reach::Workspace { own } else { program.resolve(call, reach) },
+                used,
+            )
     }
 
     /// Calls a trait's method if the type implements it.
-    pub fn call_if_implemented(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, reach: Reach, used: Use<'t>) -> bool {
+    pub fn call_if_implemented(
+        &mut self,
+        frame: &Frame<'p, 't>,
+        method: Term<'t>,
+        reach: Reach,
+        used: Use<'t>,
+    ) -> bool {
         self.call_known(frame, &Call::untyped(method, frame.unit), reach, used)
     }
 
@@ -170,7 +251,13 @@ impl<'p, 't> Linker<'p, 't> {
         true
     }
 
-    fn call_resolved(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, bodies: Vec<Resolved<'t>>, used: Use<'t>) -> bool {
+    fn call_resolved(
+        &mut self,
+        frame: &Frame<'p, 't>,
+        call: &Call<'t>,
+        bodies: Vec<Resolved<'t>>,
+        used: Use<'t>,
+    ) -> bool {
         let program = self.program;
         let (any, item) = (!bodies.is_empty(), Item::of(call.callee));
         for Resolved { routine, bindings } in bodies {
@@ -180,7 +267,10 @@ impl<'p, 't> Linker<'p, 't> {
                 continue;
             }
             let concrete = !call.callee.holds(holds::PARAM | holds::CLOSURE) && !foreign;
-            let instances = program.instances(routine).iter().filter(|def| concrete && item.is_some_and(|item| program.is_instance(**def, &item)));
+            let instances = program
+                .instances(routine)
+                .iter()
+                .filter(|def| concrete && item.is_some_and(|item| program.is_instance(**def, &item)));
             let instances: Vec<_> = instances.copied().collect();
             instances.iter().for_each(|def| self.call_def(frame, *def, used));
             if instances.is_empty() {
@@ -197,7 +287,10 @@ impl<'p, 't> Linker<'p, 't> {
         let defined = program.unmangled(xxhash_rust::xxh3::xxh3_64(item.name.as_bytes()), frame.unit);
         if traits::is_standard(call.callee) {
             self.call_standard(frame, call, used);
-        } else if item.name.starts_with(char::is_uppercase) && (item.owner.is_some() || program.modelled_symbol(item.name).is_none()) && !is_native(call) {
+        } else if item.name.starts_with(char::is_uppercase)
+            && (item.owner.is_some() || program.modelled_symbol(item.name).is_none())
+            && !is_native(call)
+        {
             // A tuple struct or variant, used as a function.
         } else if item.owner.is_some() || !item.arguments.is_empty() {
             self.no_body(frame, call.callee, used);
@@ -210,9 +303,17 @@ impl<'p, 't> Linker<'p, 't> {
 
     /// A call whose target depends on a type that the function's caller chooses.
     pub fn call_parameter(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, used: Use<'t>) {
-        let Some((item, own, of_trait)) = Item::of(method).and_then(|item| Some((item, item.owner?.own, item.of_trait()?))) else { return };
+        let Some((item, own, of_trait)) =
+            Item::of(method).and_then(|item| Some((item, item.owner?.own, item.of_trait()?)))
+        else {
+            return;
+        };
         if !traits::is_inert(of_trait) {
-            let reason = if traits::is_call(of_trait) { format!("callback:{}", short_type(own.peeled())) } else { format!("dispatch:{}.{}", of_trait.last(), item.name) };
+            let reason = if traits::is_call(of_trait) {
+                format!("callback:{}", short_type(own.peeled()))
+            } else {
+                format!("dispatch:{}.{}", of_trait.last(), item.name)
+            };
             self.unknown(frame, reason, &self.program.label(method), used);
         }
     }
@@ -224,10 +325,13 @@ impl<'p, 't> Linker<'p, 't> {
             return self.call_path(frame, &Call::untyped(ty, frame.unit), used);
         }
         let Some(near) = frame.routine() else { return };
-        let bindings = program.terms.list(&Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() }).normalised().0);
+        let bindings = program.terms.list(
+            &Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() }).normalised().0,
+        );
         // A body made here has been charged already, with what it captures. So has one that a function
         // called here returns, which is the usual way to come by a future.
-        let made_here = ty.kind == Kind::Future && near.body.calls.iter().any(|(_, result)| near.text(*result).starts_with("{async fn body"));
+        let made_here = ty.kind == Kind::Future
+            && near.body.calls.iter().any(|(_, result)| near.text(*result).starts_with("{async fn body"));
         for body in program.bodies_of(ty, near).into_iter().filter(|body| body.parent != Some(near) && !made_here) {
             self.link(frame, Code::Generic(body), Context { bindings, ..Context::default() }, used);
         }

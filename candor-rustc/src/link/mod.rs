@@ -79,7 +79,9 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, run);
-        crate::error::At::at(thread, "the linker's thread")?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        crate::error::At::at(thread, "the linker's thread")?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -97,6 +99,9 @@ impl Unit {
     fn mentions(&self, name: &str) -> bool {
         let declaration = format!("fn {name}");
         let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
-        sources.iter().filter_map(|file| std::fs::read(file).ok()).any(|text| memchr::memmem::find(&text, declaration.as_bytes()).is_some())
+        sources
+            .iter()
+            .filter_map(|file| std::fs::read(file).ok())
+            .any(|text| memchr::memmem::find(&text, declaration.as_bytes()).is_some())
     }
 }

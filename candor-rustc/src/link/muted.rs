@@ -24,7 +24,10 @@ impl<'p, 't> Linker<'p, 't> {
             carried.retain(|ty| ty.kind != Kind::FnPointer);
         }
         let unit = if let Home::Crate(unit) = frame.home { Some(unit) } else { None };
-        let is_foreign = |root: Term<'t>| program.is_foreign_to(root, unit) || (frame.home == Home::Workspace && root.kind == Kind::Crate && program.home(root) == Home::Workspace);
+        let is_foreign = |root: Term<'t>| {
+            program.is_foreign_to(root, unit)
+                || (frame.home == Home::Workspace && root.kind == Kind::Crate && program.home(root) == Home::Workspace)
+        };
         let mut seen: FxHashSet<u64> = [entry.sym().id].into_iter().collect();
         let mut pending = if carried.is_empty() { Vec::new() } else { vec![entry] };
         while let Some(def) = pending.pop() {
@@ -32,15 +35,23 @@ impl<'p, 't> Linker<'p, 't> {
             if def.definition.damaged {
                 self.unreadable(frame, used);
             }
-            let mut symbols: Vec<_> = program.children.get(&def.sym().id).into_iter().flatten().map(|child| child.sym()).collect();
+            let mut symbols: Vec<_> =
+                program.children.get(&def.sym().id).into_iter().flatten().map(|child| child.sym()).collect();
             for target in def.targets() {
                 match target {
                     Target::Call(symbol) | Target::Address(symbol) => symbols.push(def.named(symbol)),
                     // With `T = dyn Trait`, a call to one of `T`'s methods leaves no symbol.
                     Target::Virtual { of_trait, slot, arity } => {
                         let of_trait = program.terms.mangled_type(&def.module.strings[of_trait]);
-                        let is_callers = |of_trait: &Term<'t>| carried.iter().any(|ty| ty.principal().is_some_and(|principal| principal.base() == *of_trait));
-                        of_trait.filter(is_callers).into_iter().for_each(|of_trait| self.virtual_call(frame, of_trait, slot, arity, used));
+                        let is_callers = |of_trait: &Term<'t>| {
+                            carried
+                                .iter()
+                                .any(|ty| ty.principal().is_some_and(|principal| principal.base() == *of_trait))
+                        };
+                        of_trait
+                            .filter(is_callers)
+                            .into_iter()
+                            .for_each(|of_trait| self.virtual_call(frame, of_trait, slot, arity, used));
                     }
                     _ => {}
                 }
@@ -48,7 +59,10 @@ impl<'p, 't> Linker<'p, 't> {
             for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id)) {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
-                if path.home().is_some_and(is_foreign) || carried.contains(subject) || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign)) {
+                if path.home().is_some_and(is_foreign)
+                    || carried.contains(subject)
+                    || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
+                {
                     self.call_symbol(frame, sym, used);
                 } else if path.any(|part| carried.contains(part) || is_foreign(part)) {
                     pending.extend(program.definition(sym.id));
@@ -88,7 +102,11 @@ fn arguments<'t>(path: Term<'t>, with_receiver: bool) -> Vec<Term<'t>> {
         term = match (term.base().kind, term.base().kids) {
             (Kind::Impl, [module, own, of @ ..]) => {
                 let blanket = own.peeled().home() != module.home();
-                found.extend(if blanket && with_receiver { std::slice::from_ref(own) } else { own.peeled().arguments() });
+                found.extend(if blanket && with_receiver {
+                    std::slice::from_ref(own)
+                } else {
+                    own.peeled().arguments()
+                });
                 found.extend(of.iter().flat_map(|of_trait| of_trait.arguments()));
                 return found;
             }
@@ -106,6 +124,12 @@ fn arguments<'t>(path: Term<'t>, with_receiver: bool) -> Vec<Term<'t>> {
 /// The type whose behaviour a function is: the receiver of a trait's method, what drop glue drops,
 /// or for a closure or plain function, itself.
 fn subject<'t>(path: Term<'t>) -> Term<'t> {
-    let receiver = || Item::of(path).filter(|item| !item.inner)?.owner.filter(|owner| owner.of_trait.is_some()).map(|owner| owner.own.peeled());
+    let receiver = || {
+        Item::of(path)
+            .filter(|item| !item.inner)?
+            .owner
+            .filter(|owner| owner.of_trait.is_some())
+            .map(|owner| owner.own.peeled())
+    };
     traits::dropped(path).or_else(receiver).unwrap_or(path)
 }

@@ -14,8 +14,21 @@ use crate::term::{Kind, Symbol, Term, Terms, is_std};
 
 /// Crates that the standard library is built from, besides its own.
 const SYSROOT_DEPENDENCIES: [&str; 15] = [
-    "hashbrown", "libc", "rustc_demangle", "std_detect", "compiler_builtins", "panic_unwind", "panic_abort", "unwind", "addr2line",
-    "gimli", "object", "miniz_oxide", "memchr", "getopts", "rustc_literal_escaper",
+    "hashbrown",
+    "libc",
+    "rustc_demangle",
+    "std_detect",
+    "compiler_builtins",
+    "panic_unwind",
+    "panic_abort",
+    "unwind",
+    "addr2line",
+    "gimli",
+    "object",
+    "miniz_oxide",
+    "memchr",
+    "getopts",
+    "rustc_literal_escaper",
 ];
 
 /// A function or static in IR.
@@ -81,7 +94,12 @@ impl<'t> Program<'t> {
         let units = input.units;
         let roots: Vec<_> = units.iter().map(|unit| root(&terms, unit)).collect();
         let mut program = Self {
-            by_root: roots.iter().enumerate().filter(|(_, root)| root.number != 0).map(|(unit, root)| (root.id, unit)).collect(),
+            by_root: roots
+                .iter()
+                .enumerate()
+                .filter(|(_, root)| root.number != 0)
+                .map(|(unit, root)| (root.id, unit))
+                .collect(),
             closures: (0..units.len()).map(|unit| closure(units, unit)).collect(),
             indexes: units.iter().map(|_| OnceCell::new()).collect(),
             terms,
@@ -102,7 +120,9 @@ impl<'t> Program<'t> {
             fetched,
             failure: RefCell::default(),
         };
-        program.definitions.reserve(units.iter().flat_map(|unit| &unit.facts.modules).map(|module| module.definitions.len()).sum());
+        program
+            .definitions
+            .reserve(units.iter().flat_map(|unit| &unit.facts.modules).map(|module| module.definitions.len()).sum());
         for unit in 0..units.len() {
             program.by_name.entry(program.roots[unit].name).or_default().push(unit);
             for def in Self::defined_in(units, unit) {
@@ -113,7 +133,11 @@ impl<'t> Program<'t> {
     }
 
     pub fn defined_in(units: &'t [Unit], unit: usize) -> impl Iterator<Item = Def<'t>> {
-        units[unit].facts.modules.iter().flat_map(move |module| module.definitions.iter().map(move |definition| Def { unit, module, definition }))
+        units[unit]
+            .facts
+            .modules
+            .iter()
+            .flat_map(move |module| module.definitions.iter().map(move |definition| Def { unit, module, definition }))
     }
 
     fn add(&mut self, def: Def<'t>) {
@@ -161,14 +185,20 @@ impl<'t> Program<'t> {
     /// Every definition whose source is this unit's.
     pub fn written_in(&self, unit: usize) -> impl Iterator<Item = Def<'t>> + '_ {
         let root = self.roots[unit];
-        let nameless = self.by_home.values().filter(move |_| root.number == 0).filter(move |defs| self.unit_of_def(defs[0]) == Some(unit));
+        let nameless = self
+            .by_home
+            .values()
+            .filter(move |_| root.number == 0)
+            .filter(move |defs| self.unit_of_def(defs[0]) == Some(unit));
         let unmangled = Self::defined_in(self.units, unit).filter(|def| def.definition.home == 0);
         self.by_home.get(&root.id).into_iter().chain(nameless).flatten().copied().chain(unmangled)
     }
 
     /// The unit that a crate root from a symbol stands for.
     pub fn unit_of(&self, root: Term<'t>) -> Option<usize> {
-        let by_name = || self.by_name.get(root.name)?.iter().copied().find(|unit| self.roots[*unit].number == 0 || root.number == 0);
+        let by_name = || {
+            self.by_name.get(root.name)?.iter().copied().find(|unit| self.roots[*unit].number == 0 || root.number == 0)
+        };
         self.by_root.get(&root.id).copied().or_else(|| by_name().filter(|_| !is_std(root.name)))
     }
 
@@ -195,7 +225,8 @@ impl<'t> Program<'t> {
 
     /// Whether `path` names a crate that `unit` cannot, and so holds code that came from outside it.
     pub fn is_foreign_to(&self, root: Term<'t>, unit: Option<usize>) -> bool {
-        root.kind == Kind::Crate && self.unit_of(root).is_some_and(|other| unit.is_none_or(|unit| !self.closures[unit].contains(&other)))
+        root.kind == Kind::Crate
+            && self.unit_of(root).is_some_and(|other| unit.is_none_or(|unit| !self.closures[unit].contains(&other)))
     }
 
     /// A unit's MIR. Getting a dependency's runs the compiler, the first time.
@@ -208,7 +239,9 @@ impl<'t> Program<'t> {
 /// A crate's identity, from a symbol that it defines.
 fn root<'t>(terms: &Terms<'t>, unit: &Unit) -> Term<'t> {
     let name = unit.facts.invocation.crate_name();
-    let symbols = unit.facts.modules.iter().flat_map(|module| module.definitions.iter().map(|definition| &module.strings[module.symbols[definition.symbol as usize].text]));
+    let symbols = unit.facts.modules.iter().flat_map(|module| {
+        module.definitions.iter().map(|definition| &module.strings[module.symbols[definition.symbol as usize].text])
+    });
     let mut roots = symbols.filter_map(|text| match terms.symbol(text) {
         Symbol::Rust { path, copy_in } => copy_in.or_else(|| path.home()),
         _ => None,

@@ -45,7 +45,8 @@ impl<'t> Program<'t> {
             Some(root) if root.number != 0 || root == self.roots[from] => self.unit_of(root).into_iter().collect(),
             Some(root) if !is_std(root.name) => {
                 let all = self.by_name.get(root.name).map_or(&[][..], Vec::as_slice);
-                let visible: Vec<_> = all.iter().copied().filter(|unit| *unit != from && self.closures[from].contains(unit)).collect();
+                let visible: Vec<_> =
+                    all.iter().copied().filter(|unit| *unit != from && self.closures[from].contains(unit)).collect();
                 if visible.is_empty() { all.to_vec() } else { visible }
             }
             _ => Vec::new(),
@@ -58,14 +59,31 @@ impl<'t> Program<'t> {
         match item.owner {
             Some(owner) => {
                 let pointee = owner.own.peeled();
-                let wrapped = pointee.arguments().first().filter(|_| matches!(pointee.last(), "Box" | "Pin")).map(|inner| inner.peeled());
-                paths.extend([pointee.principal().unwrap_or(pointee)].into_iter().chain(wrapped).chain(owner.module).chain(owner.of_trait));
-                paths.extend(owner.of_trait.into_iter().flat_map(|of_trait| of_trait.arguments()).map(|argument| argument.peeled()));
+                let wrapped = pointee
+                    .arguments()
+                    .first()
+                    .filter(|_| matches!(pointee.last(), "Box" | "Pin"))
+                    .map(|inner| inner.peeled());
+                paths.extend(
+                    [pointee.principal().unwrap_or(pointee)]
+                        .into_iter()
+                        .chain(wrapped)
+                        .chain(owner.module)
+                        .chain(owner.of_trait),
+                );
+                paths.extend(
+                    owner
+                        .of_trait
+                        .into_iter()
+                        .flat_map(|of_trait| of_trait.arguments())
+                        .map(|argument| argument.peeled()),
+                );
             }
             None => paths.push(item.parent),
         }
         let mut units = Vec::new();
-        for unit in paths.into_iter().filter(|path| !path.is_projection()).flat_map(|path| self.units_named(path, from)) {
+        for unit in paths.into_iter().filter(|path| !path.is_projection()).flat_map(|path| self.units_named(path, from))
+        {
             units.extend(Some(unit).filter(|unit| !units.contains(unit)));
         }
         units
@@ -77,29 +95,56 @@ impl<'t> Program<'t> {
         let readable = |unit: &usize| reach == Reach::Everywhere || self.home_of_unit(*unit) == Home::Workspace;
         let named: Vec<_> = self.units_for(&item, call.from).into_iter().filter(readable).collect();
         let search = |units: &[usize]| {
-            let by_name = || units.iter().filter_map(|unit| self.index(*unit)).flat_map(|index| index.named(item.name)).copied();
+            let by_name =
+                || units.iter().filter_map(|unit| self.index(*unit)).flat_map(|index| index.named(item.name)).copied();
             // An impl is in one crate, so the search for it stops at the first that has one.
             let in_impls = units.iter().map(|unit| self.in_impls(call, &item, *unit)).find(|found| !found.is_empty());
             match (in_impls, item.owner) {
-                (Some(found), _) if found.iter().all(|found| found.1) => found.into_iter().map(|found| found.0).collect(),
-                (found, Some(_)) => found.into_iter().flatten().map(|found| found.0).chain(self.provided(call, &item, by_name())).collect(),
+                (Some(found), _) if found.iter().all(|found| found.1) => {
+                    found.into_iter().map(|found| found.0).collect()
+                }
+                (found, Some(_)) => found
+                    .into_iter()
+                    .flatten()
+                    .map(|found| found.0)
+                    .chain(self.provided(call, &item, by_name()))
+                    .collect(),
                 (_, None) => self.free(call, &item, by_name().collect()),
             }
         };
         let found: Vec<_> = search(&named);
         let standard_trait = item.of_trait().is_some_and(traits::is_standard);
-        if !found.is_empty() || item.name.starts_with(char::is_uppercase) || (standard_trait && !self.is_facade(&named)) {
+        if !found.is_empty() || item.name.starts_with(char::is_uppercase) || (standard_trait && !self.is_facade(&named))
+        {
             return found;
         }
         // The path may go through a crate that only re-exports the item.
-        let mut further: Vec<_> = named.iter().filter(|unit| self.roots[**unit] != self.roots[call.from]).flat_map(|unit| &self.units[*unit].dependencies).copied().filter(readable).collect();
-        further.sort_by_key(|unit| (!named.iter().any(|facade| same_family(self.roots[*facade].name, self.roots[*unit].name)), *unit));
+        let mut further: Vec<_> = named
+            .iter()
+            .filter(|unit| self.roots[**unit] != self.roots[call.from])
+            .flat_map(|unit| &self.units[*unit].dependencies)
+            .copied()
+            .filter(readable)
+            .collect();
+        further.sort_by_key(|unit| {
+            (!named.iter().any(|facade| same_family(self.roots[*facade].name, self.roots[*unit].name)), *unit)
+        });
         further.dedup();
-        further.iter().filter(|unit| self.may_define(**unit, &item)).map(|unit| search(&[*unit])).find(|found| !found.is_empty()).unwrap_or_default()
+        further
+            .iter()
+            .filter(|unit| self.may_define(**unit, &item))
+            .map(|unit| search(&[*unit]))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
     }
 
     fn is_facade(&self, units: &[usize]) -> bool {
-        units.iter().any(|unit| self.units[*unit].dependencies.iter().any(|other| same_family(self.roots[*unit].name, self.roots[*other].name)))
+        units.iter().any(|unit| {
+            self.units[*unit]
+                .dependencies
+                .iter()
+                .any(|other| same_family(self.roots[*unit].name, self.roots[*other].name))
+        })
     }
 
     /// Whether a dependency's source has the function's name, which is far cheaper than its MIR.
@@ -109,7 +154,9 @@ impl<'t> Program<'t> {
 
     /// Methods in impl blocks that fit, each with whether it is certainly the impl meant.
     fn in_impls(&self, call: &Call<'t>, item: &Item<'t>, unit: usize) -> Vec<(Resolved<'t>, bool)> {
-        let Some((owner, index)) = item.owner.and_then(|owner| Some((owner, self.index(unit)?))) else { return Vec::new() };
+        let Some((owner, index)) = item.owner.and_then(|owner| Some((owner, self.index(unit)?))) else {
+            return Vec::new();
+        };
         let own = owner.own.peeled();
         let own_name = own.principal().unwrap_or(own).last();
         let fits = |routine: &Routine<'t>| {
@@ -120,12 +167,17 @@ impl<'t> Program<'t> {
                 _ => true,
             };
             let written = routine.written(header.own_type);
-            let blanket = written.is_some_and(|name| header.outer_generics.iter().any(|generic| routine.text(*generic) == name));
+            let blanket =
+                written.is_some_and(|name| header.outer_generics.iter().any(|generic| routine.text(*generic) == name));
             // What a derive writes inside a function is about helper types, whatever it is attached to.
             let written = written.filter(|_| !blanket && routine.ancestors().skip(1).all(|outer| !outer.is_function()));
-            let mut bindings = self.bind(routine, call, item).filter(|_| same_trait && written.is_none_or(|name| name == own_name))?;
-            let receiver = self.signature(routine).nth(1).filter(|_| routine.body.is_method && call.signature.is_empty());
-            if receiver.is_some_and(|receiver| !receiver.any(|part| part.kind != Kind::Ref && bindings.unify(part, own)) && own.is_path()) {
+            let mut bindings =
+                self.bind(routine, call, item).filter(|_| same_trait && written.is_none_or(|name| name == own_name))?;
+            let receiver =
+                self.signature(routine).nth(1).filter(|_| routine.body.is_method && call.signature.is_empty());
+            if receiver.is_some_and(|receiver| {
+                !receiver.any(|part| part.kind != Kind::Ref && bindings.unify(part, own)) && own.is_path()
+            }) {
                 return None;
             }
             let generics = header.outer_generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
@@ -133,22 +185,41 @@ impl<'t> Program<'t> {
             if generics.len() == actual.len() {
                 generics.zip(actual).for_each(|(generic, actual)| bindings.bind(generic, actual));
             }
-            let certain = (written.is_some() || routine.body.is_method) && header.of_trait != Written::Hidden && !blanket;
+            let certain =
+                (written.is_some() || routine.body.is_method) && header.of_trait != Written::Hidden && !blanket;
             Some(((Resolved { routine, bindings }, certain), blanket))
         };
-        let found: Vec<_> = index.named(item.name).iter().filter(|routine| routine.is_function() && routine.in_impl()).filter_map(fits).collect();
+        let found: Vec<_> = index
+            .named(item.name)
+            .iter()
+            .filter(|routine| routine.is_function() && routine.in_impl())
+            .filter_map(fits)
+            .collect();
         let specific = found.iter().any(|((_, certain), _)| *certain) && !owner.own.holds(holds::PARAM);
-        found.into_iter().filter(|(_, blanket)| !(specific && *blanket && owner.own.kind != Kind::Ref)).map(|(found, _)| found).collect()
+        found
+            .into_iter()
+            .filter(|(_, blanket)| !(specific && *blanket && owner.own.kind != Kind::Ref))
+            .map(|(found, _)| found)
+            .collect()
     }
 
     /// The default body in a trait.
-    fn provided(&self, call: &Call<'t>, item: &Item<'t>, named: impl Iterator<Item = Routine<'t>>) -> Vec<Resolved<'t>> {
-        let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) else { return Vec::new() };
-        let in_trait = named.filter(|routine| routine.is_function() && routine.segments.iter().rev().nth(1) == Some(&of_trait.last()));
+    fn provided(
+        &self,
+        call: &Call<'t>,
+        item: &Item<'t>,
+        named: impl Iterator<Item = Routine<'t>>,
+    ) -> Vec<Resolved<'t>> {
+        let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) else {
+            return Vec::new();
+        };
+        let in_trait = named
+            .filter(|routine| routine.is_function() && routine.segments.iter().rev().nth(1) == Some(&of_trait.last()));
         let bound = |routine: Routine<'t>| {
             let mut bindings = self.bind(routine, call, item)?;
             bindings.bind(self.terms.leaf(Kind::Param, "Self"), own);
-            let generics = routine.body.header.outer_generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
+            let generics =
+                routine.body.header.outer_generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
             generics.zip(of_trait.arguments()).for_each(|(generic, actual)| bindings.bind(generic, actual));
             Some(Resolved { routine, bindings })
         };
@@ -158,7 +229,8 @@ impl<'t> Program<'t> {
     fn free(&self, call: &Call<'t>, item: &Item<'t>, mut named: Vec<Routine<'t>>) -> Vec<Resolved<'t>> {
         named.retain(|routine| routine.is_function() && !routine.in_impl());
         let modules = item.parent.segments();
-        let exact = |routine: &Routine<'t>| routine.modules().eq(modules.iter().copied().filter(|module| *module != "_"));
+        let exact =
+            |routine: &Routine<'t>| routine.modules().eq(modules.iter().copied().filter(|module| *module != "_"));
         let local = item.parent.home() == Some(self.roots[call.from]);
         // A crate prints its own items by their true paths, except those nested in a method.
         if named.iter().any(exact) {
@@ -166,28 +238,45 @@ impl<'t> Program<'t> {
         } else if local {
             named.retain(|routine| routine.parent.is_some());
         }
-        named.into_iter().filter_map(|routine| Some(Resolved { routine, bindings: self.bind(routine, call, item)? })).collect()
+        named
+            .into_iter()
+            .filter_map(|routine| Some(Resolved { routine, bindings: self.bind(routine, call, item)? }))
+            .collect()
     }
 
     /// Works out a body's type parameters from a call, or finds that the call cannot be to it.
     fn bind(&self, routine: Routine<'t>, call: &Call<'t>, item: &Item<'t>) -> Option<Bindings<'t>> {
         let mut bindings = Bindings::default();
         if !call.signature.is_empty() {
-            let fits = call.signature.len() == routine.body.signature.len() && self.signature(routine).zip(&call.signature).all(|(declared, actual)| bindings.unify(declared, actual));
+            let fits = call.signature.len() == routine.body.signature.len()
+                && self
+                    .signature(routine)
+                    .zip(&call.signature)
+                    .all(|(declared, actual)| bindings.unify(declared, actual));
             fits.then_some(())?;
         }
-        let generics = routine.body.header.generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
+        let generics =
+            routine.body.header.generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
         generics.zip(item.arguments).for_each(|(generic, actual)| bindings.bind(generic, actual));
         Some(bindings)
     }
 
     /// A dependency's compiled function that a call plainly names. This saves reading its MIR.
     pub fn compiled(&self, call: &Call<'t>) -> Vec<Def<'t>> {
-        let Some(item) = Item::of(call.callee).filter(|item| item.arguments.is_empty() && !call.callee.holds(holds::PARAM)) else { return Vec::new() };
+        let Some(item) =
+            Item::of(call.callee).filter(|item| item.arguments.is_empty() && !call.callee.holds(holds::PARAM))
+        else {
+            return Vec::new();
+        };
         let hash = Some(name_hash(item.name));
         let units = self.units_for(&item, call.from).into_iter().filter(|unit| self.units[*unit].package.is_none());
         let defs = units.flat_map(|unit| self.written_in(unit)).filter(|def| def.definition.plain_name == hash);
-        defs.filter(|def| self.is_instance(*def, &item) && (item.owner.is_some() || self.path(def.sym()).is_some_and(|path| path.segments() == call.callee.segments()))).collect()
+        defs.filter(|def| {
+            self.is_instance(*def, &item)
+                && (item.owner.is_some()
+                    || self.path(def.sym()).is_some_and(|path| path.segments() == call.callee.segments()))
+        })
+        .collect()
     }
 
     /// Whether a definition is of this item, with the same types.
@@ -195,10 +284,16 @@ impl<'t> Program<'t> {
         let Some(path) = self.path(def.sym()) else { return true };
         let Some(found) = Item::of(path) else { return false };
         let owners_agree = match (found.owner, wanted.owner) {
-            (Some(found), Some(wanted)) => alike(found.own, wanted.own) && found.of_trait.is_some() == wanted.of_trait.is_some() && found.of_trait.zip(wanted.of_trait).is_none_or(|(a, b)| same_item(a, b) && alike(a, b)),
+            (Some(found), Some(wanted)) => {
+                alike(found.own, wanted.own)
+                    && found.of_trait.is_some() == wanted.of_trait.is_some()
+                    && found.of_trait.zip(wanted.of_trait).is_none_or(|(a, b)| same_item(a, b) && alike(a, b))
+            }
             (found, wanted) => found.is_none() == wanted.is_none(),
         };
-        found.name == wanted.name && owners_agree && found.arguments.iter().zip(wanted.arguments).all(|(a, b)| alike(a, b))
+        found.name == wanted.name
+            && owners_agree
+            && found.arguments.iter().zip(wanted.arguments).all(|(a, b)| alike(a, b))
     }
 }
 

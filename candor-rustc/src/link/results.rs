@@ -55,7 +55,10 @@ impl<'t> Destinations<'t> {
                 (Some(text), _) => self.known.extend(Some(text).filter(|text| !self.known.contains(text))),
                 (None, Atom::Opaque(origin)) if !origin.is_empty() => self.opaque = Some(origin),
                 (None, Atom::Prefix(_)) => self.opaque = Some("text that is only partly known"),
-                (None, _) => self.opaque = self.opaque.or(Some(if of_handle { "a handle opened elsewhere" } else { "a computed value" })),
+                (None, _) => {
+                    self.opaque =
+                        self.opaque.or(Some(if of_handle { "a handle opened elsewhere" } else { "a computed value" }))
+                }
             }
         }
         if value.is_empty() {
@@ -101,25 +104,40 @@ impl<'t> Flow<'_, 't> {
             return if bodies.len() == 1 { value } else { terms.derived("", &[value]) };
         }
         let Some(first) = operands.first() else { return unknown() };
-        let is_address = result.any(|part| ADDRESSES.contains(&part.last())) && matches!(item.name, "parse" | "from_str" | "from_static" | "try_from" | "try_into");
-        let standard = traits::is_standard(callee) && !(matches!(item.name, "into" | "from") && result.is_path() && program.home(result) == Home::Workspace);
+        let is_address = result.any(|part| ADDRESSES.contains(&part.last()))
+            && matches!(item.name, "parse" | "from_str" | "from_static" | "try_from" | "try_into");
+        let standard = traits::is_standard(callee)
+            && !(matches!(item.name, "into" | "from") && result.is_path() && program.home(result) == Home::Workspace);
         let own_name = own.map_or("", |own| own.last());
         match (item.name, standard) {
             ("from_residual", true) => &[],
             ("poll", true) => self.awaited(self.operand(first)),
-            ("next", true) if self.operand(first).iter().all(|atom| matches!(atom, Atom::List(_))) => terms.either(self.operand(first).iter().flat_map(|atom| atom.parts()).copied()),
-            ("join", true) if own_name == "Path" => self.texts(terms.joined(self.settled(first), all()[operands.len() - 1], join_paths)),
-            ("add", true) if own_name == "String" => terms.joined(self.settled(first), all()[operands.len() - 1], |a, b| [a, b].concat()),
+            ("next", true) if self.operand(first).iter().all(|atom| matches!(atom, Atom::List(_))) => {
+                terms.either(self.operand(first).iter().flat_map(|atom| atom.parts()).copied())
+            }
+            ("join", true) if own_name == "Path" => {
+                self.texts(terms.joined(self.settled(first), all()[operands.len() - 1], join_paths))
+            }
+            ("add", true) if own_name == "String" => {
+                terms.joined(self.settled(first), all()[operands.len() - 1], |a, b| [a, b].concat())
+            }
             ("unwrap_or", true) => terms.either(all()),
             ("new" | "new_v1" | "new_const" | "from_str", true) if own_name == "Arguments" => self.formatted(&all()),
             ("new", true) if WRAPPERS.contains(&own_name) => self.operand(first),
             (name, true) if TRANSPARENT.contains(&name) => self.converted(name, first, result),
             _ if is_address => self.texts(self.settled(first)),
             // A builder or wrapper goes where the handles that it was given go.
-            _ if !dynamic && self.operand(first).iter().any(|atom| atom.is_handle() || matches!(atom, Atom::Cycle(_))) => {
-                let others = operands[1..].iter().zip(&call.signature[2..]).filter(|(_, ty)| modelled.is_none() && program.may_hold_handle(ty));
+            _ if !dynamic
+                && self.operand(first).iter().any(|atom| atom.is_handle() || matches!(atom, Atom::Cycle(_))) =>
+            {
+                let others = operands[1..]
+                    .iter()
+                    .zip(&call.signature[2..])
+                    .filter(|(_, ty)| modelled.is_none() && program.may_hold_handle(ty));
                 let values = [self.operand(first)].into_iter().chain(others.map(|(operand, _)| self.operand(operand)));
-                let handles = terms.value(values.flatten().map(|atom| if atom.is_handle() || matches!(atom, Atom::Cycle(_)) { *atom } else { Atom::Opaque("") }));
+                let handles = terms.value(values.flatten().map(|atom| {
+                    if atom.is_handle() || matches!(atom, Atom::Cycle(_)) { *atom } else { Atom::Opaque("") }
+                }));
                 // In a loop, this call only keeps the value as it is if the value is a builder.
                 if modelled.is_some() || handles.iter().any(Atom::is_handle) { handles } else { unknown() }
             }
@@ -132,7 +150,8 @@ impl<'t> Flow<'_, 't> {
         let structural = !matches!(name, "into" | "from" | "to_string" | "new_display" | "as_ref" | "deref" | "borrow");
         let from = self.program.operand_type(self.routine, operand).peeled();
         let keeps_shape = structural || (from.is_path() && traits::is_standard(from)) || from == result;
-        let convert = |atom: &Atom<'t>| if matches!(atom, Atom::Record(_)) && !keeps_shape { Atom::Opaque("") } else { *atom };
+        let convert =
+            |atom: &Atom<'t>| if matches!(atom, Atom::Record(_)) && !keeps_shape { Atom::Opaque("") } else { *atom };
         self.program.terms.value(self.operand(operand).iter().map(convert))
     }
 
@@ -160,7 +179,8 @@ impl<'t> Flow<'_, 't> {
     fn virtual_result(&self, item: &Item<'t>, operands: &'t [Operand]) -> Option<Value<'t>> {
         let program = self.program;
         let receiver = self.settled(operands.first()?);
-        let impls = program.impls_of(item.of_trait().filter(|of_trait| program.home(of_trait) == Home::Workspace)?, item.name);
+        let impls =
+            program.impls_of(item.of_trait().filter(|of_trait| program.home(of_trait) == Home::Workspace)?, item.name);
         let chosen = |routine: &&super::routines::Routine<'t>| {
             let own = program.signature(routine).nth(1);
             !receiver.iter().all(|atom| matches!(atom, Atom::Made(maker, number) if program.coercion(maker, *number).zip(own).is_some_and(|((made, _), own)| !own.any(|part| crate::term::alike(part, made)))))
@@ -181,21 +201,36 @@ impl<'t> Flow<'_, 't> {
         let pieces = match arguments[0] {
             [Atom::Template(bytes)] => unpack(bytes, text, hole).unwrap_or_else(|| vec![OPAQUE]),
             // Before 1.93, the pieces were a list with a hole after each.
-            [Atom::List(pieces)] => pieces.iter().enumerate().flat_map(|(at, piece)| [*piece].into_iter().chain((at < holes.len()).then(|| hole(at)))).collect(),
+            [Atom::List(pieces)] => pieces
+                .iter()
+                .enumerate()
+                .flat_map(|(at, piece)| [*piece].into_iter().chain((at < holes.len()).then(|| hole(at))))
+                .collect(),
             plain => vec![plain],
         };
-        let level = |value: Value<'t>| value.iter().map(|atom| if let Atom::Text(_, joins) = atom { *joins } else { 0 }).max().unwrap_or(0);
+        let level = |value: Value<'t>| {
+            value.iter().map(|atom| if let Atom::Text(_, joins) = atom { *joins } else { 0 }).max().unwrap_or(0)
+        };
         let joins = pieces.iter().copied().map(level).max().unwrap_or(0);
         // One format string counts as one join, however many pieces it has.
-        let restart = |value: Value<'t>| terms.value(value.iter().map(|atom| if let Atom::Text(text, _) = atom { Atom::Text(text, joins) } else { *atom }));
-        pieces.into_iter().reduce(|so_far, piece| terms.joined(restart(so_far), piece, |a, b| [a, b].concat())).unwrap_or_else(|| text(""))
+        let restart = |value: Value<'t>| {
+            terms.value(
+                value.iter().map(|atom| if let Atom::Text(text, _) = atom { Atom::Text(text, joins) } else { *atom }),
+            )
+        };
+        pieces
+            .into_iter()
+            .reduce(|so_far, piece| terms.joined(restart(so_far), piece, |a, b| [a, b].concat()))
+            .unwrap_or_else(|| text(""))
     }
 
     pub fn destinations(&self, operation: &Operation, operands: &'t [Operand]) -> Destinations<'t> {
         let mut found = Destinations::default();
         let argument = |number: usize| operands.get(number).map_or(OPAQUE, |operand| self.settled(operand));
         match &operation.destination {
-            Destination::Arguments(numbers) => numbers.iter().for_each(|number| found.add(operation.effect, self.with_port(argument(*number)), false)),
+            Destination::Arguments(numbers) => {
+                numbers.iter().for_each(|number| found.add(operation.effect, self.with_port(argument(*number)), false))
+            }
             Destination::Handle => found.add(operation.effect, argument(0), true),
             Destination::Opaque => found.opaque = Some("not named by an argument"),
             Destination::Nowhere => {}
@@ -207,9 +242,10 @@ impl<'t> Flow<'_, 't> {
     fn with_port(&self, value: Value<'t>) -> Value<'t> {
         let terms = &self.program.terms;
         terms.value(value.iter().map(|atom| match atom {
-            Atom::Record([[Atom::Text(host, _)], [Atom::Text(port, _)]]) if port.parse::<u16>().is_ok() => {
-                Atom::Text(terms.text(&if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }), 1)
-            }
+            Atom::Record([[Atom::Text(host, _)], [Atom::Text(port, _)]]) if port.parse::<u16>().is_ok() => Atom::Text(
+                terms.text(&if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }),
+                1,
+            ),
             _ => *atom,
         }))
     }
@@ -223,7 +259,8 @@ impl<'t> Flow<'_, 't> {
             let Rvalue::Call(Operand::Item(callee), operands) = &statement.value else { continue };
             let Some(item) = Item::of(program.item(routine, *callee)) else { continue };
             let own_method = item.owner.is_some_and(|owner| is_options(owner.own)) || item.name == "options";
-            let touches = is_options(program.place_type(routine, &statement.into)) || operands.iter().any(|operand| is_options(program.operand_type(routine, operand)));
+            let touches = is_options(program.place_type(routine, &statement.into))
+                || operands.iter().any(|operand| is_options(program.operand_type(routine, operand)));
             match item.name {
                 _ if !own_method && touches => return vec![None],
                 _ if !own_method => {}
@@ -235,24 +272,37 @@ impl<'t> Flow<'_, 't> {
         }
         accesses.sort();
         accesses.dedup();
-        if local && !accesses.is_empty() && !program.signature(routine).any(|ty| ty.any(is_options)) { accesses } else { vec![None] }
+        if local && !accesses.is_empty() && !program.signature(routine).any(|ty| ty.any(is_options)) {
+            accesses
+        } else {
+            vec![None]
+        }
     }
 }
 
 impl<'t> super::program::Program<'t> {
     /// Whether a value of this type can be, or wrap, something that a row uses as a handle.
     pub fn may_hold_handle(&self, ty: Term<'t>) -> bool {
-        ty.kind != Kind::Hole && (ty.holds(holds::PARAM | holds::INDIRECT) || ty.any(|part| self.models.is_handle(part.name)))
+        ty.kind != Kind::Hole
+            && (ty.holds(holds::PARAM | holds::INDIRECT) || ty.any(|part| self.models.is_handle(part.name)))
     }
 }
 
 /// `Path::join`, for the separator that the literals themselves use.
 fn join_paths(base: &str, next: &str) -> String {
-    if next.starts_with('/') || base.is_empty() { next.to_owned() } else { format!("{}/{next}", base.strip_suffix('/').unwrap_or(base)) }
+    if next.starts_with('/') || base.is_empty() {
+        next.to_owned()
+    } else {
+        format!("{}/{next}", base.strip_suffix('/').unwrap_or(base))
+    }
 }
 
 /// Reads the template of `fmt::Arguments`, whose layout is documented beside that type in core.
-fn unpack<'t>(mut bytes: &[u8], text: impl Fn(&str) -> Value<'t>, hole: impl Fn(usize) -> Value<'t>) -> Option<Vec<Value<'t>>> {
+fn unpack<'t>(
+    mut bytes: &[u8],
+    text: impl Fn(&str) -> Value<'t>,
+    hole: impl Fn(usize) -> Value<'t>,
+) -> Option<Vec<Value<'t>>> {
     let (mut pieces, mut next) = (Vec::new(), 0);
     loop {
         let (length, rest) = match *bytes {

@@ -15,18 +15,41 @@ use crate::term::{Kind, holds};
 impl<'t> Linker<'_, 't> {
     pub fn walk_workspace(&mut self) {
         let program = self.program;
-        let mut left: Vec<_> = program.workspace_routines().filter(|routine| self.functions.of_routine(routine).is_some() && routine.is_function()).collect();
+        let mut left: Vec<_> = program
+            .workspace_routines()
+            .filter(|routine| self.functions.of_routine(routine).is_some() && routine.is_function())
+            .collect();
         for routine in left.iter().filter(|routine| program.is_exported(routine) || program.is_entry_point(routine)) {
             self.start_at(routine, program.is_exported(routine));
         }
         self.drain();
         loop {
-            left.retain(|routine| !self.has_node(Code::Generic(routine)) && !program.instances(routine).iter().any(|def| self.has_node(Code::Compiled(*def))));
+            left.retain(|routine| {
+                !self.has_node(Code::Generic(routine))
+                    && !program.instances(routine).iter().any(|def| self.has_node(Code::Compiled(*def)))
+            });
             // Callers go first, so that what they call is not taken for uncalled.
             let unreached: FxHashSet<_> = left.iter().copied().collect();
-            let called: FxHashSet<_> = left.iter().flat_map(|routine| routine.body.calls.iter().map(|(callee, _)| last_name(routine.text(*callee))).filter(|name| *name != routine.name())).collect();
-            let outermost: Vec<_> = left.iter().copied().filter(|routine| !routine.is_closure() || !routine.ancestors().skip(1).any(|outer| unreached.contains(outer))).collect();
-            let uncalled: Vec<_> = outermost.iter().copied().filter(|routine| !called.contains(routine.name())).collect();
+            let called: FxHashSet<_> = left
+                .iter()
+                .flat_map(|routine| {
+                    routine
+                        .body
+                        .calls
+                        .iter()
+                        .map(|(callee, _)| last_name(routine.text(*callee)))
+                        .filter(|name| *name != routine.name())
+                })
+                .collect();
+            let outermost: Vec<_> = left
+                .iter()
+                .copied()
+                .filter(|routine| {
+                    !routine.is_closure() || !routine.ancestors().skip(1).any(|outer| unreached.contains(outer))
+                })
+                .collect();
+            let uncalled: Vec<_> =
+                outermost.iter().copied().filter(|routine| !called.contains(routine.name())).collect();
             if left.is_empty() {
                 break;
             }
@@ -36,7 +59,11 @@ impl<'t> Linker<'_, 't> {
             self.drain();
         }
         // Whatever has IR and matched no body is reported all the same.
-        for def in program.workspace().flat_map(|unit| program.written_in(unit)).filter(|def| !def.definition.is_static && program.routine(*def).is_none()) {
+        for def in program
+            .workspace()
+            .flat_map(|unit| program.written_in(unit))
+            .filter(|def| !def.definition.is_static && program.routine(*def).is_none())
+        {
             if self.functions.of_def(program, def).is_some() {
                 self.node(Code::Compiled(def), Context::default());
             }
@@ -46,14 +73,29 @@ impl<'t> Linker<'_, 't> {
 
     fn start_at(&mut self, routine: Routine<'t>, exported: bool) {
         let program = self.program;
-        let is_callable = |ty: &crate::term::Term<'t>| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait));
-        let supplied: Vec<_> = program.signature(routine).skip(1).map(|ty| exported && ty.indirect_types().iter().any(is_callable)).collect();
-        let arguments: Vec<_> = supplied.iter().map(|supplied| if *supplied { &[Atom::Supplied, Atom::Opaque("")] } else { OPAQUE }).collect();
-        let context = Context { arguments: if supplied.contains(&true) { program.terms.list(&arguments) } else { &[] }, ..Context::default() };
+        let is_callable =
+            |ty: &crate::term::Term<'t>| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait));
+        let supplied: Vec<_> = program
+            .signature(routine)
+            .skip(1)
+            .map(|ty| exported && ty.indirect_types().iter().any(is_callable))
+            .collect();
+        let arguments: Vec<_> = supplied
+            .iter()
+            .map(|supplied| if *supplied { &[Atom::Supplied, Atom::Opaque("")] } else { OPAQUE })
+            .collect();
+        let context = Context {
+            arguments: if supplied.contains(&true) { program.terms.list(&arguments) } else { &[] },
+            ..Context::default()
+        };
         let instances = program.instances(routine);
         let header = &routine.body.header;
-        let is_generic = !header.generics.is_empty() || !header.outer_generics.is_empty() || program.signature(routine).any(|ty| ty.holds(holds::PARAM))
-            || instances.iter().filter_map(|def| program.path(def.sym())).any(|path| path.kind == Kind::Generic || path.kids.first().is_some_and(|parent| parent.kind == Kind::As));
+        let is_generic = !header.generics.is_empty()
+            || !header.outer_generics.is_empty()
+            || program.signature(routine).any(|ty| ty.holds(holds::PARAM))
+            || instances.iter().filter_map(|def| program.path(def.sym())).any(|path| {
+                path.kind == Kind::Generic || path.kids.first().is_some_and(|parent| parent.kind == Kind::As)
+            });
         if instances.is_empty() || (exported && is_generic) {
             self.node(Code::Generic(routine), context);
         }

@@ -84,7 +84,9 @@ impl<'t> Source<'t> {
 
     /// The named function or constant that this closure is in, or else itself.
     pub fn named(&'t self) -> Routine<'t> {
-        self.ancestors().find(|routine| !routine.name().starts_with('{') && !routine.name().starts_with("promoted[")).unwrap_or(self)
+        self.ancestors()
+            .find(|routine| !routine.name().starts_with('{') && !routine.name().starts_with("promoted["))
+            .unwrap_or(self)
     }
 }
 
@@ -124,7 +126,12 @@ impl<'t> Program<'t> {
     fn new_index(&self, unit: usize, krate: &'t mir::Crate) -> Index<'t> {
         let texts = |names: &[Str]| names.iter().map(|name| &krate.strings[*name]).collect::<FxHashSet<_>>();
         let crates = self.closures[unit].iter().filter(|other| **other != unit).map(|other| self.roots[*other].name);
-        let scope = Scope { local: Some(self.roots[unit]), declared: texts(&krate.declared), types: texts(&krate.types), crates: crates.collect() };
+        let scope = Scope {
+            local: Some(self.roots[unit]),
+            declared: texts(&krate.declared),
+            types: texts(&krate.types),
+            crates: crates.collect(),
+        };
         let mut index = Index {
             routines: Vec::new(),
             scope,
@@ -138,7 +145,11 @@ impl<'t> Program<'t> {
         };
         for (built, field) in &krate.fields {
             let printed = &krate.strings[*built];
-            let names: Vec<_> = if printed.starts_with('{') { closure_span(printed).into_iter().collect() } else { mir::segments(printed).filter(|name| !name.starts_with('<')).collect() };
+            let names: Vec<_> = if printed.starts_with('{') {
+                closure_span(printed).into_iter().collect()
+            } else {
+                mir::segments(printed).filter(|name| !name.starts_with('<')).collect()
+            };
             // The last name is the struct's, or a variant's after its enum's.
             names.iter().rev().take(2).for_each(|name| index.fields.entry(name).or_default().push((*built, *field)));
             index.scope.types.extend(names.first().filter(|name| name.starts_with(char::is_uppercase)));
@@ -147,19 +158,34 @@ impl<'t> Program<'t> {
         let mut latest: FxHashMap<&str, Routine<'t>> = FxHashMap::default();
         for (number, body) in krate.bodies.iter().enumerate() {
             let path = &krate.strings[body.path];
-            let segments: Vec<_> = mir::segments(path).map(|segment| if segment.starts_with("<impl") { IMPL } else { segment }).collect();
+            let segments: Vec<_> =
+                mir::segments(path).map(|segment| if segment.starts_with("<impl") { IMPL } else { segment }).collect();
             let parent = path.rmatch_indices("::").find_map(|(end, _)| latest.get(&path[..end])).copied();
-            let generics = body.header.generics.iter().chain(&body.header.outer_generics).map(|name| &krate.strings[*name]);
-            let inherited = parent.filter(|_| segments.last().is_some_and(|name| name.starts_with(['{', 'p']))).map_or(&[][..], |parent| parent.shadowing);
-            let shadowing: Vec<_> = generics.filter(|name| index.scope.types.contains(name)).chain(inherited.iter().copied()).collect();
-            let routine = &*self.bump.alloc(Source { unit, number, krate, body, segments: self.terms.list(&segments), parent, shadowing: self.terms.list(&shadowing) });
+            let generics =
+                body.header.generics.iter().chain(&body.header.outer_generics).map(|name| &krate.strings[*name]);
+            let inherited = parent
+                .filter(|_| segments.last().is_some_and(|name| name.starts_with(['{', 'p'])))
+                .map_or(&[][..], |parent| parent.shadowing);
+            let shadowing: Vec<_> =
+                generics.filter(|name| index.scope.types.contains(name)).chain(inherited.iter().copied()).collect();
+            let routine = &*self.bump.alloc(Source {
+                unit,
+                number,
+                krate,
+                body,
+                segments: self.terms.list(&segments),
+                parent,
+                shadowing: self.terms.list(&shadowing),
+            });
             latest.insert(path, routine);
             index.routines.push(routine);
             index.scope.declared.extend(&segments);
             index.by_key.entry(routine.segments).or_default().push(routine);
             index.children.entry(parent.map_or(usize::MAX, |parent| parent.number)).or_default().push(routine);
             match body.signature.get(1).filter(|_| routine.is_closure()) {
-                Some(own) => index.by_span.entry(closure_span(routine.text(*own)).unwrap_or_default()).or_default().push(routine),
+                Some(own) => {
+                    index.by_span.entry(closure_span(routine.text(*own)).unwrap_or_default()).or_default().push(routine)
+                }
                 None => index.by_name.entry(routine.name()).or_default().push(routine),
             }
         }
@@ -202,7 +228,11 @@ impl<'t> Program<'t> {
     ) -> Term<'t> {
         let Some(index) = self.index(routine.unit) else { return self.terms.hole() };
         let parse = || parse(&self.terms, routine.text(text), &index.scope, routine.shadowing);
-        if routine.shadowing.is_empty() { *cache(index).borrow_mut().entry(text).or_insert_with(parse) } else { parse() }
+        if routine.shadowing.is_empty() {
+            *cache(index).borrow_mut().entry(text).or_insert_with(parse)
+        } else {
+            parse()
+        }
     }
 
     /// The types of a body's result and parameters.
@@ -240,11 +270,15 @@ impl<'t> Program<'t> {
     fn join(&self, def: Def<'t>) -> Option<Routine<'t>> {
         let index = self.index(self.unit_of_def(def)?)?;
         let line = def.definition.at.line;
-        let in_file = |routine: &Routine<'t>| def.file(def.definition.at).ends_with(routine.text(routine.body.span.file));
+        let in_file =
+            |routine: &Routine<'t>| def.file(def.definition.at).ends_with(routine.text(routine.body.span.file));
         let Some(path) = self.path(def.sym()) else {
             // `export_name` leaves only the line to go by.
-            let named = index.named(def.sym().text).iter().min_by_key(|routine| routine.body.span.start.0.abs_diff(line));
-            return named.or_else(|| index.routines.iter().find(|routine| in_file(routine) && routine.body.span.start.0 == line)).copied();
+            let named =
+                index.named(def.sym().text).iter().min_by_key(|routine| routine.body.span.start.0.abs_diff(line));
+            return named
+                .or_else(|| index.routines.iter().find(|routine| in_file(routine) && routine.body.span.start.0 == line))
+                .copied();
         };
         let candidates = match index.by_key.get(self.key(path)?.as_slice())?.as_slice() {
             [only] => return Some(only),
@@ -259,10 +293,19 @@ impl<'t> Program<'t> {
         let owner = Item::of(path).and_then(|item| item.owner);
         let distance = |routine: &&Routine<'t>| {
             let function = routine.named();
-            let differs = |written, actual: Option<Term<'t>>| function.written(written).is_some_and(|name| Some(name) != actual.map(|term| term.peeled().last()));
-            let mentions = owner.is_some_and(|owner| self.signature(function).any(|ty| ty.any(|part| part.kind != Kind::Param && alike(part, owner.own))));
+            let differs = |written, actual: Option<Term<'t>>| {
+                function.written(written).is_some_and(|name| Some(name) != actual.map(|term| term.peeled().last()))
+            };
+            let mentions = owner.is_some_and(|owner| {
+                self.signature(function).any(|ty| ty.any(|part| part.kind != Kind::Param && alike(part, owner.own)))
+            });
             let lines = if in_file(routine) { routine.body.span.start.0.abs_diff(line) } else { u32::MAX };
-            (lines, differs(function.body.header.of_trait, owner.and_then(|owner| owner.of_trait)), differs(function.body.header.own_type, owner.map(|owner| owner.own)), !mentions)
+            (
+                lines,
+                differs(function.body.header.of_trait, owner.and_then(|owner| owner.of_trait)),
+                differs(function.body.header.own_type, owner.map(|owner| owner.own)),
+                !mentions,
+            )
         };
         candidates.iter().min_by_key(distance).copied()
     }
@@ -275,7 +318,9 @@ impl<'t> Program<'t> {
                 Kind::Type | Kind::Value if term.name.is_empty() => {}
                 Kind::Type | Kind::Value => key.push(term.name),
                 Kind::Closure => key.push(self.terms.text(&format!("{{closure#{}}}", term.number))),
-                Kind::Shim if term.name == "constant" => key.push(self.terms.text(&format!("{{constant#{}}}", term.number))),
+                Kind::Shim if term.name == "constant" => {
+                    key.push(self.terms.text(&format!("{{constant#{}}}", term.number)))
+                }
                 Kind::Impl => key.push(IMPL),
                 Kind::As => {}
                 _ => return None,

@@ -40,14 +40,26 @@ impl<'t> Program<'t> {
         let inert = item.of_trait().is_some_and(traits::is_inert);
         let is_own = |term: Option<Term<'t>>| term.is_some_and(|term| self.home(term) == Home::Workspace);
         // The workspace is read, even where it is a crate that has a model or implements its traits.
-        let workspace = if item.parent.kind == Kind::As && !from_symbol { is_own(own) || is_own(item.of_trait()) } else { is_own(Some(path)) };
+        let workspace = if item.parent.kind == Kind::As && !from_symbol {
+            is_own(own) || is_own(item.of_trait())
+        } else {
+            is_own(Some(path))
+        };
         let allowed = |position: usize, row: &Row, by_name: bool| {
-            let for_other_trait = provided && position == 0 && !by_name && !inert && (from_symbol || item.of_trait().is_some_and(traits::is_standard));
+            let for_other_trait = provided
+                && position == 0
+                && !by_name
+                && !inert
+                && (from_symbol || item.of_trait().is_some_and(traits::is_standard));
             (row.users || !workspace) && !for_other_trait
         };
         let found = self.models.for_function(&item.names(), allowed)?;
         let rows = self.terms.list(&found.rows);
-        let modelled = Modelled { rows, api: self.terms.text(&public_name(found.name).to_string()), quiet: inert && !found.by_name };
+        let modelled = Modelled {
+            rows,
+            api: self.terms.text(&public_name(found.name).to_string()),
+            quiet: inert && !found.by_name,
+        };
         Some(modelled).filter(|modelled| !self.does(*modelled, &Action::Read))
     }
 
@@ -67,12 +79,17 @@ impl<'t> Program<'t> {
 
     /// Whether a standard function without a body or a row may reach the operating system.
     pub fn needs_row(&self, path: Term<'t>) -> bool {
-        let Some(item) = self.as_item(path).filter(|item| !item.of_trait().is_some_and(traits::is_inert)) else { return false };
+        let Some(item) = self.as_item(path).filter(|item| !item.of_trait().is_some_and(traits::is_inert)) else {
+            return false;
+        };
         let is_constructor = item.name.starts_with(char::is_uppercase);
         // A provided method, such as `Iterator::map`, is the trait's code and not the type's.
         let names = item.names();
         let written = if item.parent.kind == Kind::As { names.last() } else { names.first() };
-        !is_constructor && written.is_some_and(|name| name.krate == "std" && name.modules.first().is_some_and(|module| GUARDED.contains(module)))
+        !is_constructor
+            && written.is_some_and(|name| {
+                name.krate == "std" && name.modules.first().is_some_and(|module| GUARDED.contains(module))
+            })
     }
 
     /// A function's name for people: its definition path, without generic arguments.
@@ -91,7 +108,12 @@ impl<'t> Program<'t> {
 
 /// Standard types are all exported one module below `std`, apart from these.
 fn public_name(mut name: Name<'_>) -> Name<'_> {
-    if is_std(name.krate) && name.modules.first().is_some_and(|module| matches!(*module, "net" | "io" | "iter" | "ops" | "thread" | "ffi" | "future")) {
+    if is_std(name.krate)
+        && name
+            .modules
+            .first()
+            .is_some_and(|module| matches!(*module, "net" | "io" | "iter" | "ops" | "thread" | "ffi" | "future"))
+    {
         name.modules.truncate(1);
     }
     name
@@ -100,12 +122,21 @@ fn public_name(mut name: Name<'_>) -> Name<'_> {
 /// A type with its paths cut to their last segment and its nesting cut short, for messages.
 pub fn short_type(ty: Term<'_>) -> String {
     fn within(ty: Term<'_>, depth: u32) -> String {
-        let list = |terms: &[Term<'_>]| terms.iter().filter(|term| term.last() != "Global").map(|term| within(term, depth - 1)).collect::<Vec<_>>().join(", ");
+        let list = |terms: &[Term<'_>]| {
+            terms
+                .iter()
+                .filter(|term| term.last() != "Global")
+                .map(|term| within(term, depth - 1))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
         match (ty.kind, ty.kids) {
             _ if depth == 0 => "..".into(),
             (Kind::Closure | Kind::Anonymous, _) => "{closure}".into(),
             (Kind::Future, _) => "{future}".into(),
-            (Kind::Generic, [base, inputs, ..]) if traits::is_call(base) => format!("{}{}", base.name, within(inputs, depth)),
+            (Kind::Generic, [base, inputs, ..]) if traits::is_call(base) => {
+                format!("{}{}", base.name, within(inputs, depth))
+            }
             (Kind::Generic, [base, arguments @ ..]) => format!("{}<{}>", within(base, depth), list(arguments)),
             (Kind::Ref, [pointee]) => format!("{}{}", ty.name, within(pointee, depth)),
             (Kind::Slice, [element, ..]) => format!("[{}]", within(element, depth - 1)),

@@ -14,11 +14,20 @@ impl<'t> Linker<'_, 't> {
         let program = self.program;
         // What a dependency can do includes what the workspace never asks of it.
         let mut senders: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-        for unit in self.doubts.iter().filter_map(|doubt| if let Condition::DoesIo(unit) = doubt.when { Some(unit) } else { None }).collect::<Vec<_>>() {
+        for unit in self
+            .doubts
+            .iter()
+            .filter_map(|doubt| if let Condition::DoesIo(unit) = doubt.when { Some(unit) } else { None })
+            .collect::<Vec<_>>()
+        {
             if !senders.contains_key(&unit) {
                 let is_own = |path: crate::term::Term<'t>| !path.any(|part| program.is_foreign_to(part, Some(unit)));
-                let defs: Vec<_> = program.written_in(unit).filter(|def| program.path(def.sym()).is_some_and(is_own)).collect();
-                senders.insert(unit, defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect());
+                let defs: Vec<_> =
+                    program.written_in(unit).filter(|def| program.path(def.sym()).is_some_and(is_own)).collect();
+                senders.insert(
+                    unit,
+                    defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect(),
+                );
             }
         }
         self.drain();
@@ -46,7 +55,8 @@ impl<'t> Linker<'_, 't> {
         order.sort_unstable_by_key(|node| component[*node]);
         let mut bits = vec![0; nodes.len()];
         for node in order {
-            bits[component[node] as usize] |= next(node).fold(own(&nodes[node]), |all, to| all | bits[component[to] as usize]);
+            bits[component[node] as usize] |=
+                next(node).fold(own(&nodes[node]), |all, to| all | bits[component[to] as usize]);
         }
         component.iter().map(|component| bits[*component as usize]).collect()
     }

@@ -47,7 +47,11 @@ impl<'p, 't> Linker<'p, 't> {
     pub fn no_body(&mut self, frame: &Frame<'p, 't>, path: Term<'t>, used: Use<'t>) {
         let label = self.program.label(path);
         let (package, rest) = label.split_once("::").unwrap_or(("", &label));
-        let reason = if self.program.home(path) == Home::Workspace { format!("unresolved:{rest}") } else { format!("dep:{package}#{rest}") };
+        let reason = if self.program.home(path) == Home::Workspace {
+            format!("unresolved:{rest}")
+        } else {
+            format!("dep:{package}#{rest}")
+        };
         self.unknown(frame, reason, &label, used);
     }
 
@@ -60,7 +64,9 @@ impl<'p, 't> Linker<'p, 't> {
 
     /// A user's row can say that a workspace function does something that its body does not show.
     pub fn own_rows(&mut self, frame: &Frame<'p, 't>, used: Use<'t>) {
-        let path = frame.routine().filter(|routine| frame.home == Home::Workspace && !routine.is_closure() && self.program.models.has_users_rows());
+        let path = frame.routine().filter(|routine| {
+            frame.home == Home::Workspace && !routine.is_closure() && self.program.models.has_users_rows()
+        });
         if let Some(modelled) = path.and_then(|routine| self.modelled(self.program.row_path(routine))) {
             self.apply_rows(frame, modelled, used.as_kind(EdgeKind::Call));
         }
@@ -72,7 +78,8 @@ impl<'p, 't> Linker<'p, 't> {
         for action in self.program.actions(modelled) {
             match action {
                 // A dependency's own logging is not something that its caller does.
-                Action::Performs(Operation { effect: Effect::Log, .. }) if matches!(frame.home, Home::Crate(_)) && !self.unmuted => {}
+                Action::Performs(Operation { effect: Effect::Log, .. })
+                    if matches!(frame.home, Home::Crate(_)) && !self.unmuted => {}
                 Action::Performs(Operation { builds: true, .. }) => {}
                 Action::Performs(operation) => {
                     self.perform(frame, operation, modelled.api, used);
@@ -84,7 +91,8 @@ impl<'p, 't> Linker<'p, 't> {
                 }
                 Action::Send => {
                     if let Home::Crate(unit) = frame.home {
-                        let reason = format!("task-handoff:{} sends work to a task of its own", self.program.roots[unit].name);
+                        let reason =
+                            format!("task-handoff:{} sends work to a task of its own", self.program.roots[unit].name);
                         self.doubt(frame, Site::unknown(reason, modelled.api), used, Condition::DoesIo(unit));
                     }
                 }
@@ -102,7 +110,16 @@ impl<'p, 't> Linker<'p, 't> {
         };
         for access in accesses {
             let destinations = found.known.iter().map(|text| (*text).to_owned()).collect();
-            self.site(frame, Site { access, destinations, opaque: found.opaque.map(String::from), ..Site::effect(operation.effect, api) }, used);
+            self.site(
+                frame,
+                Site {
+                    access,
+                    destinations,
+                    opaque: found.opaque.map(String::from),
+                    ..Site::effect(operation.effect, api)
+                },
+                used,
+            );
         }
     }
 
@@ -124,7 +141,11 @@ impl<'p, 't> Linker<'p, 't> {
             (None, Destination::Handle) if !frame.context.handles.is_empty() => {
                 // A call can pass handles of several kinds, as a copy from a file to a socket does.
                 let own = |atom: &&Atom<'t>| !matches!(atom, Atom::Handle(effect, ..) if effect.surface() != operation.effect.surface());
-                found.add(operation.effect, self.program.terms.value(frame.context.handles.iter().filter(own).copied()), true);
+                found.add(
+                    operation.effect,
+                    self.program.terms.value(frame.context.handles.iter().filter(own).copied()),
+                    true,
+                );
             }
             (_, Destination::Handle) => found.opaque = Some("a handle opened elsewhere"),
             (None, _) => found.opaque = Some("a value inside a dependency"),

@@ -13,7 +13,25 @@ use super::walk::{Code, Context, Linker};
 use crate::term::{Bindings, Item, Kind, Term, holds};
 
 /// Modules whose functions only store, move, compare or convert what they are given.
-const DATA_MODULES: [&str; 17] = ["mem", "ptr", "cmp", "convert", "hint", "intrinsics", "any", "fmt", "ops", "marker", "ffi", "path", "fs", "env", "os", "process", "rt"];
+const DATA_MODULES: [&str; 17] = [
+    "mem",
+    "ptr",
+    "cmp",
+    "convert",
+    "hint",
+    "intrinsics",
+    "any",
+    "fmt",
+    "ops",
+    "marker",
+    "ffi",
+    "path",
+    "fs",
+    "env",
+    "os",
+    "process",
+    "rt",
+];
 
 /// Functions elsewhere that do the same, by name.
 #[rustfmt::skip]
@@ -36,8 +54,20 @@ const ITEM_HOLDERS: [&str; 4] = ["Once", "Empty", "Repeat", "RepeatN"];
 
 /// Types that do not drop what their arguments name.
 const BORROWERS: [&str; 14] = [
-    "ManuallyDrop", "MaybeUninit", "PhantomData", "NonNull", "Weak", "Ref", "RefMut", "MutexGuard", "RwLockReadGuard",
-    "RwLockWriteGuard", "Iter", "IterMut", "AtomicPtr", "Discriminant",
+    "ManuallyDrop",
+    "MaybeUninit",
+    "PhantomData",
+    "NonNull",
+    "Weak",
+    "Ref",
+    "RefMut",
+    "MutexGuard",
+    "RwLockReadGuard",
+    "RwLockWriteGuard",
+    "Iter",
+    "IterMut",
+    "AtomicPtr",
+    "Discriminant",
 ];
 
 /// Functions that use their types' inert traits, by the name of the function or of its own type.
@@ -83,34 +113,65 @@ impl<'p, 't> Linker<'p, 't> {
         let standard = traits::is_standard(call.callee);
         let inner = used.within();
         match (own, item.of_trait()) {
-            (Some(own), Some(of_trait)) if traits::is_inert(of_trait) && standard => self.use_inert(frame, own, of_trait, &[item.name], inner),
-            (Some(own), Some(of_trait)) if !performed => self.use_as(frame, own, of_trait, used),
-            (Some(own), None) if matches!(own_name, "BufReader" | "BufWriter" | "LineWriter") && !matches!(item.name, "new" | "with_capacity" | "get_ref" | "get_mut" | "buffer") => {
-                self.use_as(frame, own, terms.path(if own_name == "BufReader" { "std::io::Read" } else { "std::io::Write" }), used);
+            (Some(own), Some(of_trait)) if traits::is_inert(of_trait) && standard => {
+                self.use_inert(frame, own, of_trait, &[item.name], inner)
             }
-            (Some(own), None) if standard && own.segments().first() == Some(&"iter") => self.use_as(frame, own, terms.path("std::iter::Iterator"), inner),
+            (Some(own), Some(of_trait)) if !performed => self.use_as(frame, own, of_trait, used),
+            (Some(own), None)
+                if matches!(own_name, "BufReader" | "BufWriter" | "LineWriter")
+                    && !matches!(item.name, "new" | "with_capacity" | "get_ref" | "get_mut" | "buffer") =>
+            {
+                self.use_as(
+                    frame,
+                    own,
+                    terms.path(if own_name == "BufReader" { "std::io::Read" } else { "std::io::Write" }),
+                    used,
+                );
+            }
+            (Some(own), None) if standard && own.segments().first() == Some(&"iter") => {
+                self.use_as(frame, own, terms.path("std::iter::Iterator"), inner)
+            }
             _ => {}
         }
-        let types = || own.into_iter().chain(item.of_trait().into_iter().flat_map(|of_trait| of_trait.arguments()).copied()).chain(item.arguments.iter().copied());
-        for (_, of_trait, methods) in IMPLICIT.iter().filter(|(names, ..)| standard && (names.contains(&item.name) || names.contains(&own_name))) {
+        let types = || {
+            own.into_iter()
+                .chain(item.of_trait().into_iter().flat_map(|of_trait| of_trait.arguments()).copied())
+                .chain(item.arguments.iter().copied())
+        };
+        for (_, of_trait, methods) in
+            IMPLICIT.iter().filter(|(names, ..)| standard && (names.contains(&item.name) || names.contains(&own_name)))
+        {
             types().for_each(|ty| self.use_inert(frame, ty, terms.path(of_trait), methods, inner));
         }
         if standard && DROPPERS.contains(&item.name) {
             own.into_iter().chain(item.arguments.iter().copied()).for_each(|ty| self.drop_value(frame, ty, inner));
         }
         let module = call.callee.segments().first().copied().unwrap_or_default();
-        let is_data = standard && item.of_trait().is_none_or(traits::is_inert) && (DATA_MODULES.contains(&module) || own_name == "str" || DATA_FUNCTIONS.contains(&item.name) && own_name != "Builder");
+        let is_data = standard
+            && item.of_trait().is_none_or(traits::is_inert)
+            && (DATA_MODULES.contains(&module)
+                || own_name == "str"
+                || DATA_FUNCTIONS.contains(&item.name) && own_name != "Builder");
         if is_data || (performed && standard) || (own_name == "Option" && item.name == "zip") {
             return;
         }
         // What an iterator or reader is extended with is an argument of the trait's, or of the method's.
         for (position, ty) in item.arguments.iter().enumerate() {
-            let is_given = call.signature.is_empty() || call.signature[1..].iter().any(|given| given.peeled() == ty.peeled() || (given.kind == Kind::Hole && !is_open(ty)));
+            let is_given = call.signature.is_empty()
+                || call.signature[1..]
+                    .iter()
+                    .any(|given| given.peeled() == ty.peeled() || (given.kind == Kind::Hole && !is_open(ty)));
             let of_trait = match (item.name, position) {
                 _ if !is_given || (position == 0 && SEEDED.contains(&item.name)) => continue,
-                ("copy", 0) | ("read_to_string" | "chain", _) if module == "io" || item.of_trait().is_some_and(|of_trait| of_trait.last() == "Read") => "std::io::Read",
+                ("copy", 0) | ("read_to_string" | "chain", _)
+                    if module == "io" || item.of_trait().is_some_and(|of_trait| of_trait.last() == "Read") =>
+                {
+                    "std::io::Read"
+                }
                 ("copy", 1) => "std::io::Write",
-                ("extend" | "from_iter" | "chain" | "zip" | "splice" | "sum" | "product" | "eq" | "ne" | "cmp", _) => "std::iter::IntoIterator",
+                ("extend" | "from_iter" | "chain" | "zip" | "splice" | "sum" | "product" | "eq" | "ne" | "cmp", _) => {
+                    "std::iter::IntoIterator"
+                }
                 _ if standard => "std::ops::FnOnce",
                 _ => "std::future::Future",
             };
@@ -137,7 +198,9 @@ impl<'p, 't> Linker<'p, 't> {
                 let method = required.first().map(|(of_trait, name)| terms.method(ty, terms.path(of_trait), name));
                 self.dispatch(frame, Indirect { method, ..Indirect::new(ty, frame.supply(program, used)) }, used);
             }
-            Kind::Type if !ty.last().starts_with(|c: char| c.is_uppercase() || c == '_') => self.run_value(frame, ty, used.within()),
+            Kind::Type if !ty.last().starts_with(|c: char| c.is_uppercase() || c == '_') => {
+                self.run_value(frame, ty, used.within())
+            }
             Kind::Type => {
                 for (declaring, name) in required {
                     let reach = if traits::is_inert(of_trait) { Reach::Workspace } else { Reach::Everywhere };
@@ -155,7 +218,8 @@ impl<'p, 't> Linker<'p, 't> {
         let terms = &self.program.terms;
         let module = wrapper.segments().first().copied().unwrap_or_default();
         let standard = traits::is_standard(wrapper);
-        let delegates = DELEGATES.contains(&wrapper.last()) || matches!(module, "iter" | "io") && !ITEM_HOLDERS.contains(&wrapper.last()) && wrapper.last() != "Cursor";
+        let delegates = DELEGATES.contains(&wrapper.last())
+            || matches!(module, "iter" | "io") && !ITEM_HOLDERS.contains(&wrapper.last()) && wrapper.last() != "Cursor";
         for (position, inner) in wrapper.arguments().iter().enumerate() {
             let as_trait = match (module, of_trait.last()) {
                 // Lines of a reader are an iterator on the outside only, and a buffer reads to fill itself.
@@ -165,7 +229,10 @@ impl<'p, 't> Linker<'p, 't> {
                 _ => of_trait,
             };
             // A container only stores its items, but may hold the closure that it filters them with.
-            if delegates || (!standard && of_trait.last() == "Future") || (inner.holds(holds::CLOSURE) && !inner.is_path()) {
+            if delegates
+                || (!standard && of_trait.last() == "Future")
+                || (inner.holds(holds::CLOSURE) && !inner.is_path())
+            {
                 self.use_as(frame, inner, as_trait, used);
             }
         }
@@ -180,9 +247,13 @@ impl<'p, 't> Linker<'p, 't> {
         let program = self.program;
         let mut own = Vec::new();
         ty.walk(&mut |part| {
-            let shares = of_trait.last() == "Clone" && (matches!(part.last(), "Rc" | "Arc") || part.kind == Kind::Ref && part != ty);
-            let is_type = part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase) && !part.is_projection();
-            own.extend(Some(part).filter(|part| is_type && !traits::is_standard(part) && !own.iter().any(|known: &Term<'t>| known.base() == part.base())));
+            let shares = of_trait.last() == "Clone"
+                && (matches!(part.last(), "Rc" | "Arc") || part.kind == Kind::Ref && part != ty);
+            let is_type =
+                part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase) && !part.is_projection();
+            own.extend(Some(part).filter(|part| {
+                is_type && !traits::is_standard(part) && !own.iter().any(|known: &Term<'t>| known.base() == part.base())
+            }));
             !shares
         });
         for (ty, name) in own.into_iter().flat_map(|ty| methods.iter().map(move |name| (ty, name))) {
@@ -200,9 +271,14 @@ impl<'p, 't> Linker<'p, 't> {
                 if matches!(ty.last(), "BufWriter" | "LineWriter") {
                     self.use_as(frame, ty, self.program.terms.path("std::io::Write"), used);
                 }
-                ty.arguments().iter().filter(|_| !BORROWERS.contains(&ty.last())).for_each(|part| self.drop_value(frame, part, used));
+                ty.arguments()
+                    .iter()
+                    .filter(|_| !BORROWERS.contains(&ty.last()))
+                    .for_each(|part| self.drop_value(frame, part, used));
             }
-            Kind::Type | Kind::Anonymous if ty.depth < 40 => self.link(frame, Code::Drop(ty, frame.unit), Context::default(), used),
+            Kind::Type | Kind::Anonymous if ty.depth < 40 => {
+                self.link(frame, Code::Drop(ty, frame.unit), Context::default(), used)
+            }
             _ => {}
         }
     }
@@ -211,14 +287,16 @@ impl<'p, 't> Linker<'p, 't> {
     /// the type is built with.
     pub fn expand_drop(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>) {
         let (program, terms) = (self.program, &self.program.terms);
-        let used = Use { kind: candor_core::EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
+        let used =
+            Use { kind: candor_core::EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
         let method = terms.method(ty, terms.path("std::ops::Drop"), "drop");
         let modelled = frame.home != Home::Workspace && self.modelled(method).is_some();
         if ty.is_path() {
             self.call_if_implemented(frame, method, Reach::Everywhere, used);
         }
         let units = if ty.is_path() { program.units_named(ty, frame.unit) } else { vec![frame.unit] };
-        let fields: Vec<_> = units.into_iter().filter(|_| !modelled).flat_map(|unit| program.fields(unit, ty.last())).collect();
+        let fields: Vec<_> =
+            units.into_iter().filter(|_| !modelled).flat_map(|unit| program.fields(unit, ty.last())).collect();
         for (built, field) in &fields {
             let mut bindings = if ty.is_path() { Bindings::default() } else { Bindings::of_closure(ty) };
             let built = if built.last() == ty.last() { built } else { built.base().kids.first().unwrap_or(built) };

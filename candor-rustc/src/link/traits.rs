@@ -69,5 +69,7 @@ pub fn required(trait_name: &str) -> &'static [(&'static str, &'static str)] {
 
 /// The type that a function drops, if it is the compiler's drop glue.
 pub fn dropped<'t>(path: Term<'t>) -> Option<Term<'t>> {
-    path.arguments().first().copied().filter(|_| matches!(path.last(), "drop_in_place" | "drop_glue") && is_standard(path) && path.base().kids[0].name == "ptr")
+    path.arguments().first().copied().filter(|_| {
+        matches!(path.last(), "drop_in_place" | "drop_glue") && is_standard(path) && path.base().kids[0].name == "ptr"
+    })
 }

@@ -72,7 +72,11 @@ impl<'t> Terms<'t> {
     pub fn value(&self, atoms: impl IntoIterator<Item = Atom<'t>>) -> Value<'t> {
         let mut distinct: Vec<Atom<'t>> = Vec::new();
         for atom in atoms {
-            let atom = if distinct.len() < MAX_ALTERNATIVES || atom == Atom::Supplied { atom } else { Atom::Opaque("too many alternatives") };
+            let atom = if distinct.len() < MAX_ALTERNATIVES || atom == Atom::Supplied {
+                atom
+            } else {
+                Atom::Opaque("too many alternatives")
+            };
             if !distinct.iter().any(|known| *known == atom || (known.is_opaque() && atom.is_opaque())) {
                 distinct.push(atom);
             }
@@ -93,8 +97,12 @@ impl<'t> Terms<'t> {
     /// Each text in `left` followed by each in `right`, as `join` puts them together.
     pub fn joined(&self, left: Value<'t>, right: Value<'t>, join: impl Fn(&str, &str) -> String) -> Value<'t> {
         let pair = |left: Atom<'t>, right: Atom<'t>| match (left, right) {
-            (Atom::Text(a, m), Atom::Text(b, n)) if m.max(n) < MAX_JOINS && a.len() + b.len() < 1 << 16 => Atom::Text(self.text(&join(a, b)), m.max(n) + 1),
-            (Atom::Text(a, m), Atom::Prefix(b)) if m < MAX_JOINS && a.len() + b.len() < 1 << 10 => Atom::Prefix(self.text(&join(a, b))),
+            (Atom::Text(a, m), Atom::Text(b, n)) if m.max(n) < MAX_JOINS && a.len() + b.len() < 1 << 16 => {
+                Atom::Text(self.text(&join(a, b)), m.max(n) + 1)
+            }
+            (Atom::Text(a, m), Atom::Prefix(b)) if m < MAX_JOINS && a.len() + b.len() < 1 << 10 => {
+                Atom::Prefix(self.text(&join(a, b)))
+            }
             (Atom::Text(a, _) | Atom::Prefix(a), _) => Atom::Prefix(a),
             (Atom::Opaque(_), _) => left,
             _ => Atom::Opaque(""),
@@ -110,7 +118,12 @@ impl<'t> Terms<'t> {
 
     fn essence_within(&self, value: Value<'t>, keep: &impl Fn(&Atom<'t>) -> bool, depth: u32) -> Option<Value<'t>> {
         let cut = |atom: &Atom<'t>| {
-            let parts: Vec<_> = atom.parts().iter().filter(|_| depth > 0).map(|part| self.essence_within(part, keep, depth - 1)).collect();
+            let parts: Vec<_> = atom
+                .parts()
+                .iter()
+                .filter(|_| depth > 0)
+                .map(|part| self.essence_within(part, keep, depth - 1))
+                .collect();
             let useful = parts.iter().any(Option::is_some);
             let parts = || self.list(&parts.iter().map(|part| part.unwrap_or(OPAQUE)).collect::<Vec<_>>());
             match *atom {

@@ -146,7 +146,8 @@ impl<'p, 't> Linker<'p, 't> {
     /// Expands every node that has not been, and those that they lead to.
     pub fn drain(&mut self) {
         while let Some(&Node { code, context, .. }) = self.nodes.get(self.expanded) {
-            let mut frame = Frame::new(self.program, self.expanded, code, context, self.nodes[self.expanded].function.is_some());
+            let mut frame =
+                Frame::new(self.program, self.expanded, code, context, self.nodes[self.expanded].function.is_some());
             self.expanded += 1;
             match code {
                 Code::Compiled(def) => self.expand_compiled(&mut frame, def),

@@ -34,7 +34,13 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
         match value {
             Some(value) => {
                 let value = reader.rvalue(value).unwrap_or(Rvalue::Other);
-                reader.code.statements.push(Statement { into: Place::default(), value, span: Span::default(), in_loop: false, unwinding: false });
+                reader.code.statements.push(Statement {
+                    into: Place::default(),
+                    value,
+                    span: Span::default(),
+                    in_loop: false,
+                    unwinding: false,
+                });
             }
             None => loop {
                 let (_, line) = lines.next().ok_or_else(|| fail("a body does not end"))?;
@@ -75,10 +81,19 @@ fn header<'a>(line: &'a str, krate: &mut Crate) -> Option<(Body, Option<&'a str>
         let (name, rest) = rest.split_at(find(rest, "(")?);
         let (parameters, result) = split(&rest[1..], ") -> ")?;
         let parameters = list(parameters).map(|parameter| Some(parameter.split_once(": ")?.1));
-        signature = [result.strip_suffix(" {")].into_iter().chain(parameters).map(|ty| Some(strings.add(ty?))).collect::<Option<_>>()?;
+        signature = [result.strip_suffix(" {")]
+            .into_iter()
+            .chain(parameters)
+            .map(|ty| Some(strings.add(ty?)))
+            .collect::<Option<_>>()?;
         (kind, path, value) = (BodyKind::Function, name, None);
     } else {
-        let kinds = [("static mut ", BodyKind::Static { mutable: true }), ("static ", BodyKind::Static { mutable: false }), ("const ", BodyKind::Constant), ("", BodyKind::Constant)];
+        let kinds = [
+            ("static mut ", BodyKind::Static { mutable: true }),
+            ("static ", BodyKind::Static { mutable: false }),
+            ("const ", BodyKind::Constant),
+            ("", BodyKind::Constant),
+        ];
         let (found, rest) = kinds.into_iter().find_map(|(start, kind)| Some((kind, line.strip_prefix(start)?)))?;
         let (name, rest) = split(rest, ": ")?;
         let (ty, rest) = split(rest, " = ")?;
@@ -115,8 +130,13 @@ impl BodyReader<'_> {
             self.successors.push(Vec::new());
             return (block as usize + 1 == self.successors.len()).then_some(());
         }
-        let comment = memmem::rfind(line.as_bytes(), b"// scope ").or_else(|| memmem::rfind(line.as_bytes(), b"// in scope ")).or_else(|| line.find("// return place"))?;
-        let span = |krate: &mut Crate| text::span(line[comment..].split_once(" at ").map_or("", |(_, span)| span), &mut krate.strings).unwrap_or_default();
+        let comment = memmem::rfind(line.as_bytes(), b"// scope ")
+            .or_else(|| memmem::rfind(line.as_bytes(), b"// in scope "))
+            .or_else(|| line.find("// return place"))?;
+        let span = |krate: &mut Crate| {
+            text::span(line[comment..].split_once(" at ").map_or("", |(_, span)| span), &mut krate.strings)
+                .unwrap_or_default()
+        };
         let code = line[..comment].trim_ascii_end().strip_suffix(';')?;
         if let Some(declaration) = code.strip_prefix("let ") {
             let (local, ty) = number(declaration.trim_start_matches("mut ").strip_prefix('_')?)?;
@@ -149,7 +169,12 @@ impl BodyReader<'_> {
         // A function takes no space, so a local that holds one may never be assigned.
         if local as usize >= self.body.signature.len() || local == 0 {
             let bare = ty.trim_start_matches("&mut ").trim_start_matches('&');
-            if let Some((_, path)) = bare.strip_suffix('}').filter(|_| bare.contains("fn(")).and_then(|bare| split(bare, " {")).filter(|(_, path)| !path.contains('@') && !path.starts_with("async ")) {
+            if let Some((_, path)) = bare
+                .strip_suffix('}')
+                .filter(|_| bare.contains("fn("))
+                .and_then(|bare| split(bare, " {"))
+                .filter(|(_, path)| !path.contains('@') && !path.starts_with("async "))
+            {
                 let path = self.krate.strings.add(path);
                 self.uses_item(path);
             }
@@ -161,7 +186,8 @@ impl BodyReader<'_> {
     fn finish(mut self, allocations: &FxHashMap<&str, (&str, Vec<&str>)>) -> Option<Body> {
         let strings = &mut self.krate.strings;
         let own_name = text::segments(&strings[self.body.path]).last();
-        if let ([Statement { value: Rvalue::Build(built, _), .. }], BodyKind::Function) = (&self.code.statements[..], self.body.kind)
+        if let ([Statement { value: Rvalue::Build(built, _), .. }], BodyKind::Function) =
+            (&self.code.statements[..], self.body.kind)
             && text::segments(&strings[*built]).filter(|segment| !segment.starts_with('<')).last() == own_name
             && self.code.locals.iter().all(|(_, name)| *name == Str::default())
         {
@@ -194,7 +220,13 @@ impl BodyReader<'_> {
 
 /// The text in a hex dump, if that is one C string.
 fn c_string(rows: &[&str]) -> Option<String> {
-    let hex = rows.iter().filter_map(|row| row.split('│').nth(usize::from(row.trim_start().starts_with("0x")))).filter(|row| *row != "}");
-    let bytes = hex.flat_map(str::split_whitespace).map(|byte| u8::from_str_radix(byte, 16).ok()).collect::<Option<Vec<_>>>()?;
+    let hex = rows
+        .iter()
+        .filter_map(|row| row.split('│').nth(usize::from(row.trim_start().starts_with("0x"))))
+        .filter(|row| *row != "}");
+    let bytes = hex
+        .flat_map(str::split_whitespace)
+        .map(|byte| u8::from_str_radix(byte, 16).ok())
+        .collect::<Option<Vec<_>>>()?;
     Some(std::ffi::CStr::from_bytes_with_nul(&bytes).ok()?.to_str().ok()?.to_owned())
 }

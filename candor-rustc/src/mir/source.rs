@@ -44,7 +44,9 @@ pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>
     let Crate { strings, bodies, .. } = krate;
     let mut files = FxHashMap::default();
     let named = bodies.iter().map(|body| Path::new(&strings[body.span.file]));
-    for path in sources.iter().map(AsRef::as_ref).filter(|path| path.extension().is_some_and(|ext| ext == "rs")).chain(named) {
+    for path in
+        sources.iter().map(AsRef::as_ref).filter(|path| path.extension().is_some_and(|ext| ext == "rs")).chain(named)
+    {
         files.entry(directory.join(path)).or_insert_with_key(|path| File::read(path));
     }
     let mut declarations = Declarations::default();
@@ -55,35 +57,52 @@ pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>
         header(body, strings, &declarations, |name| files.get(&directory.join(name)));
     }
     for (holder, field, ty) in std::mem::take(&mut krate.indirect_fields) {
-        if declarations.field_is_public(type_name(&krate.strings[holder]), field) && !krate.public_fields.contains(&ty) {
+        if declarations.field_is_public(type_name(&krate.strings[holder]), field) && !krate.public_fields.contains(&ty)
+        {
             krate.public_fields.push(ty);
         }
     }
-    let mut sorted = |mut names: Vec<&str>| (names.sort_unstable(), names.dedup(), names.iter().map(|name| krate.strings.add(name)).collect()).2;
+    let mut sorted = |mut names: Vec<&str>| {
+        (names.sort_unstable(), names.dedup(), names.iter().map(|name| krate.strings.add(name)).collect()).2
+    };
     krate.declared = sorted(declarations.public.keys().chain(declarations.modules.keys()).copied().collect());
     krate.types = sorted(declarations.types);
 }
 
-fn header<'f>(body: &mut Body, strings: &mut Strings, declarations: &Declarations<'_>, file: impl Fn(&str) -> Option<&'f File>) {
+fn header<'f>(
+    body: &mut Body,
+    strings: &mut Strings,
+    declarations: &Declarations<'_>,
+    file: impl Fn(&str) -> Option<&'f File>,
+) {
     let path = strings[body.path].to_owned();
     let segments: Vec<_> = text::segments(&path).collect();
     let (name, outer) = segments.split_last().map_or(("", &[][..]), |(name, outer)| (*name, outer));
     if name.starts_with('{') {
         return;
     }
-    let block = outer.last().and_then(|segment| text::span(segment.strip_prefix("<impl at ")?.strip_suffix('>')?, strings));
+    let block =
+        outer.last().and_then(|segment| text::span(segment.strip_prefix("<impl at ")?.strip_suffix('>')?, strings));
     let mut header = Header { public: true, ..Header::default() };
     let mut floor = 0;
     if let Some((span, source)) = block.and_then(|span| Some((span, file(&strings[span.file])?))) {
         let (start, end) = (source.offset(span.start), source.offset(span.end));
-        impl_header(source.text.get(start..end).unwrap_or_default(), &source.text[end..], &mut header, strings, declarations);
+        impl_header(
+            source.text.get(start..end).unwrap_or_default(),
+            &source.text[end..],
+            &mut header,
+            strings,
+            declarations,
+        );
         floor = if span.file == body.span.file { start } else { 0 };
     }
     let in_trait = outer.last().and_then(|parent| declarations.traits.get(parent));
     if let Some(rest) = in_trait {
         header.outer_generics = generics(rest, strings);
     }
-    let found = file(&strings[body.span.file]).filter(|_| body.kind == BodyKind::Function).and_then(|source| Some((source, source.function(name, floor, source.offset(body.span.start))?)));
+    let found = file(&strings[body.span.file])
+        .filter(|_| body.kind == BodyKind::Function)
+        .and_then(|source| Some((source, source.function(name, floor, source.offset(body.span.start))?)));
     if let Some((source, (keyword, after_name))) = found {
         let (start, public) = item_start(&source.text, keyword);
         body.span.start = source.position(start);
@@ -93,7 +112,8 @@ fn header<'f>(body: &mut Body, strings: &mut Strings, declarations: &Declaration
     let is_private = |name: &str| declarations.public.get(name) == Some(&false);
     let written = |written| if let Written::Name(name) = written { &strings[name] } else { "" };
     let hidden_from = outer.iter().position(|module| declarations.modules.get(module) == Some(&false));
-    let unexported = hidden_from.is_some_and(|from| !segments[from..].iter().any(|segment| declarations.exported.contains(segment)));
+    let unexported =
+        hidden_from.is_some_and(|from| !segments[from..].iter().any(|segment| declarations.exported.contains(segment)));
     header.public &= match (block, in_trait) {
         (Some(_), _) => !is_private(written(header.own_type)) && !is_private(written(header.of_trait)),
         (None, Some(_)) => !outer.last().is_some_and(|name| is_private(name)),
@@ -103,16 +123,37 @@ fn header<'f>(body: &mut Body, strings: &mut Strings, declarations: &Declaration
 }
 
 /// Reads `impl<..> Trait for Type`, or the name of a derive with the item that follows it.
-fn impl_header(written: &str, following: &str, header: &mut Header, strings: &mut Strings, declarations: &Declarations<'_>) {
+fn impl_header(
+    written: &str,
+    following: &str,
+    header: &mut Header,
+    strings: &mut Strings,
+    declarations: &Declarations<'_>,
+) {
     let mut name = |text: &str| match type_name(text) {
         name if name.is_empty() || text.split('<').next().is_some_and(|head| head.contains('$')) => Written::Hidden,
         name => declarations.original(name).map_or(Written::Hidden, |name| Written::Name(strings.add(name))),
     };
-    let Some(rest) = written.trim_start_matches("unsafe").trim_start().strip_prefix("impl").filter(|rest| !rest.starts_with(is_word)) else {
+    let Some(rest) = written
+        .trim_start_matches("unsafe")
+        .trim_start()
+        .strip_prefix("impl")
+        .filter(|rest| !rest.starts_with(is_word))
+    else {
         // A derive need not be named after its trait, but it does belong to the next type.
-        let is_derive = written.chars().all(|c| is_word(c) || c == ':') && following.trim_start().starts_with([',', ')']);
-        if let Some((_, own, rest)) = words(following).take(400).find(|(_, word, _)| matches!(*word, "struct" | "enum" | "union")).filter(|_| is_derive).and_then(|(_, _, rest)| words(rest).next()) {
-            header.own_type = if following[..following.len() - rest.len() - own.len()].ends_with('$') { Written::Hidden } else { name(own) };
+        let is_derive =
+            written.chars().all(|c| is_word(c) || c == ':') && following.trim_start().starts_with([',', ')']);
+        if let Some((_, own, rest)) = words(following)
+            .take(400)
+            .find(|(_, word, _)| matches!(*word, "struct" | "enum" | "union"))
+            .filter(|_| is_derive)
+            .and_then(|(_, _, rest)| words(rest).next())
+        {
+            header.own_type = if following[..following.len() - rest.len() - own.len()].ends_with('$') {
+                Written::Hidden
+            } else {
+                name(own)
+            };
             if BUILT_IN_DERIVES.contains(&written) {
                 header.of_trait = name(written);
             }
@@ -125,7 +166,9 @@ fn impl_header(written: &str, following: &str, header: &mut Header, strings: &mu
     let subject = split(subject, " where ").map_or(subject, |(subject, _)| subject);
     (header.of_trait, header.own_type) = match split(subject, " for ") {
         Some((of_trait, own)) => (name(of_trait), name(own)),
-        None if subject.contains('$') && !subject.trim_start().trim_start_matches('$').chars().all(is_word) => (Written::Hidden, Written::Hidden),
+        None if subject.contains('$') && !subject.trim_start().trim_start_matches('$').chars().all(is_word) => {
+            (Written::Hidden, Written::Hidden)
+        }
         None => (Written::Absent, name(subject)),
     };
     header.outer_generics = generics(rest, strings);
@@ -148,9 +191,14 @@ fn after_generics(text: &str) -> &str {
 
 /// The names of the type and const parameters that start `text`.
 fn generics(text: &str, strings: &mut Strings) -> Vec<Str> {
-    let Some((inside, _)) = text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")) else { return Vec::new() };
+    let Some((inside, _)) = text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")) else {
+        return Vec::new();
+    };
     let parameters = list(inside).filter(|parameter| !parameter.starts_with('\''));
-    parameters.filter_map(|parameter| words(parameter).find(|(_, word, _)| *word != "const")).map(|(_, name, _)| strings.add(name)).collect()
+    parameters
+        .filter_map(|parameter| words(parameter).find(|(_, word, _)| *word != "const"))
+        .map(|(_, name, _)| strings.add(name))
+        .collect()
 }
 
 fn is_word(c: char) -> bool {
@@ -184,14 +232,20 @@ fn item_start(text: &str, keyword: usize) -> (usize, bool) {
         let before = text[..start].trim_end();
         let word = &before[before.trim_end_matches(is_word).len()..];
         let on_same_line = !text[before.len()..start].contains('\n');
-        start = match QUALIFIERS.iter().find(|known| word == **known || (word.is_empty() && before.ends_with(**known))) {
+        start = match QUALIFIERS.iter().find(|known| word == **known || (word.is_empty() && before.ends_with(**known)))
+        {
             Some(&"\"") if on_same_line => before[..before.len() - 1].rfind('"').unwrap_or(0),
             Some(_) if on_same_line => before.len() - word.len(),
             _ if word == "pub" => return (before.len() - 3, true),
             _ => {
-                let restricted = before.rfind("pub(").filter(|at| before.ends_with(')') && !before[*at..].contains(['\n', '{', ';']));
+                let restricted = before
+                    .rfind("pub(")
+                    .filter(|at| before.ends_with(')') && !before[*at..].contains(['\n', '{', ';']));
                 // A macro's `$vis` or `$(..)*` may stand for `pub`.
-                let spliced = on_same_line && (before[..before.len() - word.len()].ends_with('$') || before.ends_with(")*") || before.ends_with(")?"));
+                let spliced = on_same_line
+                    && (before[..before.len() - word.len()].ends_with('$')
+                        || before.ends_with(")*")
+                        || before.ends_with(")?"));
                 return (restricted.unwrap_or(start), spliced);
             }
         };
@@ -207,7 +261,10 @@ impl File {
 
     fn offset(&self, (line, column): (u32, u32)) -> usize {
         let Some(&start) = self.line_starts.get((line as usize).wrapping_sub(1)) else { return 0 };
-        self.text[start..].char_indices().nth(column.saturating_sub(1) as usize).map_or(self.text.len(), |(at, _)| start + at)
+        self.text[start..]
+            .char_indices()
+            .nth(column.saturating_sub(1) as usize)
+            .map_or(self.text.len(), |(at, _)| start + at)
     }
 
     fn position(&self, offset: usize) -> (u32, u32) {
@@ -220,11 +277,21 @@ impl File {
         // Generated code may put its result type's span on the name, the keyword or the `pub`.
         let line_end = self.text[result..].find('\n').map_or(self.text.len(), |length| result + length);
         let declares = |at: usize| {
-            let rest = self.text[at + 2..].strip_prefix(char::is_whitespace).filter(|_| !self.text[..at].ends_with(is_word))?.trim_start();
+            let rest = self.text[at + 2..]
+                .strip_prefix(char::is_whitespace)
+                .filter(|_| !self.text[..at].ends_with(is_word))?
+                .trim_start();
             let (_, word, after) = words(rest.trim_start_matches("r#")).next()?;
             Some((word == name || rest.starts_with(['$', '['])).then_some((at, after)))
         };
-        let nearest = self.text.get(floor..result)?.rmatch_indices("fn").filter_map(|(at, _)| declares(floor + at)).take(3).flatten().next();
+        let nearest = self
+            .text
+            .get(floor..result)?
+            .rmatch_indices("fn")
+            .filter_map(|(at, _)| declares(floor + at))
+            .take(3)
+            .flatten()
+            .next();
         let ahead = || self.text[result..line_end].match_indices("fn").find_map(|(at, _)| declares(result + at)?);
         nearest.or_else(ahead)
     }
@@ -232,8 +299,12 @@ impl File {
 
 impl<'a> Declarations<'a> {
     fn scan(&mut self, text: &'a str) {
-        for (at, keyword, rest) in words(text).filter(|(_, word, _)| matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type")) {
-            let Some((_, name, after)) = words(rest).next().filter(|(at, ..)| *at == 1 || keyword == "use") else { continue };
+        for (at, keyword, rest) in words(text)
+            .filter(|(_, word, _)| matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type"))
+        {
+            let Some((_, name, after)) = words(rest).next().filter(|(at, ..)| *at == 1 || keyword == "use") else {
+                continue;
+            };
             let public = item_start(text, at).1;
             match keyword {
                 "use" => self.import(rest.split([';', '.']).next().unwrap_or_default(), public),
@@ -272,12 +343,18 @@ impl<'a> Declarations<'a> {
 
     fn field_is_public(&self, holder: &str, field: u32) -> bool {
         let Some(&(text, is_enum)) = self.shapes.get(holder) else { return false };
-        let code: String = text.lines().take(2000).flat_map(|line| [line.split("//").next().unwrap_or_default(), " "]).collect();
+        let code: String =
+            text.lines().take(2000).flat_map(|line| [line.split("//").next().unwrap_or_default(), " "]).collect();
         let code = after_generics(&code);
         let opener = if code.trim_start().starts_with('(') { ("(", ")") } else { ("{", "}") };
         let Some((fields, _)) = split(code, opener.0).and_then(|(_, rest)| split(rest, opener.1)) else { return true };
         let is_public = |field: &str| text::find(field, "pub ").is_some();
         // A field that `cfg` removes shifts the numbers of the rest.
-        is_enum || if fields.contains("#[cfg") { list(fields).any(is_public) } else { list(fields).nth(field as usize).is_none_or(is_public) }
+        is_enum
+            || if fields.contains("#[cfg") {
+                list(fields).any(is_public)
+            } else {
+                list(fields).nth(field as usize).is_none_or(is_public)
+            }
     }
 }

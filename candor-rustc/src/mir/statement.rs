@@ -8,8 +8,23 @@ use crate::strings::Str;
 
 /// Statements that neither call nor give a place a value that we follow.
 const INERT_STATEMENTS: [&str; 17] = [
-    "StorageLive(", "StorageDead(", "nop", "ConstEvalCounter", "assume(", "Deinit(", "discriminant(", "return", "resume",
-    "unreachable", "terminate(", "abort", "PlaceMention(", "Retag(", "copy_nonoverlapping(", "Coverage::", "BackwardIncompatibleDropHint(",
+    "StorageLive(",
+    "StorageDead(",
+    "nop",
+    "ConstEvalCounter",
+    "assume(",
+    "Deinit(",
+    "discriminant(",
+    "return",
+    "resume",
+    "unreachable",
+    "terminate(",
+    "abort",
+    "PlaceMention(",
+    "Retag(",
+    "copy_nonoverlapping(",
+    "Coverage::",
+    "BackwardIncompatibleDropHint(",
 ];
 
 /// Terminators that only choose the next block.
@@ -35,19 +50,35 @@ pub struct BodyReader<'a> {
 
 impl<'a> BodyReader<'a> {
     pub fn new(krate: &'a mut Crate, body: Body) -> Self {
-        let code = Code { locals: body.signature.iter().map(|ty| (*ty, Str::default())).collect(), statements: Vec::new() };
-        Self { krate, body, code, successors: Vec::new(), blocks: Vec::new(), unwinding: false, saved: FxHashMap::default() }
+        let code =
+            Code { locals: body.signature.iter().map(|ty| (*ty, Str::default())).collect(), statements: Vec::new() };
+        Self {
+            krate,
+            body,
+            code,
+            successors: Vec::new(),
+            blocks: Vec::new(),
+            unwinding: false,
+            saved: FxHashMap::default(),
+        }
     }
 
     pub fn statement(&mut self, line: &str, span: impl FnOnce(&mut Crate) -> Span) -> Option<()> {
-        let is_targets = |tail: &str| ["[return: ", "[success: ", "[otherwise: ", "unwind "].iter().any(|start| tail.starts_with(start)) || tail.strip_prefix("bb").is_some_and(|rest| rest.parse::<u32>().is_ok());
+        let is_targets = |tail: &str| {
+            ["[return: ", "[success: ", "[otherwise: ", "unwind "].iter().any(|start| tail.starts_with(start))
+                || tail.strip_prefix("bb").is_some_and(|rest| rest.parse::<u32>().is_ok())
+        };
         let is_jump = JUMPS.iter().any(|start| line.starts_with(start));
         let (line, targets) = match line.rsplit_once(" -> ") {
-            Some((head, tail)) if is_jump || line.starts_with("asm!(") || (head.ends_with(')') && is_targets(tail)) => (head, Some(tail)),
+            Some((head, tail)) if is_jump || line.starts_with("asm!(") || (head.ends_with(')') && is_targets(tail)) => {
+                (head, Some(tail))
+            }
             _ => (line, None),
         };
         // An assertion that always fails names its own block as the next.
-        if let (Some(targets), Some(successors), false) = (targets, self.successors.last_mut(), line.starts_with("assert(const false")) {
+        if let (Some(targets), Some(successors), false) =
+            (targets, self.successors.last_mut(), line.starts_with("assert(const false"))
+        {
             let normal = targets.split("unwind").next().unwrap_or_default();
             successors.extend(normal.split("bb").skip(1).filter_map(|block| Some(number(block)?.0)));
         }
@@ -67,7 +98,10 @@ impl<'a> BodyReader<'a> {
         } else {
             return (is_jump || INERT_STATEMENTS.iter().any(|start| line.starts_with(start))).then_some(());
         };
-        let placed = matches!(value, Rvalue::Call(..) | Rvalue::Drop | Rvalue::Assembly | Rvalue::Coerce(..) | Rvalue::Build(..));
+        let placed = matches!(
+            value,
+            Rvalue::Call(..) | Rvalue::Drop | Rvalue::Assembly | Rvalue::Coerce(..) | Rvalue::Build(..)
+        );
         let span = if placed { span(self.krate) } else { Span::default() };
         self.blocks.push(self.successors.len().saturating_sub(1) as u32);
         self.code.statements.push(Statement { into, value, span, in_loop: false, unwinding: self.unwinding });
@@ -116,13 +150,18 @@ impl<'a> BodyReader<'a> {
         match variant.map(|name| (name, name.strip_prefix("variant#").and_then(number))) {
             Some((_, Some((state, _)))) => {
                 let locals = &mut self.code.locals;
-                let local = *self.saved.entry((state, field)).or_insert_with(|| (locals.push((place.ty, Str::default())), locals.len() as u32 - 1).1);
+                let local = *self
+                    .saved
+                    .entry((state, field))
+                    .or_insert_with(|| (locals.push((place.ty, Str::default())), locals.len() as u32 - 1).1);
                 *place = Place { local, ty: place.ty, ..Place::default() };
             }
             Some((name, _)) if SUCCESSES.contains(&name) && is_std_type(holder) => {}
             Some(_) => place.steps.push(Step::Other),
             // These are how MIR gets at the pointer inside a box or pin.
-            None if ["::boxed::Box<", "::ptr::Unique<", "::ptr::NonNull<", "::pin::Pin<"].iter().any(|name| is_std_type(holder) && holder.split_inclusive('<').next().is_some_and(|head| head.ends_with(name))) => {}
+            None if ["::boxed::Box<", "::ptr::Unique<", "::ptr::NonNull<", "::pin::Pin<"].iter().any(|name| {
+                is_std_type(holder) && holder.split_inclusive('<').next().is_some_and(|head| head.ends_with(name))
+            }) => {}
             None => place.steps.push(Step::Field(field)),
         }
     }
@@ -155,13 +194,18 @@ impl<'a> BodyReader<'a> {
             Operand::Text(strings.add(&shown))
         } else if let Some(bytes) = text::byte_string(constant) {
             Operand::Bytes(bytes)
-        } else if let Some(allocation) = constant.strip_prefix('{').or_else(|| constant.strip_prefix("Slice { alloc_id: ")) {
+        } else if let Some(allocation) =
+            constant.strip_prefix('{').or_else(|| constant.strip_prefix("Slice { alloc_id: "))
+        {
             // Named after its allocation, which is described below the body.
             Operand::Named(strings.add(allocation.split([':', ',']).next()?))
-        } else if constant.starts_with(|c: char| c.is_alphabetic() || matches!(c, '<' | '_')) && !matches!(constant, "true" | "false") {
+        } else if constant.starts_with(|c: char| c.is_alphabetic() || matches!(c, '<' | '_'))
+            && !matches!(constant, "true" | "false")
+        {
             let path = strings.add(constant);
             // A unit struct prints as a constant named after its type.
-            let is_type = is_capitalised(constant) && constant.rsplit("::").next().is_some_and(|name| name.contains(char::is_lowercase));
+            let is_type = is_capitalised(constant)
+                && constant.rsplit("::").next().is_some_and(|name| name.contains(char::is_lowercase));
             return Some((Operand::Named(path), if is_type { path } else { Str::default() }));
         } else {
             Operand::Other
@@ -202,7 +246,8 @@ impl<'a> BodyReader<'a> {
             if let Some(name) = borrowed.strip_prefix("/*tls*/ ") {
                 return Some(Rvalue::Use(Operand::Named(self.krate.strings.add(name.trim_start_matches("mut ")))));
             }
-            let borrowed = borrowed.trim_start_matches("raw ").trim_start_matches("const ").trim_start_matches("(fake) ");
+            let borrowed =
+                borrowed.trim_start_matches("raw ").trim_start_matches("const ").trim_start_matches("(fake) ");
             return Some(match borrowed.strip_prefix("mut ") {
                 Some(place) => Rvalue::BorrowMut(self.whole_place(place)?),
                 None => Rvalue::Use(Operand::Place(self.whole_place(borrowed)?)),
@@ -241,18 +286,26 @@ impl<'a> BodyReader<'a> {
 
     /// An aggregate, a function used as a value, or an operation on numbers.
     fn build(&mut self, text: &str) -> Option<Rvalue> {
-        let (name, fields, named) = if let Some((name, fields)) = text.strip_suffix('}').and_then(|text| split(text, " { ")) {
-            (name, fields, true)
-        } else if let Some(elements) = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')) {
-            ("", split(elements, "; ").map_or(elements, |(element, _)| element), false)
-        } else if let Some((name, fields)) = text.strip_suffix(')').and_then(|text| split(text, "(")) {
-            (name, fields, false)
-        } else if text.starts_with('{') || is_capitalised(text) {
-            (text, "", false)
-        } else {
-            return Some(Rvalue::Use(self.operand(text)?.0));
-        };
-        let is_operator = !named && !name.is_empty() && !name.starts_with('{') && !name.contains("::") && !fields.is_empty() && OPERATORS.split(' ').any(|known| name.starts_with(known) && OPERATOR_SUFFIXES.contains(&&name[known.len()..]));
+        let (name, fields, named) =
+            if let Some((name, fields)) = text.strip_suffix('}').and_then(|text| split(text, " { ")) {
+                (name, fields, true)
+            } else if let Some(elements) = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')) {
+                ("", split(elements, "; ").map_or(elements, |(element, _)| element), false)
+            } else if let Some((name, fields)) = text.strip_suffix(')').and_then(|text| split(text, "(")) {
+                (name, fields, false)
+            } else if text.starts_with('{') || is_capitalised(text) {
+                (text, "", false)
+            } else {
+                return Some(Rvalue::Use(self.operand(text)?.0));
+            };
+        let is_operator = !named
+            && !name.is_empty()
+            && !name.starts_with('{')
+            && !name.contains("::")
+            && !fields.is_empty()
+            && OPERATORS
+                .split(' ')
+                .any(|known| name.starts_with(known) && OPERATOR_SUFFIXES.contains(&&name[known.len()..]));
         if is_operator || name.starts_with('*') {
             return Some(Rvalue::Other);
         }
@@ -263,7 +316,9 @@ impl<'a> BodyReader<'a> {
         }
         let name = self.krate.strings.add(name);
         if name != Str::default() {
-            self.krate.fields.extend(operands.iter().map(|(_, ty)| (name, *ty)).filter(|(_, ty)| *ty != Str::default()));
+            self.krate
+                .fields
+                .extend(operands.iter().map(|(_, ty)| (name, *ty)).filter(|(_, ty)| *ty != Str::default()));
         }
         Some(Rvalue::Build(name, operands.into_iter().map(|(operand, _)| operand).collect()))
     }
@@ -284,5 +339,8 @@ fn is_std_type(printed: &str) -> bool {
 }
 
 fn is_capitalised(path: &str) -> bool {
-    text::segments(path).filter(|segment| !segment.starts_with('<')).last().is_some_and(|name| name.trim_start_matches('_').starts_with(char::is_uppercase) || name.starts_with("__"))
+    text::segments(path)
+        .filter(|segment| !segment.starts_with('<'))
+        .last()
+        .is_some_and(|name| name.trim_start_matches('_').starts_with(char::is_uppercase) || name.starts_with("__"))
 }

@@ -43,7 +43,9 @@ pub fn outside(text: &str) -> impl Iterator<Item = (usize, u8)> {
 /// Where `needle` first starts outside every bracket.
 pub fn find(text: &str, needle: &str) -> Option<usize> {
     let first = needle.as_bytes()[0];
-    outside(text).find(|&(at, byte)| byte == first && text.as_bytes()[at..].starts_with(needle.as_bytes())).map(|(at, _)| at)
+    outside(text)
+        .find(|&(at, byte)| byte == first && text.as_bytes()[at..].starts_with(needle.as_bytes()))
+        .map(|(at, _)| at)
 }
 
 pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
@@ -88,7 +90,9 @@ pub fn span(text: &str, strings: &mut Strings) -> Option<Span> {
 pub fn displayed(literal: &str) -> Option<String> {
     if let Some(quoted) = literal.strip_prefix('"') {
         let mut text = Some(String::new());
-        unescape_str(quoted.strip_suffix('"')?, |_, char| text = text.take().zip(char.ok()).map(|(mut text, char)| (text.push(char), text).1));
+        unescape_str(quoted.strip_suffix('"')?, |_, char| {
+            text = text.take().zip(char.ok()).map(|(mut text, char)| (text.push(char), text).1)
+        });
         return text;
     }
     if let Some(quoted) = literal.strip_prefix('\'') {
@@ -101,6 +105,8 @@ pub fn displayed(literal: &str) -> Option<String> {
 pub fn byte_string(literal: &str) -> Option<Vec<u8>> {
     let mut bytes = Some(Vec::new());
     let quoted = literal.strip_prefix("b\"")?.strip_suffix('"')?;
-    unescape_byte_str(quoted, |_, byte| bytes = bytes.take().zip(byte.ok()).map(|(mut bytes, byte)| (bytes.push(byte), bytes).1));
+    unescape_byte_str(quoted, |_, byte| {
+        bytes = bytes.take().zip(byte.ok()).map(|(mut bytes, byte)| (bytes.push(byte), bytes).1)
+    });
     bytes
 }

@@ -106,16 +106,25 @@ impl Models {
 
     /// The most specific rows for any of a function's names. A user's row beats every built-in one.
     /// `allowed` is asked about each name's position and whether the pattern names the function.
-    pub fn for_function<'t>(&self, names: &[Name<'t>], allowed: impl Fn(usize, &Row, bool) -> bool) -> Option<Match<'t>> {
+    pub fn for_function<'t>(
+        &self,
+        names: &[Name<'t>],
+        allowed: impl Fn(usize, &Row, bool) -> bool,
+    ) -> Option<Match<'t>> {
         let mut best: Option<((bool, Rank), Match<'t>)> = None;
         for (position, name) in names.iter().enumerate() {
             let lists = [self.exact.get(name.name), self.broad.get(name.krate), self.broad.get("")];
             for (pattern, row) in lists.into_iter().flatten().flatten() {
-                let Some(rank) = pattern.rank(name).filter(|rank| allowed(position, &self.rows[*row], rank.by_name())) else { continue };
+                let Some(rank) = pattern.rank(name).filter(|rank| allowed(position, &self.rows[*row], rank.by_name()))
+                else {
+                    continue;
+                };
                 let key = (self.rows[*row].users, rank);
                 match &mut best {
                     Some((held, _)) if *held > key => {}
-                    Some((held, found)) if *held == key => found.rows.extend(Some(row).filter(|row| !found.rows.contains(row))),
+                    Some((held, found)) if *held == key => {
+                        found.rows.extend(Some(row).filter(|row| !found.rows.contains(row)))
+                    }
                     _ => best = Some((key, Match { rows: vec![*row], name: name.clone(), by_name: rank.by_name() })),
                 }
             }
@@ -128,7 +137,11 @@ impl Models {
         // macOS versions some symbols with a suffix after `$`.
         let symbol = symbol.split('$').next().unwrap_or(symbol);
         let exact = self.symbols.get(symbol).into_iter().flatten().map(|row| (usize::MAX, *row));
-        let globbed = self.symbol_globs.iter().filter(|(glob, _)| pattern::glob(glob, symbol)).map(|(glob, row)| (glob.len(), *row));
+        let globbed = self
+            .symbol_globs
+            .iter()
+            .filter(|(glob, _)| pattern::glob(glob, symbol))
+            .map(|(glob, row)| (glob.len(), *row));
         let found: Vec<_> = exact.chain(globbed).map(|(rank, row)| ((self.rows[row].users, rank), row)).collect();
         let best = found.iter().map(|(key, _)| *key).max();
         found.into_iter().filter(|(key, _)| Some(*key) == best).map(|(_, row)| row).collect()

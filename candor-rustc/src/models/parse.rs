@@ -44,9 +44,16 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
             [action, kind, names, ref options @ ..] => {
                 let action = self::action(action, options).map_err(fail)?;
                 models.rows.push(Row { action, file: file.to_owned(), line, users });
-                alternatives(names).and_then(|names| names.iter().try_for_each(|name| add(models, kind, name))).map_err(fail)?;
+                alternatives(names)
+                    .and_then(|names| names.iter().try_for_each(|name| add(models, kind, name)))
+                    .map_err(fail)?;
             }
-            _ => return Err(fail("a row is an effect, then `crate`, `path` or `symbol`, then a name, as in `Net crate reqwest`".into())),
+            _ => {
+                return Err(fail(
+                    "a row is an effect, then `crate`, `path` or `symbol`, then a name, as in `Net crate reqwest`"
+                        .into(),
+                ));
+            }
         }
     }
     Ok(())
@@ -54,16 +61,25 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
 
 fn action(word: &str, options: &[&str]) -> Result<Action, String> {
     if let Some((_, action)) = PLAIN_ACTIONS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)) {
-        return options.first().map_or(Ok(action.clone()), |option| Err(format!("`{word}` takes no option, but `{option}` follows")));
+        return options
+            .first()
+            .map_or(Ok(action.clone()), |option| Err(format!("`{word}` takes no option, but `{option}` follows")));
     }
     let (name, access) = match word.split_once('[') {
         Some((name, "read]")) => (name, Some(Access::Read)),
         Some((name, "write]")) => (name, Some(Access::Write)),
         _ => (word, None),
     };
-    let effect = Effect::ALL.into_iter().find(|effect| effect.name().eq_ignore_ascii_case(name) && (access.is_none() || *effect == Effect::Fs));
+    let effect = Effect::ALL
+        .into_iter()
+        .find(|effect| effect.name().eq_ignore_ascii_case(name) && (access.is_none() || *effect == Effect::Fs));
     let effect = effect.ok_or_else(|| {
-        let known: Vec<_> = Effect::ALL.iter().map(|effect| effect.name()).chain(["Fs[read]", "Fs[write]"]).chain(PLAIN_ACTIONS.iter().map(|(name, _)| *name)).collect();
+        let known: Vec<_> = Effect::ALL
+            .iter()
+            .map(|effect| effect.name())
+            .chain(["Fs[read]", "Fs[write]"])
+            .chain(PLAIN_ACTIONS.iter().map(|(name, _)| *name))
+            .collect();
         format!("`{word}` is not one of {}", known.join(", "))
     })?;
     let destination = if LOCATED.contains(&effect) { Destination::Opaque } else { Destination::Nowhere };
@@ -76,7 +92,9 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             ("options", _) => operation.by_options = true,
             (_, Some(numbers)) => {
                 let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
-                operation.destination = Destination::Arguments(numbers.map_err(|_| format!("`{option}` should give argument numbers, as in `arg=0`"))?);
+                operation.destination = Destination::Arguments(
+                    numbers.map_err(|_| format!("`{option}` should give argument numbers, as in `arg=0`"))?,
+                );
             }
             _ => return Err(format!("`{option}` is not one of arg=N, handle, nowhere, builds, options")),
         }
@@ -95,36 +113,59 @@ fn alternatives(text: &str) -> Result<Vec<String>, String> {
         names = names.iter().flat_map(|name| choices.iter().map(move |choice| format!("{name}{choice}"))).collect();
     }
     let braces: Vec<_> = text.chars().filter(|c| matches!(c, '{' | '}')).collect();
-    braces.chunks(2).all(|pair| pair == ['{', '}']).then_some(names).ok_or_else(|| "braces must pair up, and cannot nest".into())
+    braces
+        .chunks(2)
+        .all(|pair| pair == ['{', '}'])
+        .then_some(names)
+        .ok_or_else(|| "braces must pair up, and cannot nest".into())
 }
 
 fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
     let row = models.rows.len() - 1;
-    let well_formed = |segment: &str| !segment.is_empty() && segment.matches('*').count() <= 1 && segment.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.' | '$'));
+    let well_formed = |segment: &str| {
+        !segment.is_empty()
+            && segment.matches('*').count() <= 1
+            && segment.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.' | '$'))
+    };
     let covers = kind.eq_ignore_ascii_case("crate") || name.ends_with("::") || !name.contains("::");
     let mut segments: Vec<_> = name.strip_suffix("::").unwrap_or(name).split("::").map(String::from).collect();
     if !segments.iter().all(|segment| well_formed(segment)) {
-        return Err(format!("`{name}` is not a path: write names joined by `::`, without generics, with at most one `*` in each"));
+        return Err(format!(
+            "`{name}` is not a path: write names joined by `::`, without generics, with at most one `*` in each"
+        ));
     }
-    if let Action::Performs(Operation { destination: Destination::Handle | Destination::Arguments(_), .. }) = models.rows[row].action {
-        match segments.last().filter(|_| !name.ends_with("::") && !kind.eq_ignore_ascii_case("crate")).map_or("*", String::as_str) {
-            glob if glob.contains('*') => models.locator_globs.extend(Some(glob.to_owned()).filter(|glob| !models.locator_globs.contains(glob))),
+    if let Action::Performs(Operation { destination: Destination::Handle | Destination::Arguments(_), .. }) =
+        models.rows[row].action
+    {
+        match segments
+            .last()
+            .filter(|_| !name.ends_with("::") && !kind.eq_ignore_ascii_case("crate"))
+            .map_or("*", String::as_str)
+        {
+            glob if glob.contains('*') => {
+                models.locator_globs.extend(Some(glob.to_owned()).filter(|glob| !models.locator_globs.contains(glob)))
+            }
             plain => drop(models.locators.insert(plain.to_owned())),
         }
     }
     match kind.to_ascii_lowercase().as_str() {
         "symbol" if name.contains('*') => models.symbol_globs.push((name.to_owned(), row)),
         "symbol" => models.symbols.entry(name.to_owned()).or_default().push(row),
-        "crate" if segments.len() > 1 => return Err(format!("`{name}` is a path, so write `path` in place of `crate`")),
+        "crate" if segments.len() > 1 => {
+            return Err(format!("`{name}` is a path, so write `path` in place of `crate`"));
+        }
         "crate" | "path" => {
             let krate = segments.remove(0).replace('-', "_");
-            if matches!(&models.rows[row].action, Action::Performs(Operation { destination: Destination::Handle, .. })) {
+            if matches!(&models.rows[row].action, Action::Performs(Operation { destination: Destination::Handle, .. }))
+            {
                 models.handles.extend(segments.iter().rev().nth(usize::from(!covers)).cloned());
             }
             let pattern = Pattern { krate: if is_std(&krate) { "std".into() } else { krate }, segments, covers };
             let list = match pattern.segments.last().filter(|last| !covers && !last.contains('*')) {
                 Some(last) => models.exact.entry(last.clone()),
-                None => models.broad.entry(if pattern.krate.contains('*') { String::new() } else { pattern.krate.clone() }),
+                None => {
+                    models.broad.entry(if pattern.krate.contains('*') { String::new() } else { pattern.krate.clone() })
+                }
             };
             list.or_default().push((pattern, row));
         }

@@ -60,7 +60,8 @@ impl Pattern {
         if under_owner(&self.segments) {
             return rank(Level::Type, self.segments.last());
         }
-        let leads = self.segments.len() <= name.modules.len() && self.segments.iter().zip(&name.modules).all(|(wanted, module)| glob(wanted, module));
+        let leads = self.segments.len() <= name.modules.len()
+            && self.segments.iter().zip(&name.modules).all(|(wanted, module)| glob(wanted, module));
         rank(Level::Module, None).filter(|_| leads)
     }
 }

@@ -28,11 +28,15 @@ pub fn same_item<'t>(left: Term<'t>, right: Term<'t>) -> bool {
     }
     // A type declared inside a method is spelt through that method's impl, in several ways.
     let in_method = |path: Term<'t>| path.kids[0].any(|part| matches!(part.kind, Kind::As | Kind::Impl));
-    let (Some(a), Some(b), false) = (left.home(), right.home(), in_method(left) || in_method(right)) else { return true };
+    let (Some(a), Some(b), false) = (left.home(), right.home(), in_method(left) || in_method(right)) else {
+        return true;
+    };
     // A crate with its number spells definition paths. Any other path may be a re-export.
     match (a.number != 0, b.number != 0) {
         (true, true) => a == b && left.segments() == right.segments(),
-        _ if is_std(a.name) && is_std(b.name) => left.segments().first() == right.segments().first() || !is_ambiguous_in_std(left.name),
+        _ if is_std(a.name) && is_std(b.name) => {
+            left.segments().first() == right.segments().first() || !is_ambiguous_in_std(left.name)
+        }
         (true, false) => !is_std(b.name),
         (false, true) => !is_std(a.name),
         (false, false) => is_std(a.name) == is_std(b.name),
@@ -69,7 +73,9 @@ impl<'t> Bindings<'t> {
         if depth == 0 || open(pattern) || open(actual) || (pattern == actual && !pattern.holds(holds::PARAM)) {
             return true;
         }
-        let mut pairwise = |left: &[Term<'t>], right: &[Term<'t>]| left.iter().zip(right).all(|(a, b)| self.unify_within(a, b, depth - 1));
+        let mut pairwise = |left: &[Term<'t>], right: &[Term<'t>]| {
+            left.iter().zip(right).all(|(a, b)| self.unify_within(a, b, depth - 1))
+        };
         if pattern.is_path() && actual.is_path() {
             return same_item(pattern, actual) && pairwise(pattern.arguments(), actual.arguments());
         }
@@ -80,7 +86,12 @@ impl<'t> Bindings<'t> {
             // Auto traits come and go by coercion, so only the principal trait counts.
             (Kind::Dyn, Kind::Dyn) => pairwise(&pattern.kids[..pattern.kids.len().min(1)], actual.kids),
             (Kind::Binding, Kind::Binding) => pattern.name != actual.name || pairwise(pattern.kids, actual.kids),
-            (left, right) => left == right && pattern.name == actual.name && pattern.kids.len() == actual.kids.len() && pairwise(pattern.kids, actual.kids),
+            (left, right) => {
+                left == right
+                    && pattern.name == actual.name
+                    && pattern.kids.len() == actual.kids.len()
+                    && pairwise(pattern.kids, actual.kids)
+            }
         }
     }
 

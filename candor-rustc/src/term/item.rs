@@ -48,13 +48,21 @@ impl<'t> Item<'t> {
         let (mut term, mut inner) = (path, false);
         loop {
             let base = term.base();
-            let Some(&parent) = base.kids.first().filter(|_| base.is_path() || matches!(base.kind, Kind::Closure | Kind::Shim)) else {
+            let Some(&parent) =
+                base.kids.first().filter(|_| base.is_path() || matches!(base.kind, Kind::Closure | Kind::Shim))
+            else {
                 return found;
             };
             // MIR prints values and types alike, so there only the last segment is known to be a value.
             let under_impl = matches!(parent.kind, Kind::Impl | Kind::As);
             if base.kind == Kind::Value || (base.kind == Kind::Type && (found.is_none() || under_impl)) {
-                found = Some(Self { name: base.name, parent, owner: owner(base, parent), arguments: term.arguments(), inner });
+                found = Some(Self {
+                    name: base.name,
+                    parent,
+                    owner: owner(base, parent),
+                    arguments: term.arguments(),
+                    inner,
+                });
             }
             inner |= base.kind != Kind::Shim;
             term = parent;
@@ -72,19 +80,27 @@ impl<'t> Item<'t> {
         let own = owner.own.peeled();
         let written_in = owner.module.or(owner.of_trait).and_then(|path| path.home());
         // An extension trait's method is not the type's: a row for the type says nothing of it.
-        let is_types_own = written_in.zip(own.home()).is_none_or(|(a, b)| a.name == b.name || is_std(a.name) || owner.module.is_none());
+        let is_types_own = written_in
+            .zip(own.home())
+            .is_none_or(|(a, b)| a.name == b.name || is_std(a.name) || owner.module.is_none());
         let by_type = Some(own).filter(|own| own.is_path() && is_types_own).and_then(under);
-        let by_module = owner.module.and_then(|module| Name::new(module, Some(own.last()).filter(|name| !name.is_empty()), self.name));
+        let by_module = owner
+            .module
+            .and_then(|module| Name::new(module, Some(own.last()).filter(|name| !name.is_empty()), self.name));
         by_type.into_iter().chain(owner.of_trait.and_then(under)).chain(by_module).collect()
     }
 }
 
 fn owner<'t>(function: Term<'t>, parent: Term<'t>) -> Option<Owner<'t>> {
     match (parent.kind, parent.kids) {
-        (Kind::Impl, [module, own, of @ ..]) => Some(Owner { own, of_trait: of.first().copied(), module: Some(module) }),
+        (Kind::Impl, [module, own, of @ ..]) => {
+            Some(Owner { own, of_trait: of.first().copied(), module: Some(module) })
+        }
         (Kind::As, [own, of]) => Some(Owner { own, of_trait: Some(of), module: None }),
         // A printed `Type::method` differs from `module::function` only by convention.
-        _ if function.kind == Kind::Type && is_type_like(parent) => Some(Owner { own: parent, of_trait: None, module: None }),
+        _ if function.kind == Kind::Type && is_type_like(parent) => {
+            Some(Owner { own: parent, of_trait: None, module: None })
+        }
         _ => None,
     }
 }
@@ -111,7 +127,9 @@ impl<'t> super::Node<'t> {
     pub fn segments(&'t self) -> Vec<&'t str> {
         let mut segments = Vec::new();
         let mut term = self.base();
-        while let (Kind::Type | Kind::Value | Kind::Closure | Kind::Shim | Kind::Impl, Some(parent)) = (term.kind, term.kids.first()) {
+        while let (Kind::Type | Kind::Value | Kind::Closure | Kind::Shim | Kind::Impl, Some(parent)) =
+            (term.kind, term.kids.first())
+        {
             if term.is_path() {
                 segments.push(term.name);
             }

@@ -288,7 +288,10 @@ impl fmt::Debug for Node<'_> {
 impl fmt::Display for Node<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list = |out: &mut fmt::Formatter<'_>, terms: &[Term<'_>], between: &str| {
-            terms.iter().enumerate().try_for_each(|(at, term)| write!(out, "{}{term}", if at == 0 { "" } else { between }))
+            terms
+                .iter()
+                .enumerate()
+                .try_for_each(|(at, term)| write!(out, "{}{term}", if at == 0 { "" } else { between }))
         };
         let Self { name, number, kids, .. } = self;
         match (self.kind, *kids) {

@@ -11,8 +11,8 @@ use super::{Kind, Term, Terms};
 const MAX_NESTING: u16 = 200;
 
 const PRIMITIVES: [&str; 19] = [
-    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "f16",
-    "f32", "f64", "f128",
+    "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+    "f16", "f32", "f64", "f128",
 ];
 
 /// What the first segment of a printed path can mean.
@@ -305,7 +305,13 @@ impl<'a, 't> Reader<'a, 't> {
         let Scope { declared, types, crates, .. } = self.scope;
         let next = self.rest.strip_prefix("::").filter(|next| !next.starts_with('<'));
         // A module can share a dependency's name. Then the next segment decides.
-        let is_own = |next: &str| declared.contains(word) && next.split(|c: char| !c.is_alphanumeric() && c != '_').next().is_some_and(|name| declared.contains(name));
+        let is_own = |next: &str| {
+            declared.contains(word)
+                && next
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
+                    .is_some_and(|name| declared.contains(name))
+        };
         Some(if next.is_some_and(|next| (crates.contains(word) || super::is_std(word)) && !is_own(next)) {
             terms.leaf(Kind::Crate, word)
         } else if continues || named || (types.contains(word) && !self.parameters.contains(&word)) {

@@ -14,8 +14,8 @@ pub enum Symbol<'t> {
 }
 
 const BASIC_TYPES: [&str; 26] = [
-    "i8", "bool", "char", "f64", "str", "f32", "", "u8", "isize", "usize", "", "i32", "u32", "i128", "u128", "_", "", "",
-    "i16", "u16", "()", "...", "", "i64", "u64", "!",
+    "i8", "bool", "char", "f64", "str", "f32", "", "u8", "isize", "usize", "", "i32", "u32", "i128", "u128", "_", "",
+    "", "i16", "u16", "()", "...", "", "i64", "u64", "!",
 ];
 
 impl<'t> Terms<'t> {
@@ -39,7 +39,11 @@ impl<'t> Terms<'t> {
             return Symbol::Plain;
         }
         let path = self.printed_path(&bare.replace("{{", "{").replace("}}", "#0}"), &super::Scope::default(), &[]);
-        if path.is_path() || path.kind == Kind::Closure { Symbol::Rust { path, copy_in: None } } else { Symbol::Unreadable }
+        if path.is_path() || path.kind == Kind::Closure {
+            Symbol::Rust { path, copy_in: None }
+        } else {
+            Symbol::Unreadable
+        }
     }
 
     /// A type as `!type` metadata spells it.
@@ -63,7 +67,8 @@ impl<'a, 't> Reader<'a, 't> {
     fn symbol(&mut self) -> Option<Symbol<'t>> {
         let path = self.ty()?;
         let copy_in = if self.peek().is_some_and(|byte| byte.is_ascii_uppercase()) { Some(self.ty()?) } else { None };
-        (matches!(self.peek(), None | Some(b'.' | b'$')) && path.home().is_some()).then_some(Symbol::Rust { path, copy_in })
+        (matches!(self.peek(), None | Some(b'.' | b'$')) && path.home().is_some())
+            .then_some(Symbol::Rust { path, copy_in })
     }
 
     fn peek(&self) -> Option<u8> {
@@ -176,7 +181,9 @@ impl<'a, 't> Reader<'a, 't> {
         Some(match tag {
             b'p' => terms.hole(),
             b'u' => terms.leaf(Kind::Tuple, ""),
-            b'a'..=b'z' => terms.leaf(Kind::Primitive, Some(BASIC_TYPES[usize::from(tag - b'a')]).filter(|name| !name.is_empty())?),
+            b'a'..=b'z' => {
+                terms.leaf(Kind::Primitive, Some(BASIC_TYPES[usize::from(tag - b'a')]).filter(|name| !name.is_empty())?)
+            }
             b'C' => {
                 let number = self.tagged(b's')?;
                 terms.make(Kind::Crate, self.identifier()?, number, &[])
@@ -185,7 +192,11 @@ impl<'a, 't> Reader<'a, 't> {
             b'M' | b'X' => {
                 let number = self.tagged(b's')?;
                 let (module, own) = (self.ty()?, self.ty()?);
-                if tag == b'M' { terms.make(Kind::Impl, "", number, &[module, own]) } else { terms.make(Kind::Impl, "", number, &[module, own, self.ty()?]) }
+                if tag == b'M' {
+                    terms.make(Kind::Impl, "", number, &[module, own])
+                } else {
+                    terms.make(Kind::Impl, "", number, &[module, own, self.ty()?])
+                }
             }
             b'Y' => terms.make(Kind::As, "", 0, &[self.ty()?, self.ty()?]),
             b'I' => {
@@ -291,7 +302,9 @@ impl<'a, 't> Reader<'a, 't> {
                 match self.next()? {
                     b'U' => {}
                     b'T' => self.until_end(Self::constant)?,
-                    b'S' => self.until_end(|reader| reader.tagged(b's').and(reader.identifier()).and(reader.constant()))?,
+                    b'S' => {
+                        self.until_end(|reader| reader.tagged(b's').and(reader.identifier()).and(reader.constant()))?
+                    }
                     _ => return None,
                 }
             }

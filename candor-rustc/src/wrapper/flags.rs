@@ -6,15 +6,35 @@ use crate::facts::Invocation;
 
 /// Codegen options that we set ourselves, or that would change what the IR shows.
 const REPLACED: [&str; 16] = [
-    "opt-level", "debug-assertions", "debuginfo", "lto", "linker-plugin-lto", "embed-bitcode", "prefer-dynamic", "codegen-units",
-    "symbol-mangling-version", "split-debuginfo", "strip", "instrument-coverage", "link-dead-code", "save-temps", "profile-generate",
+    "opt-level",
+    "debug-assertions",
+    "debuginfo",
+    "lto",
+    "linker-plugin-lto",
+    "embed-bitcode",
+    "prefer-dynamic",
+    "codegen-units",
+    "symbol-mangling-version",
+    "split-debuginfo",
+    "strip",
+    "instrument-coverage",
+    "link-dead-code",
+    "save-temps",
+    "profile-generate",
     "profile-use",
 ];
 
 /// What every crate is compiled with. docs/architecture.md says what each is for.
-const EVERY_CRATE: [&str; 5] = ["-Csymbol-mangling-version=v0", "-Zshare-generics=yes", "-Zfewer-names=yes", "-Zub-checks=no", "-Zinline-mir=no"];
+const EVERY_CRATE: [&str; 5] =
+    ["-Csymbol-mangling-version=v0", "-Zshare-generics=yes", "-Zfewer-names=yes", "-Zub-checks=no", "-Zinline-mir=no"];
 
-const FOR_IR: [&str; 5] = ["-Cno-prepopulate-passes", "-Cdebuginfo=line-tables-only", "-Clto=fat", "-Zdylib-lto", "-Zvirtual-function-elimination"];
+const FOR_IR: [&str; 5] = [
+    "-Cno-prepopulate-passes",
+    "-Cdebuginfo=line-tables-only",
+    "-Clto=fat",
+    "-Zdylib-lto",
+    "-Zvirtual-function-elimination",
+];
 
 const FOR_MIR: [&str; 2] = ["-Ztrim-diagnostic-paths=no", "-Zmir-include-spans=on"];
 
@@ -33,7 +53,20 @@ impl Invocation {
         let mut rest = self.arguments.as_slice();
         std::iter::from_fn(move || {
             let first = rest.first()?.as_str();
-            let takes_next = matches!(first, "-C" | "-Z" | "--codegen" | "--crate-name" | "--crate-type" | "--out-dir" | "--emit" | "--extern" | "--cfg" | "--target" | "--error-format" | "--remap-path-prefix");
+            let takes_next = matches!(
+                first,
+                "-C" | "-Z"
+                    | "--codegen"
+                    | "--crate-name"
+                    | "--crate-type"
+                    | "--out-dir"
+                    | "--emit"
+                    | "--extern"
+                    | "--cfg"
+                    | "--target"
+                    | "--error-format"
+                    | "--remap-path-prefix"
+            );
             let (taken, left) = rest.split_at(if takes_next { rest.len().min(2) } else { 1 });
             rest = left;
             let (name, value) = match taken {
@@ -61,7 +94,9 @@ impl Invocation {
     /// Whether this is cargo checking a crate. Version queries and build scripts' probes do not ask
     /// for JSON, and what runs at build time is linked.
     pub fn is_check(&self) -> bool {
-        self.values("--error-format").any(|format| format == "json") && self.values("--emit").eq(["dep-info,metadata"]) && self.has("--out-dir")
+        self.values("--error-format").any(|format| format == "json")
+            && self.values("--emit").eq(["dep-info,metadata"])
+            && self.has("--out-dir")
     }
 
     /// Cargo compiles path packages incrementally, and no others.

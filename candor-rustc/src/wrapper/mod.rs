@@ -27,7 +27,16 @@ pub const CHANNEL_VARIABLE: &str = "CANDOR_WRAPPER_CHANNEL";
 pub const INNER_VARIABLE: &str = "CANDOR_WRAPPER_INNER";
 
 /// Variables that cargo sets for the compiler, by prefix. The rest may hold secrets, so are not stored.
-const CARGO_VARIABLES: [&str; 8] = ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_CRATE_NAME", "CARGO_BIN_NAME", "OUT_DIR", "LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH", "RUSTC_BOOTSTRAP"];
+const CARGO_VARIABLES: [&str; 8] = [
+    "CARGO_PKG_",
+    "CARGO_MANIFEST_",
+    "CARGO_CRATE_NAME",
+    "CARGO_BIN_NAME",
+    "OUT_DIR",
+    "LD_LIBRARY_PATH",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "RUSTC_BOOTSTRAP",
+];
 
 /// Windows refuses command lines much longer than this.
 const MAX_COMMAND_LINE: usize = 30_000;
@@ -46,7 +55,10 @@ pub fn run_if_wrapper() -> Option<ExitCode> {
     let result = match invocation(&line).filter(Invocation::is_check) {
         Some(invocation) => compile(invocation, stable).and_then(|output| {
             // Cargo starts dependants when it hears of the metadata, so that waits for the facts.
-            std::io::stdout().write_all(&output.stdout).and(std::io::stderr().write_all(&output.stderr)).at("standard error")?;
+            std::io::stdout()
+                .write_all(&output.stdout)
+                .and(std::io::stderr().write_all(&output.stderr))
+                .at("standard error")?;
             Ok(output.status)
         }),
         None => Command::new(line.first()?).args(&line[1..]).status().at(&line[0]),
@@ -66,8 +78,15 @@ pub fn program() -> Result<PathBuf, Error> {
         return std::env::current_exe().at("this program");
     }
     let name = format!("cargo-candor{}", std::env::consts::EXE_SUFFIX);
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).map(|directory| directory.join(&name)).find(|path| path.is_file());
-    found.ok_or_else(|| Error::Toolchain("`cargo-candor` is not on the PATH. Install it, or call `candor_rustc::run_if_wrapper` first in `main`".into()))
+    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .map(|directory| directory.join(&name))
+        .find(|path| path.is_file());
+    found.ok_or_else(|| {
+        Error::Toolchain(
+            "`cargo-candor` is not on the PATH. Install it, or call `candor_rustc::run_if_wrapper` first in `main`"
+                .into(),
+        )
+    })
 }
 
 fn invocation(line: &[OsString]) -> Option<Invocation> {
@@ -80,8 +99,10 @@ fn invocation(line: &[OsString]) -> Option<Invocation> {
         }
     }
     let arguments = words.split_off(words.iter().position(|word| word.starts_with('-'))?);
-    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    let variables = variables.filter(|(name, _)| CARGO_VARIABLES.iter().any(|prefix| name.starts_with(prefix))).collect();
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    let variables =
+        variables.filter(|(name, _)| CARGO_VARIABLES.iter().any(|prefix| name.starts_with(prefix))).collect();
     Some(Invocation { program: words, arguments, directory: std::env::current_dir().ok()?, variables })
 }
 
@@ -101,7 +122,9 @@ pub fn compile(mut invocation: Invocation, stable: bool) -> Result<Output, Error
     if output.status.success() {
         let read = invocation.listing()?;
         if !invocation.is_workspace() {
-            invocation.variables.extend(read.variables.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))));
+            invocation
+                .variables
+                .extend(read.variables.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))));
         }
         let mut facts = Facts { invocation: invocation.clone(), ..Facts::default() };
         facts.unreadable = gather(&mut facts, earlier, &read.files).err().map(|error| error.0);
@@ -121,7 +144,10 @@ pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error
     let fail = |why: String| Error::Output { name: invocation.crate_name().to_owned(), why };
     let output = run(invocation, Purpose::Mir(scratch.path()), stable)?;
     if !output.status.success() {
-        return Err(fail(format!("it failed to compile a second time: {}", String::from_utf8_lossy(&output.stderr).chars().take(400).collect::<String>())));
+        return Err(fail(format!(
+            "it failed to compile a second time: {}",
+            String::from_utf8_lossy(&output.stderr).chars().take(400).collect::<String>()
+        )));
     }
     let sources = invocation.listing()?.files;
     let krate = read_mir(invocation, scratch.path(), &sources).map_err(|error| fail(error.0))?;
@@ -130,9 +156,13 @@ pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error
 }
 
 fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Result<Output, Error> {
-    let [program, leading @ ..] = &invocation.program[..] else { return Err(Error::Toolchain("cargo named no compiler".into())) };
+    let [program, leading @ ..] = &invocation.program[..] else {
+        return Err(Error::Toolchain("cargo named no compiler".into()));
+    };
     // A crate that the user lets use unstable features keeps that leave.
-    let unlocked = invocation.variable("RUSTC_BOOTSTRAP").is_some_and(|names| names.split(',').any(|name| name == "1" || name == invocation.crate_name()));
+    let unlocked = invocation
+        .variable("RUSTC_BOOTSTRAP")
+        .is_some_and(|names| names.split(',').any(|name| name == "1" || name == invocation.crate_name()));
     let mut arguments = invocation.rewritten(purpose, stable && !unlocked);
     let mut file = None;
     if arguments.iter().map(String::len).sum::<usize>() > MAX_COMMAND_LINE {
@@ -147,11 +177,13 @@ fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Result<Ou
 
 fn gather(facts: &mut Facts, earlier: Option<Facts>, sources: &[PathBuf]) -> Result<(), Unreadable> {
     let invocation = &facts.invocation;
-    let files: Vec<_> = text_files(invocation).into_iter().filter(|file| file.extension().is_some_and(|ext| ext == "ll")).collect();
+    let files: Vec<_> =
+        text_files(invocation).into_iter().filter(|file| file.extension().is_some_and(|ext| ext == "ll")).collect();
     if files.is_empty() {
         return Err(Unreadable("the compiler wrote no IR".into()));
     }
-    let known: FxHashMap<_, _> = earlier.into_iter().flat_map(|facts| facts.modules).map(|module| (module.digest, module)).collect();
+    let known: FxHashMap<_, _> =
+        earlier.into_iter().flat_map(|facts| facts.modules).map(|module| (module.digest, module)).collect();
     let known = std::sync::Mutex::new(known);
     let read_module = |file: &PathBuf| {
         with_text(file, |text| {
@@ -161,7 +193,10 @@ fn gather(facts: &mut Facts, earlier: Option<Facts>, sources: &[PathBuf]) -> Res
         })
     };
     if invocation.is_workspace() {
-        let (modules, mir) = rayon::join(|| files.par_iter().map(read_module).collect::<Result<_, _>>(), || read_mir(invocation, &invocation.out_dir(), sources));
+        let (modules, mir) = rayon::join(
+            || files.par_iter().map(read_module).collect::<Result<_, _>>(),
+            || read_mir(invocation, &invocation.out_dir(), sources),
+        );
         facts.sources = sources.iter().map(|file| (file.clone(), facts::hash_file(file).unwrap_or_default())).collect();
         (facts.modules, facts.mir) = (modules?, Some(mir?));
     } else {
@@ -178,7 +213,8 @@ fn read_mir(invocation: &Invocation, directory: &Path, sources: &[PathBuf]) -> R
 }
 
 fn with_text<T>(file: &Path, read: impl FnOnce(&str) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
-    let named = |why: &dyn std::fmt::Display| Unreadable(format!("{}: {why}", file.file_name().unwrap_or_default().display()));
+    let named =
+        |why: &dyn std::fmt::Display| Unreadable(format!("{}: {why}", file.file_name().unwrap_or_default().display()));
     let mapped = facts::map(file).map_err(|error| named(&error))?;
     read(str::from_utf8(&mapped).map_err(|error| named(&error))?).map_err(|error| named(&error))
 }
@@ -187,7 +223,11 @@ fn with_text<T>(file: &Path, read: impl FnOnce(&str) -> Result<T, Unreadable>) -
 fn text_files(invocation: &Invocation) -> Vec<PathBuf> {
     let prefix = format!("{}.", invocation.stem());
     let entries = std::fs::read_dir(invocation.out_dir()).into_iter().flatten().flatten();
-    let mine = entries.filter(|entry| entry.file_name().to_str().is_some_and(|name| name.starts_with(&prefix) && [".ll", ".mir", ".bc", ".o"].iter().any(|end| name.ends_with(end))));
+    let mine = entries.filter(|entry| {
+        entry.file_name().to_str().is_some_and(|name| {
+            name.starts_with(&prefix) && [".ll", ".mir", ".bc", ".o"].iter().any(|end| name.ends_with(end))
+        })
+    });
     let mut files: Vec<_> = mine.map(|entry| entry.path()).collect();
     files.sort();
     files
