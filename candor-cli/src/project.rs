@@ -281,7 +281,7 @@ impl Project {
 }
 
 pub fn load_baseline(locator: &Path) -> Result<Analysis, Failure> {
-    store::load(locator, Depth::CallGraph).map_err(|error| match error {
+    store::load(locator, Depth::Names).map_err(|error| match error {
         LoadError::NoReport { refusal: None, .. } => Failure::message(format!(
             "there is no baseline at {}: record one with `cargo candor snapshot`, or compare with a revision by `--against`",
             locator.display()

@@ -56,7 +56,9 @@ pub enum LoadError {
 pub enum Depth {
     /// The reports alone, which name only the functions that are not pure.
     Entries,
-    /// Their sidecars too, where they exist.
+    /// From their sidecars, the names of pure functions too, but not the calls to them.
+    Names,
+    /// Their sidecars in full.
     CallGraph,
 }
 
@@ -180,7 +182,7 @@ struct ReportFile {
 
 impl ReportFile {
     fn read(path: &Path, depth: Depth) -> Result<ReportFile, LoadError> {
-        let callgraph = if depth == Depth::CallGraph {
+        let callgraph = if depth != Depth::Entries {
             read_if_present(&sidecar(path))?
         } else {
             None
@@ -218,7 +220,7 @@ pub fn load(locator: &Path, depth: Depth) -> Result<Analysis, LoadError> {
         .iter()
         .map(|path| ReportFile::read(path, depth))
         .collect::<Result<Vec<_>, _>>()?;
-    let mut analysis = Analysis::from_reports(files.iter().map(ReportFile::text))?;
+    let mut analysis = Analysis::read(files.iter().map(ReportFile::text), depth == Depth::Names)?;
     analysis
         .stated
         .iter_mut()

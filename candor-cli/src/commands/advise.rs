@@ -34,7 +34,7 @@ pub fn run(verb: Advise) -> Result<Outcome, Failure> {
             function,
             effect,
             query,
-        } => ask(query, Depth::CallGraph, |style, analysis, _, policy| {
+        } => ask(query, Depth::Names, |style, analysis, _, policy| {
             answer(
                 style,
                 analysis,

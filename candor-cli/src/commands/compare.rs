@@ -77,7 +77,7 @@ fn compare(
         return Err(Failure::message("the current side is named twice"));
     }
     let project = Project::of_source(query.source)?;
-    let current = project.load(Depth::CallGraph)?;
+    let current = project.load(Depth::Names)?;
     let baseline = baseline(&project, &current, prefix.as_deref(), against.as_deref())?;
     let comparison = Comparison::new(&current.analysis, &baseline);
     comparison.notes().iter().for_each(output::warning);
@@ -90,7 +90,7 @@ fn compare(
 fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
     let dir = project::target(&program, None)?;
     let project = Project::of_program(program, dir)?;
-    let loaded = project.load(Depth::CallGraph)?;
+    let loaded = project.load(Depth::Names)?;
     let locator = project.baseline_locator(prefix.as_deref(), &loaded.root);
     let reports: Vec<_> = loaded
         .analysis

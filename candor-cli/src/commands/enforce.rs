@@ -26,7 +26,7 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
             source,
         } => {
             let project = Project::of_source(source)?;
-            let current = project.load(Depth::CallGraph)?;
+            let current = project.load(Depth::Names)?;
             let baseline = super::compare::baseline(
                 &project,
                 &current,
@@ -64,7 +64,7 @@ fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<
         && let Some(Ok(fuller)) = project
             .reports
             .as_deref()
-            .map(|locator| store::load(locator, Depth::CallGraph))
+            .map(|locator| store::load(locator, Depth::Names))
     {
         verdict.recheck_scopes(&fuller);
     }
@@ -105,7 +105,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
             "--format prints a verdict, and no policy or baseline is set",
         ));
     }
-    let loaded = project.load(Depth::CallGraph)?;
+    let loaded = project.load(Depth::Names)?;
     let analysis = &loaded.analysis;
     let gate = Gate {
         policy: policy.as_ref(),

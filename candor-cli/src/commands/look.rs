@@ -24,21 +24,19 @@ fn ask(
 }
 
 pub fn run(verb: Look) -> Result<(), Failure> {
-    use Depth::{CallGraph, Entries};
+    use Depth::{CallGraph, Entries, Names};
     match verb {
-        Look::Audit { all, query } => {
-            ask(query, if all { CallGraph } else { Entries }, |style, a| {
-                answer(
-                    Style {
-                        limit: style.limit.or(all.then_some(0)),
-                        ..style
-                    },
-                    a,
-                    &query::audit(a, all),
-                )
-            })
-        }
-        Look::Show { function, query } => ask(query, CallGraph, |style, a| {
+        Look::Audit { all, query } => ask(query, if all { Names } else { Entries }, |style, a| {
+            answer(
+                Style {
+                    limit: style.limit.or(all.then_some(0)),
+                    ..style
+                },
+                a,
+                &query::audit(a, all),
+            )
+        }),
+        Look::Show { function, query } => ask(query, Names, |style, a| {
             answer(style, a, &query::show(a, &function)?)
         }),
         Look::Where { effect, query } => ask(query, Entries, |style, a| {
@@ -48,7 +46,7 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             effect,
             scope,
             query,
-        } => ask(query, CallGraph, |style, a| {
+        } => ask(query, Names, |style, a| {
             answer(
                 style,
                 a,
@@ -69,7 +67,7 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             function,
             effect,
             query,
-        } => ask(query, CallGraph, |style, a| {
+        } => ask(query, Names, |style, a| {
             let chains = style
                 .limit
                 .map_or(if effect.is_some() { CHAINS } else { 1 }, |limit| {
@@ -90,7 +88,7 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             function,
             effect,
             query,
-        } => ask(query, CallGraph, |style, a| {
+        } => ask(query, Names, |style, a| {
             answer(style, a, &query::path(a, &function, effect)?)
         }),
         Look::Impact { function, query } => ask(query, CallGraph, |style, a| {

@@ -114,7 +114,12 @@ impl Analysis {
         rank(all.map(|row| (row.name.as_str(), row.calls)))
     }
 
-    /// Whether pure functions and the calls to them are known.
+    /// Whether calls to pure functions were left out though they are there to be read.
+    pub(crate) fn skipped_calls(&self) -> bool {
+        self.stated.as_ref().is_some_and(|stated| stated.names_only)
+    }
+
+    /// Whether pure functions are known by name.
     pub(crate) fn has_callgraph(&self) -> bool {
         self.stated
             .iter()

@@ -92,7 +92,7 @@ impl<'a> Details<'a> {
     pub(crate) fn surfaces(&self, function: FunctionRef<'a>) -> Surfaces<'a> {
         let graph = &self.analysis.graph;
         let mut found = Surfaces::default();
-        let mut add = |&(kind, sym): &(Kind, Sym)| {
+        let mut add = |(kind, sym): (Kind, Sym)| {
             let text = graph.text(sym);
             match kind {
                 Kind::Destination(Effect::Exec) => found.cmds.push(text),
@@ -105,11 +105,16 @@ impl<'a> Details<'a> {
             }
         };
         match &self.analysis.stated {
-            Some(stated) => stated.literals.of(function.id).iter().for_each(add),
+            Some(stated) => stated
+                .literals
+                .of(function.id)
+                .iter()
+                .copied()
+                .for_each(add),
             None if function.is_pure() => {}
             None => function
                 .nodes()
-                .for_each(|node| self.literals().of(node).iter().for_each(&mut add)),
+                .for_each(|node| self.literals().of(node).for_each(&mut add)),
         }
         for list in [
             &mut found.hosts,
@@ -149,7 +154,7 @@ impl<'a> Details<'a> {
         });
         let syms = function.nodes().flat_map(|node| gathered.of(node));
         let mut reasons: Vec<&str> = syms
-            .map(|&sym| graph.text(sym))
+            .map(|sym| graph.text(sym))
             .filter(|why| !why.is_empty())
             .collect();
         reasons.sort_unstable();

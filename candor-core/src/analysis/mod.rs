@@ -58,6 +58,8 @@ pub(crate) struct Stated {
     pub(crate) site_counts: FxHashMap<(u32, Mark), u32>,
     /// The reasons of refusal markers that cover the reports.
     pub(crate) refusals: Vec<String>,
+    /// Whether the sidecars' calls were left out.
+    pub(crate) names_only: bool,
 }
 
 pub(crate) use details::Kind as LiteralKind;

@@ -134,7 +134,7 @@ pub fn whatif<'a>(
     name: &str,
     effect: Mark,
 ) -> Result<Advice<'a, WhatIf<'a>>, QueryError> {
-    if !analysis.has_callgraph() {
+    if !analysis.has_callgraph() || analysis.skipped_calls() {
         return Err(QueryError::NoCallgraph);
     }
     let of = analysis.find(name)?;

@@ -61,7 +61,9 @@ pub fn callers<'a>(analysis: &'a Analysis, name: &'a str) -> Result<Callers<'a>,
     let caveats = analysis.caveats();
     let found = analysis.find_anywhere(name);
     // Entries list their effectful callees, which is enough when the target has an entry.
-    if !analysis.has_callgraph() && (found.is_err() || graph.edge_count() == 0) {
+    if analysis.skipped_calls()
+        || !analysis.has_callgraph() && (found.is_err() || graph.edge_count() == 0)
+    {
         let of = found.map_or(vec![name], |(functions, _)| {
             functions.iter().map(|f| f.name()).collect()
         });
@@ -135,6 +137,9 @@ pub struct Summary<'a> {
 
 /// What a change to the function that `name` matches can reach.
 pub fn impact<'a>(analysis: &'a Analysis, name: &str) -> Result<Impact<'a>, QueryError> {
+    if analysis.skipped_calls() {
+        return Err(QueryError::NoCallgraph);
+    }
     let function = analysis.find_one(name)?;
     let mut affected = analysis.with_callers(&[function]);
     let entry_points = affected.iter().filter(|f| f.is_entry_point());

@@ -119,7 +119,16 @@ impl Analysis {
     pub fn from_reports<'t>(
         texts: impl IntoIterator<Item = ReportText<'t>>,
     ) -> Result<Analysis, ReportError> {
+        Analysis::read(texts, false)
+    }
+
+    /// `names_only` leaves out the sidecars' calls, which are most of the work of reading.
+    pub(crate) fn read<'t>(
+        texts: impl IntoIterator<Item = ReportText<'t>>,
+        names_only: bool,
+    ) -> Result<Analysis, ReportError> {
         let mut reader = Reader::default();
+        reader.stated.names_only = names_only;
         for text in texts {
             for report in text.parse()? {
                 reader.add_report(text, report)?;
@@ -168,10 +177,14 @@ impl Reader {
             .find(|name| !name.is_empty())
             .unwrap_or_default();
         let package = self.package(name, &report);
+        let needs_calls =
+            !self.stated.names_only || entries.iter().all(|entry| entry.calls.is_empty());
         // The sidecar goes first because its keys are sorted, and sorted ids make answers cheap to sort.
         let has_callgraph = text.read_callgraph(|name, callees| {
             let function = self.function(package, &name);
-            self.add_calls(function, &callees);
+            if needs_calls {
+                self.add_calls(function, &callees);
+            }
         })?;
         for entry in entries.iter().filter(|entry| !entry.interface_union) {
             let other = entry

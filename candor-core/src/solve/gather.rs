@@ -11,26 +11,39 @@ use crate::graph::Lists;
 const EMPTY: u32 = 0;
 const UNSEEN: u32 = u32::MAX;
 
+/// Part of a sparse bit set: a position, and the bits of the 64 items that start at 64 times it.
+type Word = (u32, u64);
+
 /// A set for each node.
 #[derive(Debug)]
 pub(crate) struct Gathered<T> {
     set_of: Vec<u32>,
-    sets: Lists<T>,
+    sets: Lists<Word>,
+    /// The item that each bit stands for.
+    items: Vec<T>,
 }
 
-impl<T> Gathered<T> {
-    /// The sorted items of `node`; empty for one that no root reaches.
-    pub(crate) fn of(&self, node: u32) -> &[T] {
-        match self.set_of[node as usize] {
-            UNSEEN => &[],
-            set => self.sets.of(set),
-        }
+impl<T: Copy> Gathered<T> {
+    /// The items of `node`, in no particular order; none for a node that no root reaches.
+    pub(crate) fn of(&self, node: u32) -> impl Iterator<Item = T> {
+        let set = Some(self.set_of[node as usize]).filter(|&set| set != UNSEEN);
+        self.sets
+            .of(set.unwrap_or(EMPTY))
+            .iter()
+            .flat_map(move |&(position, bits)| {
+                let without_lowest =
+                    |&bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
+                let item = move |bits: u64| {
+                    self.items[position as usize * 64 + bits.trailing_zeros() as usize]
+                };
+                std::iter::successors(Some(bits), without_lowest).map(item)
+            })
     }
 }
 
 /// For each node reached from `roots`, the union of `items` over all that it reaches along the
 /// edges whose target passes `follow`.
-pub(crate) fn gather<T: Copy + Ord + Hash>(
+pub(crate) fn gather<T: Copy + Eq + Hash>(
     edges: &Lists<u32>,
     roots: impl IntoIterator<Item = u32>,
     follow: impl Fn(u32) -> bool,
@@ -38,6 +51,7 @@ pub(crate) fn gather<T: Copy + Ord + Hash>(
 ) -> Gathered<T> {
     let mut pool = Pool::new();
     let mut set_of = vec![UNSEEN; edges.len()];
+    let (mut numbers, mut known) = (FxHashMap::default(), Vec::new());
     let (mut own, mut parts) = (Vec::new(), Vec::new());
     components(edges, roots, &follow, |members| {
         for &node in members {
@@ -50,10 +64,20 @@ pub(crate) fn gather<T: Copy + Ord + Hash>(
             parts.extend(below.filter(|&set| set != UNSEEN && set != EMPTY));
         }
         if !own.is_empty() {
-            own.sort_unstable();
-            own.dedup();
-            parts.push(pool.intern(&own));
-            own.clear();
+            let mut number = |item| {
+                *numbers.entry(item).or_insert_with(|| {
+                    known.push(item);
+                    known.len() as u32 - 1
+                })
+            };
+            parts.push(
+                pool.intern(
+                    own.drain(..)
+                        .map(&mut number)
+                        .map(|bit| (bit / 64, 1 << (bit % 64)))
+                        .collect(),
+                ),
+            );
         }
         let set = pool.union_all(&mut parts);
         members.iter().for_each(|&node| set_of[node as usize] = set);
@@ -61,6 +85,7 @@ pub(crate) fn gather<T: Copy + Ord + Hash>(
     Gathered {
         set_of,
         sets: pool.sets,
+        items: known,
     }
 }
 
@@ -106,26 +131,33 @@ fn components(
     }
 }
 
-struct Pool<T> {
-    sets: Lists<T>,
+struct Pool {
+    sets: Lists<Word>,
     by_content: HashTable<(u32, u64)>,
     unions: FxHashMap<(u32, u32), u32>,
-    scratch: Vec<T>,
 }
 
-impl<T: Copy + Ord + Hash> Pool<T> {
-    fn new() -> Pool<T> {
+impl Pool {
+    fn new() -> Pool {
         let mut sets = Lists::default();
         sets.push([]);
         Pool {
             sets,
             by_content: HashTable::new(),
             unions: FxHashMap::default(),
-            scratch: Vec::new(),
         }
     }
 
-    fn intern(&mut self, items: &[T]) -> u32 {
+    /// The set that holds all of `words`.
+    fn intern(&mut self, mut words: Vec<Word>) -> u32 {
+        // The stable sort finds the two runs of a union, and merges them in linear time.
+        words.sort_by_key(|&(position, _)| position);
+        words.dedup_by(|next, kept| {
+            let same = next.0 == kept.0;
+            kept.1 |= if same { next.1 } else { 0 };
+            same
+        });
+        let items = &words[..];
         let hash = FxBuildHasher.hash_one(items);
         let same = |&(set, h): &(u32, u64)| h == hash && self.sets.of(set) == items;
         if let Some(&(set, _)) = self.by_content.find(hash, same) {
@@ -157,15 +189,7 @@ impl<T: Copy + Ord + Hash> Pool<T> {
         if let Some(&set) = self.unions.get(&(a, b)) {
             return set;
         }
-        let mut merged = std::mem::take(&mut self.scratch);
-        merged.clear();
-        merged.extend_from_slice(self.sets.of(a));
-        merged.extend_from_slice(self.sets.of(b));
-        // The stable sort finds the two runs and merges them in linear time.
-        merged.sort();
-        merged.dedup();
-        let set = self.intern(&merged);
-        self.scratch = merged;
+        let set = self.intern([self.sets.of(a), self.sets.of(b)].concat());
         self.unions.insert((a, b), set);
         set
     }

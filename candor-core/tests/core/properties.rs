@@ -194,6 +194,23 @@ fn every_violation_has_a_finding_and_adding_code_turns_no_gate_green() {
 }
 
 #[test]
+fn many_literals_stay_apart() {
+    let leaves = (0..300).map(|n| format!("all -> g{}\ng{0} -> f{n}\nf{n} does Fs /p{n}\n", n % 7));
+    let analysis = solve(&leaves.collect::<String>());
+    let paths = |name| {
+        query::show(&analysis, name).unwrap().rows()[0]
+            .surfaces
+            .paths
+            .clone()
+    };
+    let expected: BTreeSet<_> = (3..300).step_by(7).map(|n| format!("/p{n}")).collect();
+    assert_eq!(
+        (paths("all").len(), value(paths("g3"))),
+        (300, value(expected))
+    );
+}
+
+#[test]
 fn a_deep_chain_and_a_giant_cycle_need_no_stack() {
     const DEPTH: usize = 50_000;
     let chain: String = (1..DEPTH)
