@@ -67,6 +67,12 @@ pub fn check(
         .env("CARGO_TERM_PROGRESS_WHEN", "always")
         .env("CARGO_TERM_PROGRESS_WIDTH", "200")
         .env("CARGO_TERM_PROGRESS_TERM_INTEGRATION", "false");
+    // C that a build script compiles for the program is never linked, and optimising it can take minutes.
+    for name in ["CFLAGS", "CXXFLAGS"].into_iter().filter(|_| !toolchain.host().ends_with("msvc")) {
+        let mut flags = std::env::var_os(name).unwrap_or_default();
+        flags.push(" -O0");
+        command.env(name, flags);
+    }
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("cargo")?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
     let (built, notes) = std::thread::scope(|scope| {

@@ -204,10 +204,12 @@ impl<'p, 't> Linker<'p, 't> {
             // A modelled function's future or closure does what the function is said to do.
             let paid = path.base().kind == Kind::Closure && frame.made.iter().any(|(id, _)| *id == path.base().id);
             let inner = Item::of(path).is_some_and(|item| item.inner);
+            // A blanket impl's symbol has the receiver in place of the parameter, and no arguments.
+            let is_trait_method = Item::of(path).is_some_and(|item| item.of_trait().is_some());
             let performed = !paid && self.apply_rows(frame, modelled, if inner { used.within() } else { used });
             if performed || !self.unmuted {
                 return match def {
-                    Some(def) if path.holds(holds::ARGUMENTS) => {
+                    Some(def) if path.holds(holds::ARGUMENTS) || (is_trait_method && !performed) => {
                         self.link(frame, Code::Muted(def), frame.external(program, path, used), used)
                     }
                     None if path.holds(holds::ARGUMENTS) => {

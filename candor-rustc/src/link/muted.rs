@@ -94,15 +94,14 @@ fn carried<'t>(path: Term<'t>, with_receiver: bool) -> FxHashSet<Term<'t>> {
     carried
 }
 
-/// The generic arguments at every level of a path, and the receiver of a blanket or provided method.
+/// The generic arguments at every level of a path, and the receiver of a trait's method.
 fn arguments<'t>(path: Term<'t>, with_receiver: bool) -> Vec<Term<'t>> {
     let (mut found, mut term) = (Vec::new(), path);
     loop {
         found.extend(term.arguments());
         term = match (term.base().kind, term.base().kids) {
-            (Kind::Impl, [module, own, of @ ..]) => {
-                let blanket = own.peeled().home() != module.home();
-                found.extend(if blanket && with_receiver {
+            (Kind::Impl, [_, own, of @ ..]) => {
+                found.extend(if with_receiver && !of.is_empty() {
                     std::slice::from_ref(own)
                 } else {
                     own.peeled().arguments()
