@@ -309,9 +309,7 @@ pub struct Classes {
 
 fn parse_classes(list: &str) -> Result<Vec<ReasonClass>, String> {
     let unknown = |word| format!("`{word}` is none of {}", ReasonClass::WORDS.join(", "));
-    let classes = list
-        .split(',')
-        .map(|word| ReasonClass::expand(word).ok_or_else(|| unknown(word)));
+    let classes = list.split(',').map(|word| ReasonClass::expand(word).ok_or_else(|| unknown(word)));
     Ok(classes.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
@@ -408,18 +406,13 @@ pub fn words() -> Vec<OsString> {
         words.remove(0);
     }
     let is_option = |word: &OsString| {
-        word.to_str().is_some_and(|w| {
-            w.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&w)
-        })
+        word.to_str().is_some_and(|w| w.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&w))
     };
     if words.first().is_none_or(is_option) {
         words.insert(0, "audit".into());
         // Options may come before the verb, as they may for cargo.
         if parse(&words).is_err()
-            && let Some(at) = words
-                .iter()
-                .skip(1)
-                .position(|word| Cli::command().find_subcommand(word).is_some())
+            && let Some(at) = words.iter().skip(1).position(|word| Cli::command().find_subcommand(word).is_some())
         {
             words[0] = words.remove(at + 1);
         }

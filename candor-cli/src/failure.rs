@@ -20,10 +20,7 @@ pub enum Failure {
     Message(String),
     /// Faults in a policy or a config.
     #[error("{}", errors.iter().map(|error| format!("{file}, {error}")).collect::<Vec<_>>().join("\n"))]
-    Lines {
-        file: String,
-        errors: Vec<LineError>,
-    },
+    Lines { file: String, errors: Vec<LineError> },
     #[error("cannot write {}: {error}", path.display())]
     Write { path: PathBuf, error: io::Error },
     #[error(transparent)]
@@ -43,10 +40,9 @@ const FAULTS_SHOWN: usize = 10;
 impl From<LoadError> for Failure {
     fn from(error: LoadError) -> Failure {
         match error {
-            LoadError::Config { path, error } => Failure::Lines {
-                file: path.display().to_string(),
-                errors: vec![error],
-            },
+            LoadError::Config { path, error } => {
+                Failure::Lines { file: path.display().to_string(), errors: vec![error] }
+            }
             other => Failure::Message(other.to_string()),
         }
     }
@@ -63,10 +59,7 @@ impl Failure {
             Failure::Build(text) => anstream::eprintln!("{}", text.trim_end()),
             Failure::Lines { file, errors } => {
                 let mut page = Page::new(Some(FAULTS_SHOWN));
-                errors
-                    .iter()
-                    .take(FAULTS_SHOWN)
-                    .for_each(|error| page.styled(&snippet::error(file, error)));
+                errors.iter().take(FAULTS_SHOWN).for_each(|error| page.styled(&snippet::error(file, error)));
                 if errors.len() > FAULTS_SHOWN {
                     page.line(format!("and {} more", errors.len() - FAULTS_SHOWN));
                 }
@@ -79,11 +72,7 @@ impl Failure {
     pub fn refusal(&self) -> Refusal {
         match self {
             Failure::Refused(refusal) => refusal.clone(),
-            other => Refusal::new(
-                anstream::adapter::strip_str(&other.to_string())
-                    .to_string()
-                    .trim(),
-            ),
+            other => Refusal::new(anstream::adapter::strip_str(&other.to_string()).to_string().trim()),
         }
     }
 }

@@ -14,37 +14,26 @@ const MAX_LINKS: usize = 40;
 
 /// The path from the working directory, which is shorter to read and names no machine.
 pub fn tidy(path: &Path) -> PathBuf {
-    let relative = env::current_dir()
-        .ok()
-        .and_then(|here| pathdiff::diff_paths(path, here));
-    relative
-        .filter(|relative| !relative.as_os_str().is_empty())
-        .unwrap_or_else(|| path.into())
+    let relative = env::current_dir().ok().and_then(|here| pathdiff::diff_paths(path, here));
+    relative.filter(|relative| !relative.as_os_str().is_empty()).unwrap_or_else(|| path.into())
 }
 
 /// The file that writing to `path` would change, whether or not it exists yet.
 pub fn resolve(path: &Path) -> PathBuf {
     let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
     let start = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let end = std::iter::successors(Some(start), next)
-        .take(MAX_LINKS)
-        .last()
-        .unwrap_or_default();
+    let end = std::iter::successors(Some(start), next).take(MAX_LINKS).last().unwrap_or_default();
     let in_real_dir = || Some(end.parent()?.canonicalize().ok()?.join(end.file_name()?));
     in_real_dir().unwrap_or_else(|| end.clone())
 }
 
 /// Whether `path` is a pipe or a device, which can be written but not replaced.
 pub fn is_stream(path: &Path) -> bool {
-    path.metadata()
-        .is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+    path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
 /// Replaces a file atomically, through any symbolic link.
-pub fn write(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
+pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let replace = || {
         if is_stream(path) {
             return fill(&mut fs::File::create(path)?);
@@ -60,18 +49,12 @@ pub fn write(
         fill(&mut file)?;
         file.persist(&target).map(drop).map_err(|error| error.error)
     };
-    replace().map_err(|error| Failure::Write {
-        path: path.into(),
-        error,
-    })
+    replace().map_err(|error| Failure::Write { path: path.into(), error })
 }
 
 pub fn remove(path: &Path) -> Result<(), Failure> {
     match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Failure::Write {
-            path: path.into(),
-            error,
-        }),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(Failure::Write { path: path.into(), error }),
         _ => Ok(()),
     }
 }
@@ -81,19 +64,13 @@ pub fn report_path(prefix: &Path, stem: &str) -> PathBuf {
 }
 
 pub fn write_report(path: &Path, json: &ReportJson) -> Result<(), Failure> {
-    write(&store::sidecar(path), |file| {
-        file.write_all(json.callgraph.as_bytes())
-    })?;
+    write(&store::sidecar(path), |file| file.write_all(json.callgraph.as_bytes()))?;
     write(path, |file| file.write_all(json.report.as_bytes()))
 }
 
 /// Writes reports and their sidecars under `prefix`, and returns the reports' paths. With `prune`,
 /// our reports of packages that no longer exist are removed.
-pub fn write_reports(
-    prefix: &Path,
-    reports: Vec<PackageReport<'_>>,
-    prune: bool,
-) -> Result<Vec<PathBuf>, Failure> {
+pub fn write_reports(prefix: &Path, reports: Vec<PackageReport<'_>>, prune: bool) -> Result<Vec<PathBuf>, Failure> {
     let mut written = Vec::new();
     for json in reports.into_iter().map(PackageReport::into_json) {
         let path = report_path(prefix, &json.stem);
@@ -101,13 +78,8 @@ pub fn write_reports(
         written.push(path);
     }
     for old in store::reports_under(prefix)? {
-        let is_written = written
-            .iter()
-            .any(|path| path.file_name() == old.file_name());
-        if prune
-            && !is_written
-            && envelope(&old).is_some_and(|report| is_our_engine(&report.candor.version))
-        {
+        let is_written = written.iter().any(|path| path.file_name() == old.file_name());
+        if prune && !is_written && envelope(&old).is_some_and(|report| is_our_engine(&report.candor.version)) {
             remove(&store::sidecar(&old))?;
             remove(&old)?;
         }
@@ -119,12 +91,6 @@ pub fn write_reports(
 /// The engine and package of the report at `path`, if it is one.
 pub fn envelope(path: &Path) -> Option<Report<'static>> {
     let text = store::read(path).ok()?;
-    let Report {
-        candor, package, ..
-    } = serde_json::from_str(&text).ok()?;
-    Some(Report {
-        candor,
-        package,
-        ..Report::default()
-    })
+    let Report { candor, package, .. } = serde_json::from_str(&text).ok()?;
+    Some(Report { candor, package, ..Report::default() })
 }

@@ -1,13 +1,21 @@
 //! The one place that calls the Rust frontend.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use candor_core::CallGraph;
 use candor_core::config::Config;
+pub use candor_rustc::run_if_wrapper;
+use candor_rustc::{Options, Progress};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;
 use crate::failure::Failure;
+use crate::output;
+
+/// A scan that ends sooner shows no bar, which would only flicker.
+const BAR_DELAY: Duration = Duration::from_millis(300);
+const BAR_TEMPLATE: &str = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {wide_msg}";
 
 pub struct Built {
     pub graph: CallGraph,
@@ -16,28 +24,58 @@ pub struct Built {
     pub target_dir: Option<PathBuf>,
 }
 
-pub fn run_if_wrapper() -> Option<ExitCode> {
-    candor_rustc::run_if_wrapper()
-}
-
+/// Scans with cargo running in `dir`, and building in `target_dir` if one is given.
 pub fn scan(dir: &Path, cargo: &Cargo, config: &Config, target_dir: Option<&Path>) -> Result<Built, Failure> {
-    let options = candor_rustc::Options {
-        dir: dir.to_owned(),
-        manifest_path: cargo.manifest_path.clone(),
-        packages: cargo.package.clone(),
+    let cargo = cargo.clone();
+    let options = Options {
+        dir: dir.into(),
+        manifest_path: cargo.manifest_path,
+        packages: cargo.package,
         workspace: cargo.workspace,
-        exclude: cargo.exclude.clone(),
-        features: cargo.features.clone(),
+        exclude: cargo.exclude,
+        features: cargo.features,
         all_features: cargo.all_features,
         no_default_features: cargo.no_default_features,
-        target: cargo.target.clone(),
+        target: cargo.target,
         all_targets: cargo.all_targets,
-        profile: cargo.profile.clone(),
+        profile: cargo.profile,
         locked: cargo.locked,
         offline: cargo.offline,
         rules: config.rules.clone(),
-        target_dir: target_dir.map(Path::to_owned),
+        target_dir: target_dir.map(Path::to_path_buf),
     };
-    let scan = candor_rustc::scan(&options, &mut |_| {}).map_err(|error| Failure::Build(error.to_string()))?;
+    let (started, mut bar) = (Instant::now(), None);
+    let result = candor_rustc::scan(&options, &mut |progress| {
+        if started.elapsed() > BAR_DELAY {
+            show(bar.get_or_insert_with(new_bar), progress);
+        }
+    });
+    bar.inspect(ProgressBar::finish_and_clear);
+    let scan = result.map_err(|error| Failure::Build(error.to_string()))?;
+    scan.warnings.iter().for_each(output::warning);
     Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir) })
+}
+
+/// The bar draws only if standard error is a terminal.
+fn new_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template(BAR_TEMPLATE).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(0).with_style(style.progress_chars("=> "));
+    // Updates are rate-limited, so without a tick the last of a burst would never be drawn.
+    bar.enable_steady_tick(BAR_DELAY);
+    bar
+}
+
+fn show(bar: &ProgressBar, progress: Progress<'_>) {
+    match progress {
+        Progress::Compiling { done, total, name } => {
+            bar.set_prefix("Compiling");
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+            bar.set_message(name.to_owned());
+        }
+        Progress::Linking => {
+            bar.set_prefix("Linking");
+            bar.set_message("");
+        }
+    }
 }

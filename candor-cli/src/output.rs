@@ -58,10 +58,7 @@ pub struct Page {
 impl Page {
     pub fn new(limit: Option<usize>) -> Page {
         let limit = limit.unwrap_or(DEFAULT_LIMIT);
-        Page {
-            text: String::new(),
-            limit: if limit == 0 { usize::MAX } else { limit },
-        }
+        Page { text: String::new(), limit: if limit == 0 { usize::MAX } else { limit } }
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
@@ -97,10 +94,7 @@ impl Page {
 
     /// Calls `each` for the items within the limit, and counts the rest.
     pub fn list<T>(&mut self, items: &[T], mut each: impl FnMut(&mut Page, &T)) {
-        items
-            .iter()
-            .take(self.limit)
-            .for_each(|item| each(self, item));
+        items.iter().take(self.limit).for_each(|item| each(self, item));
         self.more(items.len().saturating_sub(self.limit));
     }
 
@@ -114,21 +108,13 @@ impl Page {
     pub fn table<T, const N: usize>(&mut self, items: &[T], row: impl Fn(&T) -> [String; N]) {
         let width = |cell: &str| cell.chars().filter(|&c| style_of(c).is_none()).count();
         let rows: Vec<_> = items.iter().take(self.limit).map(row).collect();
-        let widest = |column: usize| {
-            rows.iter()
-                .map(|row| width(&row[column]))
-                .max()
-                .unwrap_or(0)
-                .min(WIDEST_COLUMN)
-        };
+        let widest = |column: usize| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0).min(WIDEST_COLUMN);
         let widths: [usize; N] = std::array::from_fn(widest);
         for row in &rows {
             let cells = row.iter().zip(widths).filter(|&(_, wanted)| wanted > 0);
             self.line(
                 cells
-                    .map(|(cell, wanted)| {
-                        format!("  {cell}{}", " ".repeat(wanted.saturating_sub(width(cell))))
-                    })
+                    .map(|(cell, wanted)| format!("  {cell}{}", " ".repeat(wanted.saturating_sub(width(cell)))))
                     .collect::<String>(),
             );
         }
@@ -141,20 +127,16 @@ impl Page {
 
     /// Prints to standard error, where a failure has nowhere to be told.
     pub fn print_aside(&self) {
-        anstream::stderr()
-            .lock()
-            .write_all(self.text.as_bytes())
-            .ok();
+        anstream::stderr().lock().write_all(self.text.as_bytes()).ok();
     }
 }
 
 /// A closed pipe is the reader's choice, and changes no exit code.
 fn finish(result: io::Result<()>) -> Result<(), Failure> {
     match result {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write {
-            path: "standard output".into(),
-            error,
-        }),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::Write { path: "standard output".into(), error })
+        }
         _ => Ok(()),
     }
 }
@@ -172,9 +154,7 @@ pub fn json(value: &impl Serialize) -> Result<(), Failure> {
 
 fn aside(label: String, message: impl Display) {
     let mut page = Page::new(None);
-    format!("{label}: {message}")
-        .lines()
-        .for_each(|line| page.line(line));
+    format!("{label}: {message}").lines().for_each(|line| page.line(line));
     page.print_aside();
 }
 

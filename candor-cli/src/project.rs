@@ -50,39 +50,22 @@ pub fn config_path(start: &Path) -> Option<PathBuf> {
 
 /// A config's name in reports and verdicts, which must not depend on where the project lies.
 fn portable_name(config: &Path) -> String {
-    let name = config
-        .strip_prefix(store::config_base(config))
-        .unwrap_or(config);
+    let name = config.strip_prefix(store::config_base(config)).unwrap_or(config);
     name.display().to_string().replace('\\', "/")
 }
 
 fn directory(path: &Path) -> Result<PathBuf, Failure> {
-    let path = if path.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        path
-    };
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     match path.canonicalize() {
         Ok(dir) if dir.is_dir() => Ok(dir),
-        Ok(_) => Err(Failure::message(format!(
-            "{} is not a directory",
-            path.display()
-        ))),
-        Err(error) => Err(LoadError::Io {
-            path: path.into(),
-            error,
-        }
-        .into()),
+        Ok(_) => Err(Failure::message(format!("{} is not a directory", path.display()))),
+        Err(error) => Err(LoadError::Io { path: path.into(), error }.into()),
     }
 }
 
 /// The directory that a command is pointed at.
 pub fn target(program: &Program, dir: Option<&Path>) -> Result<PathBuf, Failure> {
-    let manifest_dir = program
-        .cargo
-        .manifest_path
-        .as_deref()
-        .and_then(Path::parent);
+    let manifest_dir = program.cargo.manifest_path.as_deref().and_then(Path::parent);
     directory(manifest_dir.or(dir).unwrap_or(Path::new(".")))
 }
 
@@ -90,64 +73,35 @@ impl Project {
     /// A program that is to be analysed.
     pub fn of_program(program: Program, dir: PathBuf) -> Result<Project, Failure> {
         let config_path = config_path(&dir);
-        let mut config = config_path
-            .as_deref()
-            .map(store::load_config)
-            .transpose()?
-            .unwrap_or_default();
-        config.apply_variables(|name| {
-            env::var_os(name).map(|value| value.to_string_lossy().into_owned())
-        })?;
+        let mut config = config_path.as_deref().map(store::load_config).transpose()?.unwrap_or_default();
+        config.apply_variables(|name| env::var_os(name).map(|value| value.to_string_lossy().into_owned()))?;
         let mut page = Page::new(None);
         let file = config_path.as_deref().unwrap_or(&dir).display().to_string();
-        config
-            .warnings
-            .iter()
-            .for_each(|warning| page.styled(&snippet::warning(&file, warning)));
+        config.warnings.iter().for_each(|warning| page.styled(&snippet::warning(&file, warning)));
         page.print_aside();
         let Program { graph, mut cargo } = program;
-        cargo.manifest_path = cargo
-            .manifest_path
-            .and_then(|path| Some(dir.join(path.file_name()?)));
-        Ok(Project {
-            dir,
-            config,
-            config_path,
-            reports: None,
-            graph,
-            cargo,
-        })
+        cargo.manifest_path = cargo.manifest_path.and_then(|path| Some(dir.join(path.file_name()?)));
+        Ok(Project { dir, config, config_path, reports: None, graph, cargo })
     }
 
     /// The reports that were named; else the Rust project here; else the nearest stored reports.
     pub fn of_source(source: Source) -> Result<Project, Failure> {
         let here = target(&source.program, None)?;
-        let names_program =
-            source.program.graph.is_some() || source.program.cargo != Cargo::default();
+        let names_program = source.program.graph.is_some() || source.program.cargo != Cargo::default();
         let stored = || match store::find_above(&here, "Cargo.toml") {
             Some(_) => None,
             None => store::find_above(&here, ".candor").map(|dir| tidy(&dir.join("report"))),
         };
-        let unnamed = || {
-            env::var_os("CANDOR_REPORT")
-                .filter(|value| !value.is_empty())
-                .map(PathBuf::from)
-                .or_else(stored)
-        };
-        let reports = source
-            .report
-            .or_else(|| if names_program { None } else { unnamed() });
+        let unnamed =
+            || env::var_os("CANDOR_REPORT").filter(|value| !value.is_empty()).map(PathBuf::from).or_else(stored);
+        let reports = source.report.or_else(|| if names_program { None } else { unnamed() });
         // Reports that lie in a project are governed by its settings, and loose ones by those here.
-        let beside = reports
-            .as_deref()
-            .and_then(|locator| store::find_above(&crate::files::resolve(locator), ".candor"));
+        let beside =
+            reports.as_deref().and_then(|locator| store::find_above(&crate::files::resolve(locator), ".candor"));
         let dir = beside
             .filter(|dir| dir.join("config").exists() || dir.join("policy").exists())
             .and_then(|dir| Some(dir.parent()?.into()));
-        Ok(Project {
-            reports,
-            ..Project::of_program(source.program, dir.unwrap_or(here))?
-        })
+        Ok(Project { reports, ..Project::of_program(source.program, dir.unwrap_or(here))? })
     }
 
     /// Whether the whole workspace is analysed, so that a package without a report is gone.
@@ -162,19 +116,11 @@ impl Project {
         let (analysis, root, target_dir) = match &self.reports {
             Some(locator) => (store::load(locator, depth)?, self.dir.clone(), None),
             None => {
-                let frontend::Built {
-                    graph,
-                    root,
-                    target_dir,
-                } = self.graph()?;
+                let frontend::Built { graph, root, target_dir } = self.graph()?;
                 (self.solve(graph)?, root, target_dir)
             }
         };
-        Ok(Loaded {
-            analysis,
-            root,
-            target_dir,
-        })
+        Ok(Loaded { analysis, root, target_dir })
     }
 
     pub fn graph(&self) -> Result<frontend::Built, Failure> {
@@ -189,68 +135,41 @@ impl Project {
         };
         let graph = CallGraph::from_json(&store::read(path)?)
             .map_err(|error| Failure::message(format!("{}: {error}", path.display())))?;
-        Ok(frontend::Built {
-            graph,
-            root: self.dir.clone(),
-            target_dir: None,
-        })
+        Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None })
     }
 
     fn solve(&self, graph: CallGraph) -> Result<Analysis, Failure> {
-        let config = self
-            .config_path
-            .as_deref()
-            .map(portable_name)
-            .unwrap_or_default();
-        let partners = Partners {
-            config,
-            hosts: self.config.net_partners.clone(),
-        };
-        Ok(Analysis::solve_with(
-            store::chain(graph, &self.config.deps)?,
-            partners,
-        ))
+        let config = self.config_path.as_deref().map(portable_name).unwrap_or_default();
+        let partners = Partners { config, hosts: self.config.net_partners.clone() };
+        Ok(Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners))
     }
 
     /// The project as it was at a git revision, built with today's settings.
     pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<Analysis, Failure> {
         let Some(target_dir) = &current.target_dir else {
-            return Err(Failure::message(
-                "--against needs a Rust project to build, and reports were named instead",
-            ));
+            return Err(Failure::message("--against needs a Rust project to build, and reports were named instead"));
         };
         let checkout = revision::check_out(&current.root, name, target_dir)?;
         // The lockfile may be today's, which the old manifests are free to change.
-        let cargo = Cargo {
-            manifest_path: Some(checkout.root.join("Cargo.toml")),
-            locked: false,
-            ..self.cargo.clone()
-        };
+        let cargo =
+            Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
         let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir));
         self.solve(
             built
-                .map_err(|error| {
-                    Failure::Build(format!(
-                        "{error}\nerror: revision `{name}` could not be analysed"
-                    ))
-                })?
+                .map_err(|error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed")))?
                 .graph,
         )
     }
 
     /// The policy that the flag, the variable or the config names.
     pub fn named_policy(&self, flag: Option<&Path>) -> Result<Option<Policy>, Failure> {
-        flag.or(self.config.policy.as_deref())
-            .map(load_policy)
-            .transpose()
+        flag.or(self.config.policy.as_deref()).map(load_policy).transpose()
     }
 
     /// The named policy, or else the project's own.
     pub fn any_policy(&self, flag: Option<&Path>) -> Result<Option<Policy>, Failure> {
         match self.named_policy(flag)? {
-            None => store::find_above(&self.dir, DEFAULT_POLICY)
-                .map(|path| load_policy(&tidy(&path)))
-                .transpose(),
+            None => store::find_above(&self.dir, DEFAULT_POLICY).map(|path| load_policy(&tidy(&path))).transpose(),
             named => Ok(named),
         }
     }
@@ -266,8 +185,7 @@ impl Project {
 
     /// Where the baseline is, or should go.
     pub fn baseline_locator(&self, flag: Option<&Path>, root: &Path) -> PathBuf {
-        flag.or(self.config.baseline.as_deref())
-            .map_or_else(|| tidy(&root.join(DEFAULT_BASELINE)), Path::to_path_buf)
+        flag.or(self.config.baseline.as_deref()).map_or_else(|| tidy(&root.join(DEFAULT_BASELINE)), Path::to_path_buf)
     }
 
     /// A gate with the project's switches, and nothing yet to hold a program to.
@@ -294,24 +212,14 @@ pub fn load_baseline(locator: &Path) -> Result<Analysis, Failure> {
 pub fn draft_policy(path: &Path) -> Result<Draft, Failure> {
     let text = store::read(path)?;
     let config_path = config_path(&crate::files::resolve(path));
-    let config = config_path
-        .as_deref()
-        .map(store::load_config)
-        .transpose()?
-        .unwrap_or_default();
+    let config = config_path.as_deref().map(store::load_config).transpose()?.unwrap_or_default();
     let mut draft = Draft::parse(&text, &config.aliases);
     draft.policy.source = path.display().to_string();
-    draft.policy.aliases_source = config_path
-        .as_deref()
-        .map(portable_name)
-        .unwrap_or_default();
+    draft.policy.aliases_source = config_path.as_deref().map(portable_name).unwrap_or_default();
     Ok(draft)
 }
 
 fn load_policy(path: &Path) -> Result<Policy, Failure> {
     let policy = draft_policy(path)?.into_policy();
-    policy.map_err(|error| Failure::Lines {
-        file: path.display().to_string(),
-        errors: error.errors,
-    })
+    policy.map_err(|error| Failure::Lines { file: path.display().to_string(), errors: error.errors })
 }

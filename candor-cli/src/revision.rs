@@ -19,13 +19,9 @@ pub struct Checkout {
 }
 
 fn run(command: &mut Command) -> Result<String, String> {
-    let output = command
-        .output()
-        .map_err(|error| format!("cannot run git: {error}"))?;
+    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
     match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout)
-            .trim_end_matches('\n')
-            .into()),
+        true => Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into()),
         false => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
     }
 }
@@ -38,28 +34,17 @@ fn git(repository: &Path) -> Command {
 
 /// Lays out revision `name` of the repository around `root`, below `target_dir`.
 pub fn check_out(root: &Path, name: &str, target_dir: &Path) -> Result<Checkout, Failure> {
-    let failed =
-        |problem: String| Failure::message(format!("cannot read revision `{name}`: {problem}"));
+    let failed = |problem: String| Failure::message(format!("cannot read revision `{name}`: {problem}"));
     let top = PathBuf::from(run(git(root).args(["rev-parse", "--show-toplevel"])).map_err(failed)?);
     let inside = run(git(root).args(["rev-parse", "--show-prefix"])).map_err(failed)?;
-    let commit = run(git(root).args([
-        "rev-parse",
-        "--verify",
-        "--quiet",
-        "--end-of-options",
-        &format!("{name}^{{commit}}"),
-    ]))
-    .map_err(|_| failed("git does not know it; in CI, fetch it first (`fetch-depth: 0`)".into()))?;
+    let commit =
+        run(git(root).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]))
+            .map_err(|_| failed("git does not know it; in CI, fetch it first (`fetch-depth: 0`)".into()))?;
 
     let home = target_dir.join("candor-against");
-    let unwritable = |error| Failure::Write {
-        path: home.clone(),
-        error,
-    };
+    let unwritable = |error| Failure::Write { path: home.clone(), error };
     fs::create_dir_all(&home).map_err(unwritable)?;
-    let lock = fs::File::create(home.join("lock"))
-        .and_then(|file| file.lock().map(|()| file))
-        .map_err(unwritable)?;
+    let lock = fs::File::create(home.join("lock")).and_then(|file| file.lock().map(|()| file)).map_err(unwritable)?;
     let (tree, stamp) = (home.join(TREE), home.join("commit"));
     let old_root = tree.join(&inside);
     if !fs::read_to_string(&stamp).is_ok_and(|known| known == commit) || !tree.exists() {
@@ -69,10 +54,7 @@ pub fn check_out(root: &Path, name: &str, target_dir: &Path) -> Result<Checkout,
         }
         export(top, commit.clone(), tree, &home.join("index")).map_err(failed)?;
         // Without a committed lockfile, today's keeps the dependencies the same, and already built.
-        if old_root.is_dir()
-            && !old_root.join("Cargo.lock").exists()
-            && root.join("Cargo.lock").exists()
-        {
+        if old_root.is_dir() && !old_root.join("Cargo.lock").exists() && root.join("Cargo.lock").exists() {
             fs::copy(root.join("Cargo.lock"), old_root.join("Cargo.lock")).map_err(unwritable)?;
         }
         fs::write(&stamp, commit).map_err(unwritable)?;
@@ -80,10 +62,7 @@ pub fn check_out(root: &Path, name: &str, target_dir: &Path) -> Result<Checkout,
     if !old_root.join("Cargo.toml").exists() {
         return Err(failed(format!("it has no {inside}Cargo.toml")));
     }
-    Ok(Checkout {
-        root: old_root,
-        _lock: lock,
-    })
+    Ok(Checkout { root: old_root, _lock: lock })
 }
 
 /// Writes a commit and its submodules through an index of our own. `git archive` would leave out
@@ -102,18 +81,12 @@ fn export(repository: PathBuf, commit: String, into: PathBuf, index: &Path) -> R
             command
         };
         run(with_index().args(["read-tree", &commit]))?;
-        run(with_index()
-            .args(["checkout-index", "--all", "--force"])
-            .arg(format!("--prefix={}/", into.display())))?;
+        run(with_index().args(["checkout-index", "--all", "--force"]).arg(format!("--prefix={}/", into.display())))?;
         let listing = run(git(&repository).args(["ls-tree", "-r", "-z", &commit]))?;
-        let submodules = listing
-            .split('\0')
-            .filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE)?.split_once('\t'));
+        let submodules = listing.split('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE)?.split_once('\t'));
         // One that is not checked out today plays no part in today's build either.
         let present = submodules.filter(|(_, path)| repository.join(path).join(".git").exists());
-        pending.extend(
-            present.map(|(commit, path)| (repository.join(path), commit.into(), into.join(path))),
-        );
+        pending.extend(present.map(|(commit, path)| (repository.join(path), commit.into(), into.join(path))));
     }
     Ok(())
 }

@@ -13,14 +13,8 @@ use candor_core::store;
 use crate::failure::Failure;
 use crate::{files, output, project};
 
-const INPUT_VARIABLES: [&str; 6] = [
-    "CANDOR_POLICY",
-    "CANDOR_BASELINE",
-    "CANDOR_DEPS",
-    "CANDOR_RULES",
-    "CANDOR_CONFIG",
-    "CANDOR_REPORT",
-];
+const INPUT_VARIABLES: [&str; 6] =
+    ["CANDOR_POLICY", "CANDOR_BASELINE", "CANDOR_DEPS", "CANDOR_RULES", "CANDOR_CONFIG", "CANDOR_REPORT"];
 const GATES: [&str; 4] = ["scan", "policy", "guard", "gate"];
 
 #[derive(Default)]
@@ -44,28 +38,17 @@ pub struct Sinks {
 
 impl Sinks {
     pub fn new(words: &[OsString]) -> Sinks {
-        let verb = words
-            .first()
-            .and_then(|word| word.to_str())
-            .unwrap_or_default();
-        let mut sinks = Sinks {
-            is_scan: verb == "scan",
-            is_gate: GATES.contains(&verb),
-            ..Sinks::default()
-        };
+        let verb = words.first().and_then(|word| word.to_str()).unwrap_or_default();
+        let mut sinks = Sinks { is_scan: verb == "scan", is_gate: GATES.contains(&verb), ..Sinks::default() };
         let mut rest = words.iter().skip(1).peekable();
         while let Some(word) = rest.next() {
             let text = word.to_string_lossy();
-            let (flag, attached) = text
-                .split_once('=')
-                .map_or((&*text, None), |(flag, value)| {
-                    (flag, Some(PathBuf::from(value)))
-                });
+            let (flag, attached) =
+                text.split_once('=').map_or((&*text, None), |(flag, value)| (flag, Some(PathBuf::from(value))));
             let mut value = || {
-                attached.clone().or_else(|| {
-                    rest.next_if(|next| !next.to_string_lossy().starts_with("--"))
-                        .map(PathBuf::from)
-                })
+                attached
+                    .clone()
+                    .or_else(|| rest.next_if(|next| !next.to_string_lossy().starts_with("--")).map(PathBuf::from))
             };
             match flag {
                 "--json" => sinks.json = true,
@@ -98,59 +81,28 @@ impl Sinks {
             .filter(|path| self.is_input(path) || is_source(&files::resolve(path)))
             .cloned()
             .collect();
-        self.verdict_files
-            .retain(|path| self.is_gate && !clashes.contains(path));
+        self.verdict_files.retain(|path| self.is_gate && !clashes.contains(path));
         let overwritten = |prefix: &PathBuf| {
-            store::reports_under(prefix)
-                .unwrap_or_default()
-                .iter()
-                .any(|report| self.is_input(report))
+            store::reports_under(prefix).unwrap_or_default().iter().any(|report| self.is_input(report))
         };
-        clashes.extend(
-            self.prefixes
-                .iter()
-                .filter(|prefix| overwritten(prefix))
-                .cloned()
-                .collect::<Vec<_>>(),
-        );
+        clashes.extend(self.prefixes.iter().filter(|prefix| overwritten(prefix)).cloned().collect::<Vec<_>>());
         self.prefixes.retain(|prefix| !clashes.contains(prefix));
 
         let pending = Refusal::new("the run did not finish");
-        for path in self
-            .verdict_files
-            .iter()
-            .filter(|path| !files::is_stream(path))
-        {
+        for path in self.verdict_files.iter().filter(|path| !files::is_stream(path)) {
             files::write(path, |file| output::write_json(file, &pending))?;
         }
         if let Some(path) = clashes.first() {
             return Err(also_an_input(path));
         }
-        let distinct = |paths: &BTreeSet<PathBuf>| {
-            paths
-                .iter()
-                .map(|path| files::resolve(path))
-                .collect::<BTreeSet<_>>()
-                .len()
-        };
+        let distinct =
+            |paths: &BTreeSet<PathBuf>| paths.iter().map(|path| files::resolve(path)).collect::<BTreeSet<_>>().len();
         let problems = [
-            (
-                distinct(&self.verdict_files) + usize::from(self.dash) > 1,
-                "--gate-json is given two different values",
-            ),
-            (
-                distinct(&self.prefixes) > 1,
-                "--out is given two different values",
-            ),
-            (
-                self.json && self.dash,
-                "--json and `--gate-json -` would both write to standard output",
-            ),
+            (distinct(&self.verdict_files) + usize::from(self.dash) > 1, "--gate-json is given two different values"),
+            (distinct(&self.prefixes) > 1, "--out is given two different values"),
+            (self.json && self.dash, "--json and `--gate-json -` would both write to standard output"),
         ];
-        problems
-            .into_iter()
-            .find(|&(holds, _)| holds)
-            .map_or(Ok(()), |(_, problem)| Err(Failure::message(problem)))
+        problems.into_iter().find(|&(holds, _)| holds).map_or(Ok(()), |(_, problem)| Err(Failure::message(problem)))
     }
 
     /// Whether the verdict's JSON takes standard output.
@@ -168,15 +120,8 @@ impl Sinks {
             self.reports_written();
             return Err(also_an_input(path));
         }
-        match self
-            .verdict_files
-            .iter()
-            .any(|file| files::resolve(file) == files::resolve(path))
-        {
-            true => Err(Failure::message(format!(
-                "{} would hold both a report and the verdict",
-                path.display()
-            ))),
+        match self.verdict_files.iter().any(|file| files::resolve(file) == files::resolve(path)) {
+            true => Err(Failure::message(format!("{} would hold both a report and the verdict", path.display()))),
             false => Ok(()),
         }
     }
@@ -207,10 +152,7 @@ impl Sinks {
             .collect();
         for prefix in &self.prefixes {
             let reports = store::reports_under(prefix).unwrap_or_default();
-            for (path, old) in reports
-                .iter()
-                .filter_map(|path| Some((path, files::envelope(path)?)))
-            {
+            for (path, old) in reports.iter().filter_map(|path| Some((path, files::envelope(path)?))) {
                 results.push(files::write(path, |file| {
                     output::write_json(file, &Report::stub(&old.package, ".", summary))
                 }));
@@ -229,9 +171,7 @@ impl Sinks {
                     .map_or(".".into(), |dir| files::tidy(dir).display().to_string()),
                 reason: summary.into(),
             };
-            results.push(files::write(&store::refusal_marker(prefix), |file| {
-                output::write_json(file, &marker)
-            }));
+            results.push(files::write(&store::refusal_marker(prefix), |file| output::write_json(file, &marker)));
         }
         if !self.printed && self.prints_verdict() {
             results.push(output::json(refusal));
@@ -254,56 +194,30 @@ impl Sinks {
     fn find_inputs(&self) -> BTreeSet<PathBuf> {
         let words = |text: &str| -> Vec<PathBuf> {
             let parts = text.split(|c: char| c.is_whitespace() || ",:".contains(c));
-            parts
-                .chain([text.trim()])
-                .filter(|word| !word.is_empty())
-                .map(PathBuf::from)
-                .collect()
+            parts.chain([text.trim()]).filter(|word| !word.is_empty()).map(PathBuf::from).collect()
         };
-        let variables = INPUT_VARIABLES
-            .iter()
-            .filter_map(|name| std::env::var(name).ok());
+        let variables = INPUT_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
         let mut locators: Vec<PathBuf> = variables.flat_map(|value| words(&value)).collect();
-        let starts: Vec<PathBuf> = self
-            .named
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([Path::new(".")])
-            .map(files::resolve)
-            .collect();
+        let starts: Vec<PathBuf> =
+            self.named.iter().map(PathBuf::as_path).chain([Path::new(".")]).map(files::resolve).collect();
         for start in &starts {
             locators.extend(store::find_above(start, project::DEFAULT_POLICY));
             let Some(config) = project::config_path(start) else {
                 continue;
             };
             let text = store::read(&config).unwrap_or_default();
-            let values = text.lines().filter_map(|line| {
-                Some(
-                    line.split('#')
-                        .next()?
-                        .trim()
-                        .split_once(char::is_whitespace)?
-                        .1,
-                )
-            });
-            locators.extend(
-                values
-                    .flat_map(words)
-                    .map(|word| store::config_base(&config).join(word)),
-            );
+            let values =
+                text.lines().filter_map(|line| Some(line.split('#').next()?.trim().split_once(char::is_whitespace)?.1));
+            locators.extend(values.flat_map(words).map(|word| store::config_base(&config).join(word)));
             locators.push(config);
         }
         if self.is_scan {
             // A scan's directory stands for the reports that it writes, not for any that it reads.
             locators.extend(self.named.iter().filter(|path| !path.is_dir()).cloned());
         } else {
-            let homes = starts
-                .iter()
-                .filter_map(|start| store::find_above(start, ".candor"));
+            let homes = starts.iter().filter_map(|start| store::find_above(start, ".candor"));
             locators.extend(
-                homes
-                    .flat_map(|home| ["report", "baseline"].map(|name| home.join(name)))
-                    .chain(self.named.clone()),
+                homes.flat_map(|home| ["report", "baseline"].map(|name| home.join(name))).chain(self.named.clone()),
             );
         }
         let mut found: Vec<_> = locators
@@ -311,24 +225,11 @@ impl Sinks {
             .filter_map(|locator| store::locate(locator).ok())
             .flat_map(|(_, reports)| reports)
             .collect();
-        found.extend(
-            found
-                .clone()
-                .iter()
-                .map(|report| store::sidecar(report))
-                .chain(locators),
-        );
-        found
-            .iter()
-            .filter(|path| path.is_file())
-            .map(|path| files::resolve(path))
-            .collect()
+        found.extend(found.clone().iter().map(|report| store::sidecar(report)).chain(locators));
+        found.iter().filter(|path| path.is_file()).map(|path| files::resolve(path)).collect()
     }
 }
 
 fn also_an_input(path: &Path) -> Failure {
-    Failure::message(format!(
-        "{} is both an input and an output; it was left as it is",
-        path.display()
-    ))
+    Failure::message(format!("{} is both an input and an output; it was left as it is", path.display()))
 }

@@ -49,27 +49,15 @@ type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
 
 /// The keys that a variable can override: `CANDOR_` and the key in capitals, with `_` for `-`.
 const SETTINGS: [(&str, Setter); 9] = [
-    ("policy", |config, value, base| {
-        path(value, base).map(|path| config.policy = Some(path))
-    }),
-    ("baseline", |config, value, base| {
-        path(value, base).map(|path| config.baseline = Some(path))
-    }),
-    ("rules", |config, value, base| {
-        path(value, base).map(|path| config.rules = Some(path))
-    }),
+    ("policy", |config, value, base| path(value, base).map(|path| config.policy = Some(path))),
+    ("baseline", |config, value, base| path(value, base).map(|path| config.baseline = Some(path))),
+    ("rules", |config, value, base| path(value, base).map(|path| config.rules = Some(path))),
     ("deps", |config, value, base| {
-        config
-            .deps
-            .extend(path_list(value).map(|path| base.join(path)));
+        config.deps.extend(path_list(value).map(|path| base.join(path)));
         Ok(())
     }),
-    ("unknown-ratchet", |config, value, _| {
-        switch(value).map(|on| config.unknown_ratchet = on)
-    }),
-    ("allow-unmatched", |config, value, _| {
-        switch(value).map(|on| config.allow_unmatched = on)
-    }),
+    ("unknown-ratchet", |config, value, _| switch(value).map(|on| config.unknown_ratchet = on)),
+    ("allow-unmatched", |config, value, _| switch(value).map(|on| config.allow_unmatched = on)),
     ("strict", |_, value, _| unsupported(value)),
     ("no-ambient", |_, value, _| unsupported(value)),
     ("taint", |_, value, _| unsupported(value)),
@@ -78,17 +66,12 @@ const FILE_ONLY: [&str; 3] = ["unknown-alias", "net-partner", "engine"];
 const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
 
 fn path(value: &str, base: &Path) -> Result<PathBuf, String> {
-    if value.is_empty() {
-        Err("it needs a path, and is empty".into())
-    } else {
-        Ok(base.join(value))
-    }
+    if value.is_empty() { Err("it needs a path, and is empty".into()) } else { Ok(base.join(value)) }
 }
 
 fn path_list(value: &str) -> impl Iterator<Item = &str> {
     // On Windows a colon follows a drive letter.
-    let separator =
-        |c: char| c.is_whitespace() || c == ',' || c == if cfg!(windows) { ';' } else { ':' };
+    let separator = |c: char| c.is_whitespace() || c == ',' || c == if cfg!(windows) { ';' } else { ':' };
     value.split(separator).filter(|path| !path.is_empty())
 }
 
@@ -102,11 +85,7 @@ fn switch(value: &str) -> Result<bool, String> {
 
 /// Ignoring a gate that was asked for would pass code that it should fail.
 fn unsupported(value: &str) -> Result<(), String> {
-    if switch(value) == Ok(false) {
-        Ok(())
-    } else {
-        Err("this release does not have that mode".into())
-    }
+    if switch(value) == Ok(false) { Ok(()) } else { Err("this release does not have that mode".into()) }
 }
 
 impl Config {
@@ -121,26 +100,17 @@ impl Config {
             };
             let start = rest.first().map_or(line.text.len(), |word| word.at);
             let value = &line.text[start..];
-            let span = if value.is_empty() {
-                key.span()
-            } else {
-                start..line.text.len()
-            };
-            let bad = |problem: String| {
-                line.error(span.clone(), format!("`{}`: {problem}", key.text), None)
-            };
+            let span = if value.is_empty() { key.span() } else { start..line.text.len() };
+            let bad = |problem: String| line.error(span.clone(), format!("`{}`: {problem}", key.text), None);
             if value.starts_with('=') {
                 return Err(bad("a line is `key value`, with no `=`".into()));
             }
             match key.text.to_ascii_lowercase().as_str() {
-                "unknown-alias" => config
-                    .add_alias(value)
-                    .unwrap_or_else(|problem| config.warnings.push(bad(problem))),
+                "unknown-alias" => config.add_alias(value).unwrap_or_else(|problem| config.warnings.push(bad(problem))),
                 "net-partner" => config.net_partners.push(partner(rest).map_err(bad)?),
                 "engine" => config.pin_engine(rest).map_err(bad)?,
                 name => {
-                    let Some(&(name, set)) = SETTINGS.iter().find(|(known, _)| *known == name)
-                    else {
+                    let Some(&(name, set)) = SETTINGS.iter().find(|(known, _)| *known == name) else {
                         return Err(unknown_key(&line, *key));
                     };
                     match seen.insert(name, (line.number, value.into())) {
@@ -156,10 +126,7 @@ impl Config {
     }
 
     /// Lets the variables that `lookup` finds override the file. Their paths stay as they are.
-    pub fn apply_variables(
-        &mut self,
-        lookup: impl Fn(&str) -> Option<String>,
-    ) -> Result<(), VariableError> {
+    pub fn apply_variables(&mut self, lookup: impl Fn(&str) -> Option<String>) -> Result<(), VariableError> {
         for (key, set) in SETTINGS {
             let variable = format!("CANDOR_{}", key.to_uppercase().replace('-', "_"));
             let Some(value) = lookup(&variable) else {
@@ -167,25 +134,18 @@ impl Config {
             };
             let names_paths = ["policy", "baseline", "rules", "deps"].contains(&key);
             // A bare key is on, but an empty variable is how scripts say off.
-            let value = if value.is_empty() && !names_paths {
-                "false"
-            } else {
-                &value
-            };
+            let value = if value.is_empty() && !names_paths { "false" } else { &value };
             if key == "deps" {
                 self.deps.clear();
             }
-            set(self, value, Path::new(""))
-                .map_err(|problem| VariableError { variable, problem })?;
+            set(self, value, Path::new("")).map_err(|problem| VariableError { variable, problem })?;
         }
         Ok(())
     }
 
     /// The pinned release, if this is another one.
     pub fn unmet_engine_pin(&self) -> Option<&str> {
-        self.engine
-            .as_deref()
-            .filter(|pin| VERSION.strip_prefix("cargo-candor-") != Some(pin))
+        self.engine.as_deref().filter(|pin| VERSION.strip_prefix("cargo-candor-") != Some(pin))
     }
 
     fn add_alias(&mut self, value: &str) -> Result<(), String> {
@@ -196,12 +156,7 @@ impl Config {
         }
         let mut classes = Vec::new();
         for word in list.split(',').map(str::trim) {
-            let unknown = || {
-                format!(
-                    "`{word}` is not a reason class{}",
-                    suggest::hint(word, &ReasonClass::WORDS)
-                )
-            };
+            let unknown = || format!("`{word}` is not a reason class{}", suggest::hint(word, &ReasonClass::WORDS));
             classes.extend(ReasonClass::expand(word).ok_or_else(unknown)?);
         }
         classes.sort_unstable();
@@ -237,20 +192,12 @@ fn partner(words: &[Word<'_>]) -> Result<String, String> {
 }
 
 fn unknown_key(line: &SourceLine, key: Word<'_>) -> LineError {
-    let keys: Vec<&str> = SETTINGS
-        .iter()
-        .map(|(key, _)| *key)
-        .chain(FILE_ONLY)
-        .collect();
+    let keys: Vec<&str> = SETTINGS.iter().map(|(key, _)| *key).chain(FILE_ONLY).collect();
     let is_rule = key.text.parse::<crate::Effect>().is_ok();
     let help = if is_rule {
         "this looks like a rules file: name it in CANDOR_RULES".into()
     } else {
         suggest::advice(key.text, &keys)
     };
-    line.error(
-        key.span(),
-        format!("`{}` is not a config key", key.text),
-        help,
-    )
+    line.error(key.span(), format!("`{}` is not a config key", key.text), help)
 }

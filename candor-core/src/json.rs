@@ -16,16 +16,9 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
     let text = without_bom(text);
     serde_json::from_str(text).map_err(|error| {
         // Tracking the path is slow, so only input that is known to be bad pays for it.
-        let again =
-            serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
-        let path = again
-            .err()
-            .map(|e| e.path().to_string())
-            .filter(|path| path != "." && path != "?");
-        Fault {
-            place: path.unwrap_or_else(|| "the top level".into()),
-            problem: error.to_string(),
-        }
+        let again = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text));
+        let path = again.err().map(|e| e.path().to_string()).filter(|path| path != "." && path != "?");
+        Fault { place: path.unwrap_or_else(|| "the top level".into()), problem: error.to_string() }
     })
 }
 

@@ -48,12 +48,10 @@ mod suggest;
 mod surface;
 
 pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfaces};
-pub use effect::{
-    Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass,
-};
+pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass};
 pub use graph::{
-    Build, CallGraph, Edge, EdgeKind, Excluded, FileId, Function, FunctionId, GraphBuilder,
-    GraphDocument, GraphError, Location, NodeId, Package, PackageId, Place, Site, Unanalyzed, What,
+    Build, CallGraph, Edge, EdgeKind, Excluded, FileId, Function, FunctionId, GraphBuilder, GraphDocument, GraphError,
+    Location, NodeId, Package, PackageId, Place, Site, Unanalyzed, What,
 };
 pub use lines::{LineError, SourceLine};
 pub use names::Scope;

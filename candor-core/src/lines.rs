@@ -46,15 +46,10 @@ fn is_space(c: char) -> bool {
 
 /// The lines that hold more than a comment. A line ends at LF, CRLF or CR.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = SourceLine> {
-    let all = without_bom(text)
-        .split('\n')
-        .flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
+    let all = without_bom(text).split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
     (1..).zip(all).filter_map(|(number, line)| {
         let text = line.split('#').next()?.trim_matches(is_space);
-        (!text.is_empty()).then(|| SourceLine {
-            number,
-            text: text.into(),
-        })
+        (!text.is_empty()).then(|| SourceLine { number, text: text.into() })
     })
 }
 
@@ -65,11 +60,7 @@ impl SourceLine {
             *next = word.span().end + 1;
             Some(word)
         };
-        self.text
-            .split(is_space)
-            .scan(0, place)
-            .filter(|word| !word.text.is_empty())
-            .collect()
+        self.text.split(is_space).scan(0, place).filter(|word| !word.text.is_empty()).collect()
     }
 
     pub(crate) fn error(
@@ -78,11 +69,6 @@ impl SourceLine {
         message: impl Into<String>,
         help: impl Into<Option<String>>,
     ) -> LineError {
-        LineError {
-            line: self.clone(),
-            span,
-            message: message.into(),
-            help: help.into(),
-        }
+        LineError { line: self.clone(), span, message: message.into(), help: help.into() }
     }
 }

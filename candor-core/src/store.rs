@@ -8,15 +8,7 @@ use crate::report::{Dependencies, RefusalMarker, ReportError, ReportText};
 use crate::{Analysis, CallGraph, LineError, json};
 
 /// The last name segments that mark a file as something other than a report.
-const RESERVED: [&str; 7] = [
-    "callgraph",
-    "hierarchy",
-    "calibrated",
-    "layerreach",
-    "locs",
-    "gate",
-    "refused",
-];
+const RESERVED: [&str; 7] = ["callgraph", "hierarchy", "calibrated", "layerreach", "locs", "gate", "refused"];
 
 /// Why a file could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -64,19 +56,12 @@ pub enum Depth {
 
 /// Reads a text file.
 pub fn read(path: &Path) -> Result<String, LoadError> {
-    fs::read_to_string(path).map_err(|error| LoadError::Io {
-        path: path.into(),
-        error,
-    })
+    fs::read_to_string(path).map_err(|error| LoadError::Io { path: path.into(), error })
 }
 
 fn read_if_present(path: &Path) -> Result<Option<String>, LoadError> {
     match read(path) {
-        Err(LoadError::Io { error, .. })
-            if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() =>
-        {
-            Ok(None)
-        }
+        Err(LoadError::Io { error, .. }) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
         other => other.map(Some),
     }
 }
@@ -99,50 +84,32 @@ pub fn refusal_marker(prefix: &Path) -> PathBuf {
 }
 
 fn is_json(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "json")
+    path.extension().is_some_and(|extension| extension == "json")
 }
 
 fn is_reserved(path: &Path) -> bool {
-    let kind = path
-        .file_stem()
-        .map(Path::new)
-        .and_then(Path::extension)
-        .and_then(|kind| kind.to_str());
+    let kind = path.file_stem().map(Path::new).and_then(Path::extension).and_then(|kind| kind.to_str());
     kind.is_some_and(|kind| RESERVED.contains(&kind) || kind.starts_with("encountered-"))
 }
 
 fn list(dir: &Path) -> Result<Vec<PathBuf>, LoadError> {
-    let readable = if dir.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        dir
-    };
-    let entries = fs::read_dir(readable)
-        .and_then(|all| all.map(|entry| Ok(dir.join(entry?.file_name()))).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(|error| LoadError::Io {
-        path: readable.into(),
-        error,
-    })?;
+    let readable = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
+    let entries = fs::read_dir(readable).and_then(|all| all.map(|entry| Ok(dir.join(entry?.file_name()))).collect());
+    let mut paths: Vec<PathBuf> = entries.map_err(|error| LoadError::Io { path: readable.into(), error })?;
     paths.sort();
     Ok(paths)
 }
 
 /// The report files named `<prefix>.<a>.<b>.json`, sorted.
 pub fn reports_under(prefix: &Path) -> Result<Vec<PathBuf>, LoadError> {
-    let (Some(dir), Some(stem)) = (
-        prefix.parent(),
-        prefix.file_name().and_then(|name| name.to_str()),
-    ) else {
+    let (Some(dir), Some(stem)) = (prefix.parent(), prefix.file_name().and_then(|name| name.to_str())) else {
         return Ok(Vec::new());
     };
     if !dir.as_os_str().is_empty() && !dir.is_dir() {
         return Ok(Vec::new());
     }
     let selected = |path: &PathBuf| {
-        let rest = path
-            .file_name()
-            .and_then(|name| name.to_str()?.strip_prefix(stem)?.strip_prefix('.'));
+        let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(stem)?.strip_prefix('.'));
         rest.is_some_and(|rest| rest.split('.').count() == 3) && is_json(path) && !is_reserved(path)
     };
     Ok(list(dir)?.into_iter().filter(selected).collect())
@@ -157,20 +124,10 @@ pub fn names_one_file(locator: &Path) -> bool {
 /// `.candor/report`, a path ending in `.json` for that one file, and anything else is a prefix.
 pub fn locate(locator: &Path) -> Result<(PathBuf, Vec<PathBuf>), LoadError> {
     if names_one_file(locator) {
-        let prefix = locator
-            .with_extension("")
-            .with_extension("")
-            .with_extension("");
-        return Ok((
-            prefix,
-            Vec::from_iter(locator.exists().then(|| locator.into())),
-        ));
+        let prefix = locator.with_extension("").with_extension("").with_extension("");
+        return Ok((prefix, Vec::from_iter(locator.exists().then(|| locator.into()))));
     }
-    let prefix = if locator.is_dir() {
-        locator.join(".candor/report")
-    } else {
-        locator.into()
-    };
+    let prefix = if locator.is_dir() { locator.join(".candor/report") } else { locator.into() };
     reports_under(&prefix).map(|files| (prefix, files))
 }
 
@@ -182,24 +139,12 @@ struct ReportFile {
 
 impl ReportFile {
     fn read(path: &Path, depth: Depth) -> Result<ReportFile, LoadError> {
-        let callgraph = if depth != Depth::Entries {
-            read_if_present(&sidecar(path))?
-        } else {
-            None
-        };
-        Ok(ReportFile {
-            source: path.display().to_string(),
-            report: read(path)?,
-            callgraph,
-        })
+        let callgraph = if depth != Depth::Entries { read_if_present(&sidecar(path))? } else { None };
+        Ok(ReportFile { source: path.display().to_string(), report: read(path)?, callgraph })
     }
 
     fn text(&self) -> ReportText<'_> {
-        ReportText {
-            source: &self.source,
-            report: &self.report,
-            callgraph: self.callgraph.as_deref(),
-        }
+        ReportText { source: &self.source, report: &self.report, callgraph: self.callgraph.as_deref() }
     }
 }
 
@@ -207,31 +152,20 @@ impl ReportFile {
 pub fn load(locator: &Path, depth: Depth) -> Result<Analysis, LoadError> {
     let (prefix, paths) = locate(locator)?;
     let marker = read_if_present(&refusal_marker(&prefix))?;
-    let refusal = marker.map(|text| {
-        json::parse::<RefusalMarker>(&text).map_or("its marker is corrupt".into(), |m| m.reason)
-    });
+    let refusal =
+        marker.map(|text| json::parse::<RefusalMarker>(&text).map_or("its marker is corrupt".into(), |m| m.reason));
     if paths.is_empty() {
-        return Err(LoadError::NoReport {
-            locator: locator.into(),
-            refusal,
-        });
+        return Err(LoadError::NoReport { locator: locator.into(), refusal });
     }
-    let files = paths
-        .iter()
-        .map(|path| ReportFile::read(path, depth))
-        .collect::<Result<Vec<_>, _>>()?;
+    let files = paths.iter().map(|path| ReportFile::read(path, depth)).collect::<Result<Vec<_>, _>>()?;
     let mut analysis = Analysis::read(files.iter().map(ReportFile::text), depth == Depth::Names)?;
-    analysis
-        .stated
-        .iter_mut()
-        .for_each(|stated| stated.refusals.extend(refusal.clone()));
+    analysis.stated.iter_mut().for_each(|stated| stated.refusals.extend(refusal.clone()));
     Ok(analysis)
 }
 
 /// The files of `paths`, and the JSON files below those that are directories.
 fn chained_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, LoadError> {
-    let (mut dirs, mut files): (Vec<PathBuf>, Vec<PathBuf>) =
-        paths.iter().cloned().partition(|path| path.is_dir());
+    let (mut dirs, mut files): (Vec<PathBuf>, Vec<PathBuf>) = paths.iter().cloned().partition(|path| path.is_dir());
     while let Some(dir) = dirs.pop() {
         for path in list(&dir)? {
             // A link to a directory could lead round in a circle.
@@ -250,36 +184,24 @@ pub fn chain(graph: CallGraph, paths: &[PathBuf]) -> Result<CallGraph, LoadError
     if paths.is_empty() {
         return Ok(graph);
     }
-    let files = chained_files(paths)?
-        .into_iter()
-        .map(|path| ReportFile::read(&path, Depth::CallGraph));
+    let files = chained_files(paths)?.into_iter().map(|path| ReportFile::read(&path, Depth::CallGraph));
     let files = files.collect::<Result<Vec<_>, _>>()?;
-    Ok(Dependencies::read(files.iter().map(ReportFile::text))?
-        .apply(graph)
-        .map_err(ReportError::from)?)
+    Ok(Dependencies::read(files.iter().map(ReportFile::text))?.apply(graph).map_err(ReportError::from)?)
 }
 
 /// The nearest `<relative>` at or above `start`, which should be absolute.
 pub fn find_above(start: &Path, relative: &str) -> Option<PathBuf> {
-    start
-        .ancestors()
-        .map(|dir| dir.join(relative))
-        .find(|path| path.symlink_metadata().is_ok())
+    start.ancestors().map(|dir| dir.join(relative)).find(|path| path.symlink_metadata().is_ok())
 }
 
 /// Where a config's relative paths start: at the directory that holds `.candor/`, or at the file's
 /// own directory if it lies elsewhere.
 pub fn config_base(config: &Path) -> &Path {
     let dir = config.parent().unwrap_or(Path::new(""));
-    dir.parent()
-        .filter(|_| dir.ends_with(".candor"))
-        .unwrap_or(dir)
+    dir.parent().filter(|_| dir.ends_with(".candor")).unwrap_or(dir)
 }
 
 /// Loads a config.
 pub fn load_config(path: &Path) -> Result<Config, LoadError> {
-    Config::parse(&read(path)?, config_base(path)).map_err(|error| LoadError::Config {
-        path: path.into(),
-        error,
-    })
+    Config::parse(&read(path)?, config_base(path)).map_err(|error| LoadError::Config { path: path.into(), error })
 }

@@ -2,29 +2,16 @@
 
 /// Up to `count` of the candidates that look like `word`, best first. Each candidate is a value
 /// and the text to compare. Letter case is ignored.
-pub(crate) fn closest<'t, T>(
-    word: &str,
-    candidates: impl Iterator<Item = (T, &'t str)>,
-    count: usize,
-) -> Vec<T> {
+pub(crate) fn closest<'t, T>(word: &str, candidates: impl Iterator<Item = (T, &'t str)>, count: usize) -> Vec<T> {
     let word = word.to_lowercase();
     let tolerance = word.chars().count().div_ceil(3).min(3);
     let mut near: Vec<(usize, &str, T)> = candidates
         .filter(|(_, text)| text.len().abs_diff(word.len()) <= tolerance)
-        .map(|(value, text)| {
-            (
-                strsim::osa_distance(&word, &text.to_lowercase()),
-                text,
-                value,
-            )
-        })
+        .map(|(value, text)| (strsim::osa_distance(&word, &text.to_lowercase()), text, value))
         .filter(|&(distance, ..)| distance <= tolerance)
         .collect();
     near.sort_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)));
-    near.into_iter()
-        .take(count)
-        .map(|(.., value)| value)
-        .collect()
+    near.into_iter().take(count).map(|(.., value)| value).collect()
 }
 
 pub(crate) fn likely<'t>(word: &str, accepted: &[&'t str]) -> Option<&'t str> {

@@ -15,11 +15,7 @@ use crate::render::snippet;
 pub fn run(verb: Advise) -> Result<Outcome, Failure> {
     let only_if = |strict: bool, outcome| if strict { outcome } else { Outcome::Passed };
     match verb {
-        Advise::Whatif {
-            function,
-            effect,
-            query: PolicyQuery { policy, query },
-        } => {
+        Advise::Whatif { function, effect, query: PolicyQuery { policy, query } } => {
             let project = Project::of_source(query.source)?;
             let policy = project.any_policy(policy.as_deref())?;
             let analysis = project.load(Depth::CallGraph)?.analysis;
@@ -30,29 +26,14 @@ pub fn run(verb: Advise) -> Result<Outcome, Failure> {
             }
             Ok(only_if(advice.outcome == Outcome::Violated, advice.outcome))
         }
-        Advise::Fix {
-            function,
-            effect,
-            query,
-        } => ask(query, Depth::Names, |style, analysis, _, policy| {
-            answer(
-                style,
-                analysis,
-                &gate::fix(analysis, policy, &function, effect)?,
-            )
-            .map(|()| Outcome::Passed)
+        Advise::Fix { function, effect, query } => ask(query, Depth::Names, |style, analysis, _, policy| {
+            answer(style, analysis, &gate::fix(analysis, policy, &function, effect)?).map(|()| Outcome::Passed)
         }),
-        Advise::FixGate { strict, query } => {
-            ask(query, Depth::Entries, |style, analysis, gate, _| {
-                let advice = gate.remedies(analysis);
-                answer(style, analysis, &advice).map(|()| only_if(strict, advice.outcome))
-            })
-        }
-        Advise::Unverified {
-            classes,
-            strict,
-            query,
-        } => ask(query, Depth::Entries, |style, analysis, gate, _| {
+        Advise::FixGate { strict, query } => ask(query, Depth::Entries, |style, analysis, gate, _| {
+            let advice = gate.remedies(analysis);
+            answer(style, analysis, &advice).map(|()| only_if(strict, advice.outcome))
+        }),
+        Advise::Unverified { classes, strict, query } => ask(query, Depth::Entries, |style, analysis, gate, _| {
             let advice = gate.unverified(analysis, &classes.class);
             answer(style, analysis, &advice).map(|()| only_if(strict, advice.outcome))
         }),
@@ -60,13 +41,8 @@ pub fn run(verb: Advise) -> Result<Outcome, Failure> {
             let draft = project::draft_policy(&file)?;
             // The listing is the reading that all engines share. A gate here refuses more.
             let mut page = Page::new(None);
-            let overlooked = draft
-                .problems
-                .iter()
-                .filter(|problem| problem.kind.is_none());
-            overlooked.for_each(|problem| {
-                page.styled(&snippet::warning(&draft.policy.source, &problem.error))
-            });
+            let overlooked = draft.problems.iter().filter(|problem| problem.kind.is_none());
+            overlooked.for_each(|problem| page.styled(&snippet::warning(&draft.policy.source, &problem.error)));
             page.print_aside();
             output::json(&draft.listing()).map(|()| Outcome::Passed)
         }
@@ -81,13 +57,5 @@ fn ask(
     let project = Project::of_source(query.source)?;
     let policy = project.policy(policy.as_deref())?;
     let analysis = project.load(depth)?.analysis;
-    question(
-        query.style,
-        &analysis,
-        Gate {
-            policy: Some(&policy),
-            ..project.gate()
-        },
-        &policy,
-    )
+    question(query.style, &analysis, Gate { policy: Some(&policy), ..project.gate() }, &policy)
 }

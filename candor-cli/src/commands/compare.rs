@@ -18,11 +18,7 @@ use crate::render::{self, count};
 
 pub fn run(verb: Compare) -> Result<Outcome, Failure> {
     match verb {
-        Compare::Snapshot {
-            prefix,
-            json,
-            program,
-        } => snapshot(prefix, json, program).map(|()| Outcome::Passed),
+        Compare::Snapshot { prefix, json, program } => snapshot(prefix, json, program).map(|()| Outcome::Passed),
         Compare::Diff { sides, format } => compare(sides, |style, current, comparison| {
             let diff = comparison.diff();
             if format == Some(DiffFormat::Markdown) {
@@ -37,11 +33,7 @@ pub fn run(verb: Compare) -> Result<Outcome, Failure> {
         Compare::Gains { sides, strict } => compare(sides, |style, current, comparison| {
             let gains = comparison.gains();
             answer(style, current, &gains)?;
-            Ok(if strict && !gains.gained.is_empty() {
-                Outcome::Violated
-            } else {
-                Outcome::Passed
-            })
+            Ok(if strict && !gains.gained.is_empty() { Outcome::Violated } else { Outcome::Passed })
         }),
     }
 }
@@ -63,11 +55,7 @@ fn compare(
     sides: Sides,
     question: impl FnOnce(Style, &Analysis, &Comparison<'_>) -> Result<Outcome, Failure>,
 ) -> Result<Outcome, Failure> {
-    let Sides {
-        mut locators,
-        against,
-        mut query,
-    } = sides;
+    let Sides { mut locators, against, mut query } = sides;
     let prefix = locators.pop();
     if let Some(current) = locators.pop()
         && (query.source.report.replace(current).is_some()
@@ -92,12 +80,7 @@ fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(),
     let project = Project::of_program(program, dir)?;
     let loaded = project.load(Depth::Names)?;
     let locator = project.baseline_locator(prefix.as_deref(), &loaded.root);
-    let reports: Vec<_> = loaded
-        .analysis
-        .reports()
-        .into_iter()
-        .map(PackageReport::into_baseline)
-        .collect();
+    let reports: Vec<_> = loaded.analysis.reports().into_iter().map(PackageReport::into_baseline).collect();
     let written = if store::names_one_file(&locator) {
         let Ok([report]) = <[_; 1]>::try_from(reports) else {
             return Err(Failure::message(format!(
@@ -114,17 +97,11 @@ fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(),
         files::write_report(&locator, &report.into_json())?;
         vec![locator.clone()]
     } else {
-        files::write_reports(
-            &store::locate(&locator)?.0,
-            reports,
-            project.is_whole(&loaded),
-        )?
+        files::write_reports(&store::locate(&locator)?.0, reports, project.is_whole(&loaded))?
     };
     let analyzed = loaded.analysis.analyzed_count();
     if json {
-        return output::json(
-            &serde_json::json!({ "analyzed": { "count": analyzed }, "reports": written }),
-        );
+        return output::json(&serde_json::json!({ "analyzed": { "count": analyzed }, "reports": written }));
     }
     let mut page = Page::new(None);
     page.line(format!(

@@ -19,32 +19,12 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Enforce::Scan(args) => scan(args, sinks),
         Enforce::Policy { file, gate } => policy(file, gate, sinks),
         Enforce::Gate(gate) => policy(None, gate, sinks),
-        Enforce::Guard {
-            prefix,
-            against,
-            verdict: args,
-            source,
-        } => {
+        Enforce::Guard { prefix, against, verdict: args, source } => {
             let project = Project::of_source(source)?;
             let current = project.load(Depth::Names)?;
-            let baseline = super::compare::baseline(
-                &project,
-                &current,
-                prefix.as_deref(),
-                against.as_deref(),
-            )?;
-            let gate = Gate {
-                baseline: Some(&baseline),
-                skip_findings: args.style.json,
-                ..project.gate()
-            };
-            announce(
-                gate,
-                &gate.judge(&current.analysis)?,
-                &current,
-                &args,
-                sinks,
-            )
+            let baseline = super::compare::baseline(&project, &current, prefix.as_deref(), against.as_deref())?;
+            let gate = Gate { baseline: Some(&baseline), skip_findings: args.style.json, ..project.gate() };
+            announce(gate, &gate.judge(&current.analysis)?, &current, &args, sinks)
         }
     }
 }
@@ -53,18 +33,11 @@ fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<
     let project = Project::of_source(args.source)?;
     let policy = project.policy(file.or(args.policy).as_deref())?;
     let loaded = project.load(Depth::Entries)?;
-    let gate = Gate {
-        policy: Some(&policy),
-        skip_findings: args.verdict.style.json,
-        ..project.gate()
-    };
+    let gate = Gate { policy: Some(&policy), skip_findings: args.verdict.style.json, ..project.gate() };
     let mut verdict = gate.judge(&loaded.analysis)?;
     // The verdict rests on the reports alone. Sidecars only spare a pure scope a false warning.
     if !verdict.zero_match.is_empty()
-        && let Some(Ok(fuller)) = project
-            .reports
-            .as_deref()
-            .map(|locator| store::load(locator, Depth::Names))
+        && let Some(Ok(fuller)) = project.reports.as_deref().map(|locator| store::load(locator, Depth::Names))
     {
         verdict.recheck_scopes(&fuller);
     }
@@ -83,35 +56,20 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         }
         (Some(_), _) => dir.clone(),
     };
-    let prefix = args
-        .out
-        .first()
-        .cloned()
-        .unwrap_or_else(|| files::tidy(&home.join(".candor/report")));
+    let prefix = args.out.first().cloned().unwrap_or_else(|| files::tidy(&home.join(".candor/report")));
     let prints_reports = args.verdict.style.json;
     sinks.default_prefix = (args.out.is_empty() && !prints_reports).then(|| prefix.clone());
 
     let project = Project::of_program(args.program, dir)?;
     let policy = project.named_policy(args.policy.as_deref())?;
-    let baseline = project
-        .config
-        .baseline
-        .as_deref()
-        .map(load_baseline)
-        .transpose()?;
+    let baseline = project.config.baseline.as_deref().map(load_baseline).transpose()?;
     let is_gated = policy.is_some() || baseline.is_some();
     if !is_gated && args.verdict.format != Format::Text {
-        return Err(Failure::message(
-            "--format prints a verdict, and no policy or baseline is set",
-        ));
+        return Err(Failure::message("--format prints a verdict, and no policy or baseline is set"));
     }
     let loaded = project.load(Depth::Names)?;
     let analysis = &loaded.analysis;
-    let gate = Gate {
-        policy: policy.as_ref(),
-        baseline: baseline.as_ref(),
-        ..project.gate()
-    };
+    let gate = Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), ..project.gate() };
     let mut verdict = gate.judge(analysis)?;
 
     let reports = analysis.reports();
@@ -119,19 +77,11 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         sinks.printed = true;
         match &reports[..] {
             [one] => output::json(&one.report)?,
-            several => output::json(
-                &several
-                    .iter()
-                    .map(|package| &package.report)
-                    .collect::<Vec<_>>(),
-            )?,
+            several => output::json(&several.iter().map(|package| &package.report).collect::<Vec<_>>())?,
         }
     }
     if !prints_reports || !args.out.is_empty() {
-        for path in reports
-            .iter()
-            .map(|report| files::report_path(&prefix, &report.stem))
-        {
+        for path in reports.iter().map(|report| files::report_path(&prefix, &report.stem)) {
             sinks.check_output(&path)?;
             sinks.check_output(&store::sidecar(&path))?;
         }
@@ -158,9 +108,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
 
 fn summary(analysis: &Analysis, prefix: &Path) -> String {
     let audit = candor_core::query::audit(analysis, false);
-    let left_out = render::excluded(&audit.excluded)
-        .map(|text| format!(" {text}."))
-        .unwrap_or_default();
+    let left_out = render::excluded(&audit.excluded).map(|text| format!(" {text}.")).unwrap_or_default();
     let (functions, prefix) = (count(audit.analyzed, "function"), prefix.display());
     format!(
         "Wrote {prefix}.*: {functions}, {} with effects, {} with Unknown.{left_out}",
@@ -169,16 +117,9 @@ fn summary(analysis: &Analysis, prefix: &Path) -> String {
 }
 
 fn warn_of_uncovered(analysis: &Analysis) {
-    let packages: Vec<String> = analysis
-        .uncovered()
-        .into_iter()
-        .map(|package| package.name)
-        .collect();
+    let packages: Vec<String> = analysis.uncovered().into_iter().map(|package| package.name).collect();
     if !packages.is_empty() {
-        output::warning(format!(
-            "the classifier doesn't cover {}; calls into them are Unknown",
-            packages.join(", ")
-        ));
+        output::warning(format!("the classifier doesn't cover {}; calls into them are Unknown", packages.join(", ")));
     }
 }
 
@@ -190,24 +131,13 @@ fn announce(
     sinks: &mut Sinks,
 ) -> Result<Outcome, Failure> {
     if sinks.prints_verdict() && args.format != Format::Text {
-        return Err(Failure::message(
-            "--format and `--gate-json -` would both write to standard output",
-        ));
+        return Err(Failure::message("--format and `--gate-json -` would both write to standard output"));
     }
     sinks.deliver(verdict)?;
-    let judged = Judged {
-        gate,
-        verdict,
-        root: &loaded.root,
-        has_sources: !loaded.analysis.is_from_reports(),
-    };
+    let judged = Judged { gate, verdict, root: &loaded.root, has_sources: !loaded.analysis.is_from_reports() };
     render::verdict::warnings(&judged).print_aside();
     // Tools read these formats, so nothing is cut unless that was asked for.
-    let mut page = Page::new(
-        args.style
-            .limit
-            .or((args.format == Format::Github).then_some(0)),
-    );
+    let mut page = Page::new(args.style.limit.or((args.format == Format::Github).then_some(0)));
     match args.format {
         Format::Text if gate.skip_findings => {}
         Format::Text => render::verdict::text(&mut page, &judged),

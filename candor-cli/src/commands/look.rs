@@ -17,103 +17,51 @@ fn ask(
     depth: Depth,
     question: impl FnOnce(Style, &Analysis) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    question(
-        query.style,
-        &Project::of_source(query.source)?.load(depth)?.analysis,
-    )
+    question(query.style, &Project::of_source(query.source)?.load(depth)?.analysis)
 }
 
 pub fn run(verb: Look) -> Result<(), Failure> {
     use Depth::{CallGraph, Entries, Names};
     match verb {
         Look::Audit { all, query } => ask(query, if all { Names } else { Entries }, |style, a| {
-            answer(
-                Style {
-                    limit: style.limit.or(all.then_some(0)),
-                    ..style
-                },
-                a,
-                &query::audit(a, all),
-            )
+            answer(Style { limit: style.limit.or(all.then_some(0)), ..style }, a, &query::audit(a, all))
         }),
-        Look::Show { function, query } => ask(query, Names, |style, a| {
-            answer(style, a, &query::show(a, &function)?)
-        }),
-        Look::Where { effect, query } => ask(query, Entries, |style, a| {
-            answer(style, a, &query::where_is(a, &effect)?)
-        }),
-        Look::Sites {
-            effect,
-            scope,
-            query,
-        } => ask(query, Names, |style, a| {
-            answer(
-                style,
-                a,
-                &query::sites(a, effect, &Scope::new(&scope.unwrap_or_default()))?,
-            )
+        Look::Show { function, query } => ask(query, Names, |style, a| answer(style, a, &query::show(a, &function)?)),
+        Look::Where { effect, query } => {
+            ask(query, Entries, |style, a| answer(style, a, &query::where_is(a, &effect)?))
+        }
+        Look::Sites { effect, scope, query } => ask(query, Names, |style, a| {
+            answer(style, a, &query::sites(a, effect, &Scope::new(&scope.unwrap_or_default()))?)
         }),
         Look::Callers { function, query } => ask(query, CallGraph, |style, a| {
             let callers = query::callers(a, &function)?;
             answer(style, a, &callers)?;
             match callers.result {
-                query::CallerLists::Unanswerable { unanswerable } => {
-                    Err(Failure::Message(unanswerable))
-                }
+                query::CallerLists::Unanswerable { unanswerable } => Err(Failure::Message(unanswerable)),
                 query::CallerLists::Found { .. } => Ok(()),
             }
         }),
-        Look::Explain {
-            function,
-            effect,
-            query,
-        } => ask(query, Names, |style, a| {
+        Look::Explain { function, effect, query } => ask(query, Names, |style, a| {
             let chains = style
                 .limit
-                .map_or(if effect.is_some() { CHAINS } else { 1 }, |limit| {
-                    if limit == 0 { usize::MAX } else { limit }
-                });
-            answer(
-                style,
-                a,
-                &query::explain(
-                    a,
-                    &function,
-                    effect.map_or(EffectSet::ALL, EffectSet::from),
-                    chains,
-                )?,
-            )
+                .map_or(if effect.is_some() { CHAINS } else { 1 }, |limit| if limit == 0 { usize::MAX } else { limit });
+            answer(style, a, &query::explain(a, &function, effect.map_or(EffectSet::ALL, EffectSet::from), chains)?)
         }),
-        Look::Path {
-            function,
-            effect,
-            query,
-        } => ask(query, Names, |style, a| {
-            answer(style, a, &query::path(a, &function, effect)?)
-        }),
-        Look::Impact { function, query } => ask(query, CallGraph, |style, a| {
-            answer(style, a, &query::impact(a, &function)?)
-        }),
+        Look::Path { function, effect, query } => {
+            ask(query, Names, |style, a| answer(style, a, &query::path(a, &function, effect)?))
+        }
+        Look::Impact { function, query } => {
+            ask(query, CallGraph, |style, a| answer(style, a, &query::impact(a, &function)?))
+        }
         Look::Map(query) => ask(query, Entries, |style, a| answer(style, a, &query::map(a))),
-        Look::Reachable(query) => ask(query, Entries, |style, a| {
-            answer(style, a, &query::reachable(a))
-        }),
-        Look::Blindspots {
-            classes,
-            stats,
-            query,
-        } => ask(query, Entries, |style, a| match stats {
+        Look::Reachable(query) => ask(query, Entries, |style, a| answer(style, a, &query::reachable(a))),
+        Look::Blindspots { classes, stats, query } => ask(query, Entries, |style, a| match stats {
             true => answer(style, a, &query::blindspot_stats(a, &classes.class)),
             false => answer(style, a, &query::blindspots(a, &classes.class, style.json)),
         }),
         Look::Graph { program, .. } => {
             let dir = project::target(&program, None)?;
-            output::json(
-                &Project::of_program(program, dir)?
-                    .graph()?
-                    .graph
-                    .to_document(),
-            )
+            output::json(&Project::of_program(program, dir)?.graph()?.graph.to_document())
         }
     }
 }

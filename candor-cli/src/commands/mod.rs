@@ -25,11 +25,7 @@ pub fn run(verb: Verb, sinks: &mut Sinks) -> Result<Outcome, Failure> {
 }
 
 /// Prints an answer as JSON or as text, which carry the same caveats.
-fn answer(
-    style: Style,
-    analysis: &Analysis,
-    value: &(impl Serialize + Render),
-) -> Result<(), Failure> {
+fn answer(style: Style, analysis: &Analysis, value: &(impl Serialize + Render)) -> Result<(), Failure> {
     if style.json {
         return output::json(value);
     }

@@ -1,8 +1,6 @@
 //! Text for advice under a policy.
 
-use candor_core::gate::{
-    Advice, Fix, NoCrossing, Outcome, Plan, Remedies, RuleText, UnverifiedList, WhatIf,
-};
+use candor_core::gate::{Advice, Fix, NoCrossing, Outcome, Plan, Remedies, RuleText, UnverifiedList, WhatIf};
 
 use super::queries::functions;
 use super::*;
@@ -14,16 +12,8 @@ fn rule(RuleText(rule): RuleText<'_>) -> String {
 impl<T: Render> Render for Advice<'_, T> {
     fn render(&self, page: &mut Page) {
         self.answer.iter().for_each(|answer| answer.render(page));
-        let mut doubts: Vec<_> = self
-            .unevaluated
-            .iter()
-            .map(|row| format!("`{}`: {}", row.rule, row.why))
-            .collect();
-        doubts.extend(
-            self.zero_match
-                .iter()
-                .map(|&unmatched| format!("{}: a scope matches nothing", rule(unmatched))),
-        );
+        let mut doubts: Vec<_> = self.unevaluated.iter().map(|row| format!("`{}`: {}", row.rule, row.why)).collect();
+        doubts.extend(self.zero_match.iter().map(|&unmatched| format!("{}: a scope matches nothing", rule(unmatched))));
         if doubts.is_empty() && self.outcome == Outcome::Undecided && !self.caveats.incomplete {
             doubts.push("the gate cannot judge these reports; `cargo candor gate` says why".into());
         }
@@ -34,30 +24,17 @@ impl<T: Render> Render for Advice<'_, T> {
 
 impl Render for WhatIf<'_> {
     fn render(&self, page: &mut Page) {
-        let (effect, affected) = (
-            effect(self.effect.name()),
-            count(self.affected.len(), "function"),
-        );
+        let (effect, affected) = (effect(self.effect.name()), count(self.affected.len(), "function"));
         let result = match self.violations.len() {
             0 => "none would break a rule".into(),
             broken => Ink::Bad.on(format!("{broken} would break a rule")),
         };
-        page.line(format!(
-            "If {} gained {effect}, {affected} would have it, and {result}.",
-            some_of(&self.of)
-        ));
+        page.line(format!("If {} gained {effect}, {affected} would have it, and {result}.", some_of(&self.of)));
         page.heading("Violations", self.violations.len());
         page.table(&self.violations, |breach| {
-            [
-                breach.function.to_string(),
-                rule(breach.rule),
-                breach.conditional.clone().unwrap_or_default(),
-            ]
+            [breach.function.to_string(), rule(breach.rule), breach.conditional.clone().unwrap_or_default()]
         });
-        page.heading(
-            "Rules that would depend on the code written",
-            self.depends_on.len(),
-        );
+        page.heading("Rules that would depend on the code written", self.depends_on.len());
         page.table(&self.depends_on, |&row| [rule(row)]);
         functions(page, "Affected", &self.affected);
     }
@@ -82,10 +59,7 @@ impl Render for Plan<'_> {
                 some_of(&self.pass_through)
             ));
         }
-        page.line(format!(
-            "  If it belongs there after all, edit line {} of the policy.",
-            self.rule.0.line.number
-        ));
+        page.line(format!("  If it belongs there after all, edit line {} of the policy.", self.rule.0.line.number));
     }
 }
 
@@ -93,12 +67,7 @@ impl Render for Fix<'_> {
     fn render(&self, page: &mut Page) {
         match self {
             Fix::Crossing { plan, .. } => plan.render(page),
-            Fix::Nothing {
-                function,
-                effect,
-                reason,
-                ..
-            } => page.line(match reason {
+            Fix::Nothing { function, effect, reason, .. } => page.line(match reason {
                 NoCrossing::NotForbidden => {
                     format!("No `deny` or `pure` rule forbids {function} its {effect}.")
                 }
@@ -130,15 +99,10 @@ impl Render for UnverifiedList<'_> {
             page.line("No function passes a rule with a call unresolved.");
         }
         let mut by_rule: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        self.unverified
-            .iter()
-            .for_each(|row| by_rule.entry(row.rule.0.line.number).or_default().push(row));
+        self.unverified.iter().for_each(|row| by_rule.entry(row.rule.0.line.number).or_default().push(row));
         for rows in by_rule.values() {
-            let title = format!(
-                "Passing {} with a call unresolved; `{}` would fail them",
-                rule(rows[0].rule),
-                rows[0].upgrade
-            );
+            let title =
+                format!("Passing {} with a call unresolved; `{}` would fail them", rule(rows[0].rule), rows[0].upgrade);
             page.heading(&title, rows.len());
             page.table(rows, |row| {
                 let why = if row.unknown_why.is_empty() {

@@ -12,70 +12,35 @@ pub(super) struct Item<'a> {
 
 /// A diff as people read it: a move is one change, and a source stands apart from its inheritors.
 pub(super) fn sections<'a>(diff: &'a Diff<'a>) -> [(&'static str, Vec<Item<'a>>); 4] {
-    let mut sections =
-        ["Introduced", "Inherited", "Lost", "Moved or renamed"].map(|title| (title, Vec::new()));
-    for change in diff
-        .changes
-        .iter()
-        .filter(|change| change.moved_to.is_none())
-    {
-        let before = change
-            .moved_from
-            .map(|old| old.inferred())
-            .unwrap_or_default();
-        let lost = if change.moved_from.is_some() {
-            before.without(&change.function.inferred())
-        } else {
-            change.lost.clone()
-        };
+    let mut sections = ["Introduced", "Inherited", "Lost", "Moved or renamed"].map(|title| (title, Vec::new()));
+    for change in diff.changes.iter().filter(|change| change.moved_to.is_none()) {
+        let before = change.moved_from.map(|old| old.inferred()).unwrap_or_default();
+        let lost =
+            if change.moved_from.is_some() { before.without(&change.function.inferred()) } else { change.lost.clone() };
         let writes_itself = change.function.direct().has("Fs");
         let gained = |effects: &EffectList, introduced: bool| {
-            let mut parts: Vec<_> = effects
-                .without(&before)
-                .names()
-                .iter()
-                .map(|name| format!("+{name}"))
-                .collect();
+            let mut parts: Vec<_> = effects.without(&before).names().iter().map(|name| format!("+{name}")).collect();
+            parts.extend((change.now_writes && writes_itself == introduced).then(|| "+file writes".into()));
+            let destinations: Vec<_> = change.destinations.iter().filter(|new| new.introduced == introduced).collect();
             parts.extend(
-                (change.now_writes && writes_itself == introduced).then(|| "+file writes".into()),
+                (!destinations.is_empty())
+                    .then(|| some_of(destinations.iter().map(|new| format!("+{} {}", new.effect, new.value)))),
             );
-            let destinations: Vec<_> = change
-                .destinations
-                .iter()
-                .filter(|new| new.introduced == introduced)
-                .collect();
-            parts.extend((!destinations.is_empty()).then(|| {
-                some_of(
-                    destinations
-                        .iter()
-                        .map(|new| format!("+{} {}", new.effect, new.value)),
-                )
-            }));
             parts.join(", ")
         };
         let parts = [
             gained(&change.introduced, true),
             gained(&change.inherited, false),
             join(lost.names().iter().map(|name| format!("-{name}")), ", "),
-            change
-                .moved_from
-                .map(|old| format!("was {old}"))
-                .unwrap_or_default(),
+            change.moved_from.map(|old| format!("was {old}")).unwrap_or_default(),
         ];
         let status = match change.status {
             Status::New if change.moved_from.is_none() => " (new function)",
             Status::Removed => " (removed)",
             _ => "",
         };
-        for ((_, items), what) in sections
-            .iter_mut()
-            .zip(parts)
-            .filter(|(_, what)| !what.is_empty())
-        {
-            items.push(Item {
-                change,
-                what: what + status,
-            });
+        for ((_, items), what) in sections.iter_mut().zip(parts).filter(|(_, what)| !what.is_empty()) {
+            items.push(Item { change, what: what + status });
         }
     }
     sections
@@ -91,11 +56,7 @@ impl Render for Diff<'_> {
         for (title, items) in sections(self) {
             page.heading(&format!("{title} ({})", items.len()), items.len());
             page.table(&items, |item| {
-                [
-                    item.change.function.to_string(),
-                    Ink::Effect.on(&item.what),
-                    place(item.change.loc),
-                ]
+                [item.change.function.to_string(), Ink::Effect.on(&item.what), place(item.change.loc)]
             });
         }
     }
@@ -109,21 +70,10 @@ impl Render for Gains<'_> {
             format!("Gained: {}", effects(&self.gained))
         });
         page.table(&self.by_function, |gain| {
-            [
-                gain.function.to_string(),
-                effect(&gain.effect),
-                place(gain.function.place()),
-            ]
+            [gain.function.to_string(), effect(&gain.effect), place(gain.function.place())]
         });
-        if let Some(delta) = self
-            .coverage_delta
-            .as_ref()
-            .filter(|delta| !delta.now_uncovered.is_empty())
-        {
-            page.line(format!(
-                "No longer seen into: {}",
-                join(&delta.now_uncovered, ", ")
-            ));
+        if let Some(delta) = self.coverage_delta.as_ref().filter(|delta| !delta.now_uncovered.is_empty()) {
+            page.line(format!("No longer seen into: {}", join(&delta.now_uncovered, ", ")));
         }
     }
 }

@@ -25,24 +25,14 @@ fn sentence(text: &str) -> String {
         _ => c.to_string(),
     };
     let part = |(at, part): (usize, &str)| {
-        if at % 2 == 1 && !part.is_empty() {
-            code(part)
-        } else {
-            part.chars().map(escape).collect()
-        }
+        if at % 2 == 1 && !part.is_empty() { code(part) } else { part.chars().map(escape).collect() }
     };
     // Two backticks in a row would make the spans on either side of them touch.
-    text.replace("``", "` `")
-        .split('`')
-        .enumerate()
-        .map(part)
-        .collect()
+    text.replace("``", "` `").split('`').enumerate().map(part).collect()
 }
 
 fn items<T>(page: &mut Page, all: &[T], mut each: impl FnMut(&mut Page, &T)) {
-    all.iter()
-        .take(page.limit)
-        .for_each(|item| each(page, item));
+    all.iter().take(page.limit).for_each(|item| each(page, item));
     if all.len() > page.limit {
         page.gap();
         page.line(format!("And {} more.", all.len() - page.limit));
@@ -51,20 +41,10 @@ fn items<T>(page: &mut Page, all: &[T], mut each: impl FnMut(&mut Page, &T)) {
 
 fn finding(page: &mut Page, finding: &Finding<'_>, judged: &Judged<'_>) {
     page.gap();
-    page.line(format!(
-        "#### {}: {}",
-        finding.code,
-        sentence(&finding.message)
-    ));
+    page.line(format!("#### {}: {}", finding.code, sentence(&finding.message)));
     page.gap();
-    finding
-        .loc
-        .iter()
-        .for_each(|loc| page.line(format!("- At {}", code(loc))));
-    finding
-        .also
-        .iter()
-        .for_each(|message| page.line(format!("- Also, {}", sentence(message))));
+    finding.loc.iter().for_each(|loc| page.line(format!("- At {}", code(loc))));
+    finding.also.iter().for_each(|message| page.line(format!("- Also, {}", sentence(message))));
     for line in finding.rules.iter().map(|rule| &rule.0.line) {
         page.line(format!(
             "- Rule: {} ({})",
@@ -73,19 +53,9 @@ fn finding(page: &mut Page, finding: &Finding<'_>, judged: &Judged<'_>) {
         ));
     }
     if !finding.chain.hops.is_empty() {
-        page.line(format!(
-            "- Chain: {}",
-            join(
-                steps(&finding.chain)
-                    .into_iter()
-                    .map(|(step, _)| code(step)),
-                " → "
-            )
-        ));
+        page.line(format!("- Chain: {}", join(steps(&finding.chain).into_iter().map(|(step, _)| code(step)), " → ")));
     }
-    inheritors_text(finding)
-        .iter()
-        .for_each(|text| page.line(format!("- {}", sentence(text))));
+    inheritors_text(finding).iter().for_each(|text| page.line(format!("- {}", sentence(text))));
     page.line(format!("- Help: {}", sentence(&finding.help)));
 }
 
@@ -94,26 +64,16 @@ pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
     page.line(format!("### candor: {}", word.to_lowercase()));
     page.gap();
     page.line(format!("{}{}.", summary[..1].to_uppercase(), &summary[1..]));
-    items(page, &judged.verdict.findings, |page, item| {
-        finding(page, item, judged)
-    });
-    let remarks = judged
-        .remarks()
-        .into_iter()
-        .map(|remark| format!("Policy {}", remark.error));
-    let asides: Vec<_> = remarks
-        .chain(judged.doubts())
-        .chain(judged.unverified())
-        .chain(judged.verdict.notes.clone())
-        .collect();
+    items(page, &judged.verdict.findings, |page, item| finding(page, item, judged));
+    let remarks = judged.remarks().into_iter().map(|remark| format!("Policy {}", remark.error));
+    let asides: Vec<_> =
+        remarks.chain(judged.doubts()).chain(judged.unverified()).chain(judged.verdict.notes.clone()).collect();
     if !asides.is_empty() {
         page.gap();
         page.line("#### Also");
         page.gap();
     }
-    items(page, &asides, |page, aside| {
-        page.line(format!("- {}", sentence(aside)))
-    });
+    items(page, &asides, |page, aside| page.line(format!("- {}", sentence(aside))));
 }
 
 pub fn diff(page: &mut Page, diff: &Diff<'_>) {
@@ -122,24 +82,13 @@ pub fn diff(page: &mut Page, diff: &Diff<'_>) {
         page.gap();
         page.line(NO_CHANGE);
     }
-    for (title, list) in sections(diff)
-        .into_iter()
-        .filter(|(_, list)| !list.is_empty())
-    {
+    for (title, list) in sections(diff).into_iter().filter(|(_, list)| !list.is_empty()) {
         page.gap();
         page.line(format!("#### {title} ({})", list.len()));
         page.gap();
         items(page, &list, |page, item| {
-            let place = item
-                .change
-                .loc
-                .map(|loc| format!(" at {}", code(loc)))
-                .unwrap_or_default();
-            page.line(format!(
-                "- {}{place}: {}",
-                code(item.change.function),
-                code(&item.what)
-            ));
+            let place = item.change.loc.map(|loc| format!(" at {}", code(loc))).unwrap_or_default();
+            page.line(format!("- {}{place}: {}", code(item.change.function), code(&item.what)));
         });
     }
     if diff.sides.caveats.incomplete {

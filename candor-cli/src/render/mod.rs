@@ -29,22 +29,11 @@ pub trait Render {
 
 /// A number with its noun.
 pub fn count(number: impl TryInto<u64> + Display + Copy, noun: &str) -> String {
-    format!(
-        "{number} {noun}{}",
-        if number.try_into().is_ok_and(|n| n == 1) {
-            ""
-        } else {
-            "s"
-        }
-    )
+    format!("{number} {noun}{}", if number.try_into().is_ok_and(|n| n == 1) { "" } else { "s" })
 }
 
 fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items
-        .into_iter()
-        .map(|item| item.to_string())
-        .collect::<Vec<_>>()
-        .join(separator)
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
 
 /// The first few of some names, and how many more there are.
@@ -52,27 +41,15 @@ fn some_of<T: Display>(items: impl IntoIterator<Item = T, IntoIter: ExactSizeIte
     let items = items.into_iter();
     let rest = items.len().saturating_sub(NAMES_IN_SENTENCE);
     let shown = join(items.take(NAMES_IN_SENTENCE), ", ");
-    if rest == 0 {
-        shown
-    } else {
-        format!("{shown} and {rest} more")
-    }
+    if rest == 0 { shown } else { format!("{shown} and {rest} more") }
 }
 
 fn effect(name: &str) -> String {
-    if name == "Unknown" {
-        Ink::Doubt.on(name)
-    } else {
-        Ink::Effect.on(name)
-    }
+    if name == "Unknown" { Ink::Doubt.on(name) } else { Ink::Effect.on(name) }
 }
 
 fn effects(list: &EffectList) -> String {
-    if list.is_empty() {
-        Ink::Good.on("pure")
-    } else {
-        join(list.names().into_iter().map(effect), " ")
-    }
+    if list.is_empty() { Ink::Good.on("pure") } else { join(list.names().into_iter().map(effect), " ") }
 }
 
 fn place(place: Option<Place<'_>>) -> String {
@@ -83,23 +60,11 @@ fn place(place: Option<Place<'_>>) -> String {
 fn operation(operation: &Operation<'_>) -> String {
     let mut details = Vec::from_iter(operation.access.map(|access| access.to_string()));
     details.extend((!operation.destinations.is_empty()).then(|| some_of(&operation.destinations)));
-    details.extend(
-        operation
-            .opaque
-            .map(|origin| format!("destination from {origin}")),
-    );
+    details.extend(operation.opaque.map(|origin| format!("destination from {origin}")));
     details.extend(operation.why.map(String::from));
     details.extend(operation.inherited.then(|| "according to a report".into()));
-    let api = if operation.api.is_empty() {
-        operation.effect.name()
-    } else {
-        operation.api
-    };
-    if details.is_empty() {
-        api.into()
-    } else {
-        format!("{api} ({})", details.join(": "))
-    }
+    let api = if operation.api.is_empty() { operation.effect.name() } else { operation.api };
+    if details.is_empty() { api.into() } else { format!("{api} ({})", details.join(": ")) }
 }
 
 /// A hop's name, and how it reaches the next if that is not by a plain call.
@@ -116,47 +81,22 @@ fn hop(hop: &Hop<'_>) -> String {
 /// A chain as its steps, each with its place.
 fn steps<'a>(chain: &Chain<'a>) -> Vec<(String, Option<Place<'a>>)> {
     let hops = chain.hops.iter().map(|step| (hop(step), step.loc));
-    hops.chain(chain.operation.iter().map(|last| (operation(last), None)))
-        .collect()
+    hops.chain(chain.operation.iter().map(|last| (operation(last), None))).collect()
 }
 
 /// The source that was left out on purpose, if there is any.
 pub fn excluded(classes: &BTreeMap<&str, u64>) -> Option<String> {
-    let classes: Vec<_> = classes
-        .iter()
-        .map(|(class, &files)| format!("{class} ({})", count(files, "file")))
-        .collect();
+    let classes: Vec<_> = classes.iter().map(|(class, &files)| format!("{class} ({})", count(files, "file"))).collect();
     (!classes.is_empty()).then(|| format!("Not analysed: {}", classes.join(", ")))
 }
 
 /// Says why `subject` may be short, if it may.
 pub fn caveats(page: &mut Page, subject: &str, caveats: &Caveats) {
-    let mut causes: Vec<_> = caveats
-        .unanalyzed
-        .iter()
-        .map(|file| format!("{} was not analysed: {}", file.path, file.reason))
-        .collect();
-    causes.extend(
-        caveats
-            .judged_nothing
-            .iter()
-            .map(|report| format!("{report} judged no function")),
-    );
-    causes.extend(
-        caveats
-            .no_manifest
-            .iter()
-            .map(|report| format!("{report} does not say how much it judged")),
-    );
-    causes.extend(
-        caveats
-            .refused
-            .iter()
-            .map(|reason| format!("a later scan refused: {reason}")),
-    );
-    page.heading(
-        &Ink::Doubt.on(format!("{subject} is incomplete:")),
-        causes.len(),
-    );
+    let mut causes: Vec<_> =
+        caveats.unanalyzed.iter().map(|file| format!("{} was not analysed: {}", file.path, file.reason)).collect();
+    causes.extend(caveats.judged_nothing.iter().map(|report| format!("{report} judged no function")));
+    causes.extend(caveats.no_manifest.iter().map(|report| format!("{report} does not say how much it judged")));
+    causes.extend(caveats.refused.iter().map(|reason| format!("a later scan refused: {reason}")));
+    page.heading(&Ink::Doubt.on(format!("{subject} is incomplete:")), causes.len());
     page.table(&causes, |cause| [cause.clone()]);
 }

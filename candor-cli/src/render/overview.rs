@@ -8,11 +8,7 @@ const BAR_WIDTH: usize = 24;
 const REASONS_SHOWN: usize = 5;
 
 fn listed(row: &Listed<'_>) -> [String; 3] {
-    [
-        row.function.to_string(),
-        effects(&row.inferred),
-        place(row.loc),
-    ]
+    [row.function.to_string(), effects(&row.inferred), place(row.loc)]
 }
 
 impl Render for Audit<'_> {
@@ -37,31 +33,16 @@ impl Render for Audit<'_> {
                 format!("{} direct", row.direct),
             ]
         });
-        let (title, rows) = self
-            .functions
-            .as_ref()
-            .map_or(("Broadest reach", &self.broadest), |all| ("Functions", all));
+        let (title, rows) =
+            self.functions.as_ref().map_or(("Broadest reach", &self.broadest), |all| ("Functions", all));
         page.heading(title, rows.len());
         page.table(rows, listed);
 
-        page.heading(
-            "Unknown: calls that could not be resolved",
-            self.reasons.len(),
-        );
-        page.table(
-            &self.reasons[..self.reasons.len().min(REASONS_SHOWN)],
-            |row| {
-                let others = if row.sources > 1 {
-                    format!(" and {} more", row.sources - 1)
-                } else {
-                    String::new()
-                };
-                [
-                    Ink::Doubt.on(row.why),
-                    format!("in {}{others}", row.example),
-                ]
-            },
-        );
+        page.heading("Unknown: calls that could not be resolved", self.reasons.len());
+        page.table(&self.reasons[..self.reasons.len().min(REASONS_SHOWN)], |row| {
+            let others = if row.sources > 1 { format!(" and {} more", row.sources - 1) } else { String::new() };
+            [Ink::Doubt.on(row.why), format!("in {}{others}", row.example)]
+        });
         if self.reasons.len() > REASONS_SHOWN {
             let more = count(self.reasons.len() - REASONS_SHOWN, "more reason");
             page.line(Ink::Faint.on(format!("  ... and {more}; see `cargo candor blindspots`")));
@@ -73,24 +54,17 @@ impl Render for Audit<'_> {
             } else {
                 format!("features {}", some_of(&build.features))
             };
-            format!(
-                "Build: {}, {} profile, {features}, {}",
-                build.target, build.profile, build.rustc
-            )
+            format!("Build: {}, {} profile, {features}, {}", build.target, build.profile, build.rustc)
         }));
         footer.extend(excluded(&self.excluded));
-        footer.extend((!self.uncovered.is_empty()).then(|| {
-            format!(
-                "Not seen into: {}",
-                some_of(self.uncovered.iter().map(|p| &p.name))
-            )
-        }));
+        footer.extend(
+            (!self.uncovered.is_empty())
+                .then(|| format!("Not seen into: {}", some_of(self.uncovered.iter().map(|p| &p.name)))),
+        );
         if !footer.is_empty() {
             page.gap();
         }
-        footer
-            .iter()
-            .for_each(|line| page.line(Ink::Faint.on(line)));
+        footer.iter().for_each(|line| page.line(Ink::Faint.on(line)));
     }
 }
 
@@ -100,16 +74,9 @@ impl Render for Map<'_> {
         if modules.is_empty() {
             page.line("Every function is pure.");
         }
-        page.heading(
-            "Modules, with their functions that are not pure",
-            modules.len(),
-        );
+        page.heading("Modules, with their functions that are not pure", modules.len());
         page.table(&modules, |(name, module)| {
-            let list = if module.effects.is_empty() {
-                Ink::Doubt.on("Unknown only")
-            } else {
-                effects(&module.effects)
-            };
+            let list = if module.effects.is_empty() { Ink::Doubt.on("Unknown only") } else { effects(&module.effects) };
             [name.to_string(), module.functions.to_string(), list]
         });
     }
@@ -122,19 +89,14 @@ impl Render for Reachable<'_> {
             (entries, 0) => page.line(format!("No effect is reachable from {}.", count(entries, "entry point"))),
             (entries, _) => page.line(Ink::Strong.on(format!("Reachable from {}", count(entries, "entry point")))),
         }
-        page.table(&Vec::from_iter(&self.effects), |(name, via)| {
-            [effect(name), some_of(&via.via)]
-        });
+        page.table(&Vec::from_iter(&self.effects), |(name, via)| [effect(name), some_of(&via.via)]);
     }
 }
 
 fn unknown_summary(page: &mut Page, sources: usize, total: usize) {
     page.line(match total {
         0 => "Every call was resolved.".into(),
-        _ => format!(
-            "Unknown arises in {}, and {total} in all have it.",
-            count(sources, "function")
-        ),
+        _ => format!("Unknown arises in {}, and {total} in all have it.", count(sources, "function")),
     });
 }
 
@@ -144,11 +106,7 @@ impl Render for Blindspots<'_> {
         page.list(&self.sources, |page, source| {
             page.gap();
             let reach = count(source.reaches, "other function");
-            page.line(format!(
-                "{}  reaches {reach}  {}",
-                Ink::Strong.on(source.function),
-                place(source.loc)
-            ));
+            page.line(format!("{}  reaches {reach}  {}", Ink::Strong.on(source.function), place(source.loc)));
             page.table(&source.why, |why| [Ink::Doubt.on(why)]);
         });
     }
@@ -157,8 +115,6 @@ impl Render for Blindspots<'_> {
 impl Render for BlindspotStats<'_> {
     fn render(&self, page: &mut Page) {
         unknown_summary(page, self.sources, self.total_unknown);
-        page.table(&Vec::from_iter(&self.by_class), |(class, sources)| {
-            [class.name().into(), sources.to_string()]
-        });
+        page.table(&Vec::from_iter(&self.by_class), |(class, sources)| [class.name().into(), sources.to_string()]);
     }
 }

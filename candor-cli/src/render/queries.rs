@@ -1,8 +1,6 @@
 //! Text for the answers about one function or one effect.
 
-use candor_core::query::{
-    CallerLists, Callers, Explanation, Impact, Path, Row, Show, Sites, Where,
-};
+use candor_core::query::{CallerLists, Callers, Explanation, Impact, Path, Row, Show, Sites, Where};
 use candor_core::{Effect, FunctionRef};
 
 use super::*;
@@ -10,18 +8,11 @@ use super::*;
 /// A titled list of functions, each with where it is defined.
 pub(super) fn functions(page: &mut Page, title: &str, list: &[FunctionRef<'_>]) {
     page.heading(&format!("{title} ({})", list.len()), list.len());
-    page.table(list, |function| {
-        [function.to_string(), place(function.place())]
-    });
+    page.table(list, |function| [function.to_string(), place(function.place())]);
 }
 
 fn headline(page: &mut Page, function: FunctionRef<'_>, inferred: &EffectList) {
-    page.line(format!(
-        "{}  {}  {}",
-        Ink::Strong.on(function),
-        effects(inferred),
-        place(function.place())
-    ));
+    page.line(format!("{}  {}  {}", Ink::Strong.on(function), effects(inferred), place(function.place())));
 }
 
 fn row(page: &mut Page, row: &Row<'_>) {
@@ -29,33 +20,14 @@ fn row(page: &mut Page, row: &Row<'_>) {
     let limit = page.limit;
     let destinations = |effect: Effect| {
         let all = row.surfaces.of(effect);
-        let mut parts: Vec<String> = all
-            .iter()
-            .take(limit)
-            .map(|value| value.to_string())
-            .collect();
+        let mut parts: Vec<String> = all.iter().take(limit).map(|value| value.to_string()).collect();
         parts.extend((all.len() > limit).then(|| format!("{} more", all.len() - limit)));
-        let others = if all.is_empty() {
-            "not known"
-        } else {
-            "and others that are not known"
-        };
-        parts.extend(
-            row.incomplete
-                .contains(effect)
-                .then(|| Ink::Doubt.on(others)),
-        );
+        let others = if all.is_empty() { "not known" } else { "and others that are not known" };
+        parts.extend(row.incomplete.contains(effect).then(|| Ink::Doubt.on(others)));
         parts.join(", ")
     };
     let mut details = vec![
-        (
-            "direct",
-            if row.direct.is_empty() {
-                String::new()
-            } else {
-                effects(&row.direct)
-            },
-        ),
+        ("direct", if row.direct.is_empty() { String::new() } else { effects(&row.direct) }),
         ("hosts", destinations(Effect::Net)),
         ("commands", destinations(Effect::Exec)),
         ("files", join(&row.fs, " and ")),
@@ -65,12 +37,7 @@ fn row(page: &mut Page, row: &Row<'_>) {
         ("not seen into", join(&row.surfaces.invisible, ", ")),
     ];
     details.retain(|(_, value)| !value.is_empty());
-    details.iter().for_each(|(label, value)| {
-        page.line(format!(
-            "  {} {value}",
-            Ink::Faint.on(format!("{label:<9}"))
-        ))
-    });
+    details.iter().for_each(|(label, value)| page.line(format!("  {} {value}", Ink::Faint.on(format!("{label:<9}")))));
 }
 
 impl Render for Show<'_> {
@@ -85,11 +52,7 @@ impl Render for Where<'_> {
             page.line(format!("No function has {}.", self.effect));
         }
         functions(page, &format!("{} directly", self.effect), &self.directly);
-        functions(
-            page,
-            &format!("{} through other functions", self.effect),
-            &self.inherited,
-        );
+        functions(page, &format!("{} through other functions", self.effect), &self.inherited);
     }
 }
 
@@ -98,15 +61,9 @@ impl Render for Sites<'_> {
         if self.sites.is_empty() {
             page.line(format!("No line performs {}.", self.effect));
         }
-        page.heading(
-            &format!("{} ({})", self.effect, count(self.sites.len(), "site")),
-            self.sites.len(),
-        );
+        page.heading(&format!("{} ({})", self.effect, count(self.sites.len(), "site")), self.sites.len());
         page.table(&self.sites, |site| {
-            let through = site
-                .through
-                .map(|name| format!("{name} -> "))
-                .unwrap_or_default();
+            let through = site.through.map(|name| format!("{name} -> ")).unwrap_or_default();
             [
                 site.loc.map(|loc| loc.to_string()).unwrap_or_default(),
                 Ink::Strong.on(site.function),
@@ -118,31 +75,19 @@ impl Render for Sites<'_> {
 
 impl Render for Callers<'_> {
     fn render(&self, page: &mut Page) {
-        let CallerLists::Found {
-            direct,
-            transitive,
-            calls,
-        } = &self.result
-        else {
+        let CallerLists::Found { direct, transitive, calls } = &self.result else {
             return;
         };
         if transitive.is_empty() {
             page.line(format!("Nothing calls {}.", some_of(&self.of)));
         }
         page.heading(
-            &format!(
-                "Calls to {} (from {})",
-                some_of(&self.of),
-                count(direct.len(), "function")
-            ),
+            &format!("Calls to {} (from {})", some_of(&self.of), count(direct.len(), "function")),
             calls.len(),
         );
         page.table(calls, |call| [call.function.to_string(), place(call.loc)]);
-        let further: Vec<_> = transitive
-            .iter()
-            .copied()
-            .filter(|caller| direct.binary_search(caller).is_err())
-            .collect();
+        let further: Vec<_> =
+            transitive.iter().copied().filter(|caller| direct.binary_search(caller).is_err()).collect();
         functions(page, "Through other functions", &further);
     }
 }
@@ -156,24 +101,14 @@ impl Render for Explanation<'_> {
         // The limit has already chosen the chains, and each is shown whole.
         page.limit = usize::MAX;
         for because in &self.effects {
-            page.heading(
-                &format!(
-                    "{}, from {}",
-                    effect(because.effect.name()),
-                    count(because.lines, "line")
-                ),
-                1,
-            );
+            page.heading(&format!("{}, from {}", effect(because.effect.name()), count(because.lines, "line")), 1);
             for (at, chain) in because.chains.iter().enumerate() {
                 if at > 0 {
                     page.gap();
                 }
                 let steps: Vec<_> = steps(chain).into_iter().enumerate().collect();
                 page.table(&steps, |(at, (step, loc))| {
-                    [
-                        format!("{}{step}", if *at == 0 { "" } else { "-> " }),
-                        place(*loc),
-                    ]
+                    [format!("{}{step}", if *at == 0 { "" } else { "-> " }), place(*loc)]
                 });
             }
             page.more(because.lines - because.chains.len());
@@ -185,9 +120,7 @@ impl Render for Path<'_> {
     fn render(&self, page: &mut Page) {
         let (function, name) = (self.function, self.effect.name());
         if self.path.is_empty() && function.inferred().has(name) {
-            page.line(format!(
-                "{function} has {name} from outside the analysed code."
-            ));
+            page.line(format!("{function} has {name} from outside the analysed code."));
         } else if self.path.is_empty() {
             page.line(format!("{function} does not have {name}."));
         }
@@ -196,11 +129,7 @@ impl Render for Path<'_> {
             [
                 format!("{arrow}{}", step.function),
                 place(step.loc),
-                if step.source {
-                    effect(name)
-                } else {
-                    String::new()
-                },
+                if step.source { effect(name) } else { String::new() },
             ]
         });
     }
@@ -208,18 +137,11 @@ impl Render for Path<'_> {
 
 impl Render for Impact<'_> {
     fn render(&self, page: &mut Page) {
-        let (callers, entries) = (
-            count(self.affected_count, "effectful caller"),
-            count(self.entry_points.len(), "entry point"),
-        );
-        page.line(format!(
-            "A change to {} reaches {callers} and {entries}.",
-            Ink::Strong.on(self.function)
-        ));
+        let (callers, entries) =
+            (count(self.affected_count, "effectful caller"), count(self.entry_points.len(), "entry point"));
+        page.line(format!("A change to {} reaches {callers} and {entries}.", Ink::Strong.on(self.function)));
         page.heading("Entry points", self.entry_points.len());
-        page.table(&self.entry_points, |entry| {
-            [entry.function.to_string(), effects(&entry.inferred)]
-        });
+        page.table(&self.entry_points, |entry| [entry.function.to_string(), effects(&entry.inferred)]);
         functions(page, "Callers", &self.affected);
     }
 }

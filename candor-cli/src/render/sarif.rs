@@ -7,11 +7,7 @@ use serde_json::{Value, json};
 
 use super::verdict::{Judged, description};
 
-const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
+const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// In a message, brackets start a link and braces a placeholder.
 fn message(text: &str) -> Value {
@@ -39,10 +35,7 @@ fn code_flow(judged: &Judged<'_>, finding: &Finding<'_>, at: Place<'_>) -> Value
     let is_ours = |hop: Option<&Hop<'_>>| hop.is_some_and(|hop| !hop.external && hop.loc.is_some());
     let mut flow: Vec<(Place<'_>, String)> = Vec::new();
     for (index, (text, place)) in steps.into_iter().enumerate() {
-        match (
-            place.filter(|_| is_ours(finding.chain.hops.get(index))),
-            flow.last_mut(),
-        ) {
+        match (place.filter(|_| is_ours(finding.chain.hops.get(index))), flow.last_mut()) {
             (None, Some((_, last))) => *last += &format!(" -> {text}"),
             (place, _) => flow.push((place.unwrap_or(at), text)),
         }
@@ -69,52 +62,27 @@ fn result(judged: &Judged<'_>, finding: &Finding<'_>) -> Value {
 }
 
 pub fn log(judged: &Judged<'_>) -> Value {
-    let notification =
-        |level: &str, text: &str| json!({ "level": level, "message": message(text) });
-    let mut results: Vec<Value> = judged
-        .verdict
-        .findings
-        .iter()
-        .map(|finding| result(judged, finding))
-        .collect();
-    let mut notifications: Vec<Value> = judged
-        .doubts()
-        .iter()
-        .map(|doubt| notification("error", doubt))
-        .collect();
+    let notification = |level: &str, text: &str| json!({ "level": level, "message": message(text) });
+    let mut results: Vec<Value> = judged.verdict.findings.iter().map(|finding| result(judged, finding)).collect();
+    let mut notifications: Vec<Value> = judged.doubts().iter().map(|doubt| notification("error", doubt)).collect();
     let complete = notifications.is_empty();
-    notifications.extend(
-        judged
-            .unverified()
-            .map(|line| notification("warning", &line)),
-    );
-    notifications.extend(
-        judged
-            .verdict
-            .notes
-            .iter()
-            .map(|note| notification("note", note)),
-    );
+    notifications.extend(judged.unverified().map(|line| notification("warning", &line)));
+    notifications.extend(judged.verdict.notes.iter().map(|note| notification("note", note)));
     let policy = judged.ci_policy_path();
     for remark in judged.remarks() {
-        let mut entry = notification(
-            if remark.fails { "error" } else { "warning" },
-            &remark.error.to_string(),
-        );
+        let mut entry = notification(if remark.fails { "error" } else { "warning" }, &remark.error.to_string());
         // A policy that is shared between projects lies outside this one.
         match remark.code.filter(|_| !policy.starts_with("../")) {
             Some(code) => {
                 entry["ruleId"] = json!(code);
-                entry["locations"] =
-                    json!([{ "physicalLocation": physical(&policy, remark.error.line.number, 0) }]);
+                entry["locations"] = json!([{ "physicalLocation": physical(&policy, remark.error.line.number, 0) }]);
                 results.push(entry);
             }
             None => notifications.push(entry),
         }
     }
-    let rules: Vec<Value> = Code::all()
-        .map(|code| json!({ "id": code, "shortDescription": message(code.summary()) }))
-        .collect();
+    let rules: Vec<Value> =
+        Code::all().map(|code| json!({ "id": code, "shortDescription": message(code.summary()) })).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -8,36 +8,14 @@ use candor_core::{LineError, Place};
 
 use super::verdict::{Judged, chain_text, inheritors_text};
 
-fn quote<'a>(
-    file: &'a str,
-    number: u32,
-    text: &'a str,
-    kind: AnnotationKind,
-    span: Range<usize>,
-) -> Element<'a> {
-    Snippet::source(text)
-        .path(file)
-        .line_start(number as usize)
-        .annotation(kind.span(span))
-        .into()
+fn quote<'a>(file: &'a str, number: u32, text: &'a str, kind: AnnotationKind, span: Range<usize>) -> Element<'a> {
+    Snippet::source(text).path(file).line_start(number as usize).annotation(kind.span(span)).into()
 }
 
 fn line_fault(level: Level<'_>, file: &str, error: &LineError) -> String {
-    let line = quote(
-        file,
-        error.line.number,
-        &error.line.text,
-        AnnotationKind::Primary,
-        error.span.clone(),
-    );
-    let help = error
-        .help
-        .iter()
-        .map(|help| Level::HELP.message(escape(help)));
-    Renderer::styled().render(&[level
-        .primary_title(&error.message)
-        .element(line)
-        .elements(help)])
+    let line = quote(file, error.line.number, &error.line.text, AnnotationKind::Primary, error.span.clone());
+    let help = error.help.iter().map(|help| Level::HELP.message(escape(help)));
+    Renderer::styled().render(&[level.primary_title(&error.message).element(line).elements(help)])
 }
 
 pub fn error(file: &str, error: &LineError) -> String {
@@ -50,56 +28,28 @@ pub fn warning(file: &str, error: &LineError) -> String {
 
 /// The renderer lets escape sequences through in notes.
 fn escape(text: &str) -> String {
-    text.chars()
-        .map(|c| {
-            if c.is_control() && c != '\n' {
-                c.escape_default().to_string()
-            } else {
-                c.into()
-            }
-        })
-        .collect()
+    text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
 /// The bytes of the path or name that starts at the place's column; failing that, the whole line.
 fn span(text: &str, place: Place<'_>) -> Range<usize> {
-    let whole = text.len() - text.trim_start().len()
-        ..text
-            .trim_end()
-            .len()
-            .max(text.len() - text.trim_start().len());
-    let Some((start, _)) = place
-        .column
-        .checked_sub(1)
-        .and_then(|column| text.char_indices().nth(column as usize))
+    let whole = text.len() - text.trim_start().len()..text.trim_end().len().max(text.len() - text.trim_start().len());
+    let Some((start, _)) = place.column.checked_sub(1).and_then(|column| text.char_indices().nth(column as usize))
     else {
         return whole;
     };
-    let length = text[start..]
-        .find(|c: char| !c.is_alphanumeric() && !"_:!".contains(c))
-        .unwrap_or(text.len() - start);
-    if length == 0 {
-        whole
-    } else {
-        start..start + length
-    }
+    let length = text[start..].find(|c: char| !c.is_alphanumeric() && !"_:!".contains(c)).unwrap_or(text.len() - start);
+    if length == 0 { whole } else { start..start + length }
 }
 
 pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
-    let mut group: Group<'_> = Group::with_title(
-        Level::ERROR
-            .no_name()
-            .primary_title(format!("[{}] {}", finding.code, finding.message)),
-    );
+    let mut group: Group<'_> =
+        Group::with_title(Level::ERROR.no_name().primary_title(format!("[{}] {}", finding.code, finding.message)));
     let source = finding.loc.and_then(|place| judged.source_line(place));
     group = match (finding.loc, &source) {
-        (Some(place), Some(text)) => group.element(quote(
-            place.file,
-            place.line,
-            text,
-            AnnotationKind::Primary,
-            span(text, place),
-        )),
+        (Some(place), Some(text)) => {
+            group.element(quote(place.file, place.line, text, AnnotationKind::Primary, span(text, place)))
+        }
         (Some(place), None) => group.element(Origin::path(escape(&place.to_string()))),
         (None, _) => group,
     };
@@ -112,14 +62,8 @@ pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
             0..line.text.len(),
         ));
     }
-    let notes = [chain_text(finding, "\n-> "), inheritors_text(finding)]
-        .into_iter()
-        .flatten();
-    let notes = finding
-        .also
-        .iter()
-        .map(|message| format!("also, {message}"))
-        .chain(notes);
+    let notes = [chain_text(finding, "\n-> "), inheritors_text(finding)].into_iter().flatten();
+    let notes = finding.also.iter().map(|message| format!("also, {message}")).chain(notes);
     group = group.elements(notes.map(|note| Level::NOTE.message(escape(&note))));
     Renderer::styled().render(&[group.element(Level::HELP.message(escape(&finding.help)))])
 }

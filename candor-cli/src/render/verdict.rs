@@ -33,42 +33,23 @@ impl Judged<'_> {
     pub(super) fn source_line(&self, place: Place<'_>) -> Option<String> {
         let is_ours = self.has_sources && Path::new(place.file).is_relative();
         let text = std::fs::read_to_string(self.root.join(is_ours.then_some(place.file)?)).ok()?;
-        Some(
-            text.trim_start_matches('\u{feff}')
-                .lines()
-                .nth(place.line.checked_sub(1)? as usize)?
-                .into(),
-        )
+        Some(text.trim_start_matches('\u{feff}').lines().nth(place.line.checked_sub(1)? as usize)?.into())
     }
 
     /// Where in the workspace a finding lies. A macro can put its line in a dependency, and a
     /// report may give none.
     pub(super) fn workspace_place<'f>(&self, finding: &Finding<'f>) -> Place<'f> {
         let places = [finding.loc, finding.function.place()];
-        let existing = places
-            .into_iter()
-            .flatten()
-            .find(|place| self.root.join(place.file).is_file());
-        existing.or(finding.loc).unwrap_or(Place {
-            file: "Cargo.toml",
-            line: 0,
-            column: 0,
-        })
+        let existing = places.into_iter().flatten().find(|place| self.root.join(place.file).is_file());
+        existing.or(finding.loc).unwrap_or(Place { file: "Cargo.toml", line: 0, column: 0 })
     }
 
     /// A workspace file as CI names it: from the root of the repository, where that is known.
     pub(super) fn ci_path(&self, file: impl AsRef<Path>) -> String {
-        let checkout = std::env::var_os("GITHUB_WORKSPACE")
-            .and_then(|dir| PathBuf::from(dir).canonicalize().ok());
-        let base = checkout
-            .filter(|dir| self.root.starts_with(dir))
-            .unwrap_or_else(|| self.root.into());
+        let checkout = std::env::var_os("GITHUB_WORKSPACE").and_then(|dir| PathBuf::from(dir).canonicalize().ok());
+        let base = checkout.filter(|dir| self.root.starts_with(dir)).unwrap_or_else(|| self.root.into());
         let path = self.root.join(file);
-        pathdiff::diff_paths(&path, base)
-            .unwrap_or(path)
-            .display()
-            .to_string()
-            .replace('\\', "/")
+        pathdiff::diff_paths(&path, base).unwrap_or(path).display().to_string().replace('\\', "/")
     }
 
     pub(super) fn ci_policy_path(&self) -> String {
@@ -77,21 +58,13 @@ impl Judged<'_> {
 
     pub(super) fn remarks(&self) -> Vec<Remark> {
         let fails = self.has_sources && !self.gate.allow_unmatched;
-        let unmatched = self.verdict.zero_match.iter().map(|row| Remark {
-            error: row.error.clone(),
-            code: None,
-            fails,
-        });
+        let unmatched =
+            self.verdict.zero_match.iter().map(|row| Remark { error: row.error.clone(), code: None, fails });
         let unused = self.verdict.unused_waivers.iter().map(|rule| {
             let (line, code) = (rule.0.line.clone(), Code::UnusedWaiver);
             let message = format!("[{code}] this waiver hides nothing");
             Remark {
-                error: LineError {
-                    span: 0..line.text.len(),
-                    line,
-                    message,
-                    help: Some("remove it".into()),
-                },
+                error: LineError { span: 0..line.text.len(), line, message, help: Some("remove it".into()) },
                 code: Some(code),
                 fails: false,
             }
@@ -101,17 +74,9 @@ impl Judged<'_> {
 
     /// Why the gate could not judge everything.
     pub(super) fn doubts(&self) -> Vec<String> {
-        let unevaluated = self
-            .verdict
-            .unevaluated
-            .iter()
-            .map(|row| format!("cannot evaluate `{}`: {}", row.rule, row.why));
-        self.verdict
-            .doubts
-            .iter()
-            .cloned()
-            .chain(unevaluated)
-            .collect()
+        let unevaluated =
+            self.verdict.unevaluated.iter().map(|row| format!("cannot evaluate `{}`: {}", row.rule, row.why));
+        self.verdict.doubts.iter().cloned().chain(unevaluated).collect()
     }
 
     /// The outcome in a word, and in a sentence.
@@ -127,28 +92,14 @@ impl Judged<'_> {
                     count(verdict.violations.len(), "violation")
                 ),
             ),
-            Outcome::Undecided => (
-                "Could not judge",
-                format!("no violation in {functions}, but the check was not complete"),
-            ),
+            Outcome::Undecided => {
+                ("Could not judge", format!("no violation in {functions}, but the check was not complete"))
+            }
             Outcome::Passed => {
-                let rules = self
-                    .gate
-                    .policy
-                    .map(|policy| format!("{} kept", count(policy.rules.len(), "rule")));
+                let rules = self.gate.policy.map(|policy| format!("{} kept", count(policy.rules.len(), "rule")));
                 let gains = self.gate.baseline.map(|_| "no effect gained".into());
-                let word = if verdict.unverified.is_empty() {
-                    "Passed"
-                } else {
-                    "Passed, in part unverified"
-                };
-                (
-                    word,
-                    format!(
-                        "{} in {functions}",
-                        join(rules.into_iter().chain(gains), " and ")
-                    ),
-                )
+                let word = if verdict.unverified.is_empty() { "Passed" } else { "Passed, in part unverified" };
+                (word, format!("{} in {functions}", join(rules.into_iter().chain(gains), " and ")))
             }
         }
     }
@@ -167,22 +118,14 @@ impl Judged<'_> {
 
 /// The finding's chain, with `arrow` between its steps.
 pub(super) fn chain_text(finding: &Finding<'_>, arrow: &str) -> Option<String> {
-    let step = |(name, place): (String, Option<Place<'_>>)| {
-        place.map_or(name.clone(), |place| format!("{name} at {place}"))
-    };
+    let step =
+        |(name, place): (String, Option<Place<'_>>)| place.map_or(name.clone(), |place| format!("{name} at {place}"));
     Some(join(steps(&finding.chain).into_iter().map(step), arrow)).filter(|text| !text.is_empty())
 }
 
 pub(super) fn inheritors_text(finding: &Finding<'_>) -> Option<String> {
-    let others = finding
-        .inheritors
-        .as_ref()
-        .filter(|others| !others.is_empty())?;
-    let verb = if others.len() == 1 {
-        "inherits"
-    } else {
-        "inherit"
-    };
+    let others = finding.inheritors.as_ref().filter(|others| !others.is_empty())?;
+    let verb = if others.len() == 1 { "inherits" } else { "inherit" };
     Some(format!(
         "{} {verb} it: {}",
         count(others.len(), "other function"),
@@ -192,14 +135,10 @@ pub(super) fn inheritors_text(finding: &Finding<'_>) -> Option<String> {
 
 /// A finding as plain lines, for formats that show the source themselves.
 pub(super) fn description(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
-    let rules = finding.rules.iter().map(|rule| {
-        format!(
-            "Rule: {} ({}:{})",
-            rule.0.line.text,
-            judged.ci_policy_path(),
-            rule.0.line.number
-        )
-    });
+    let rules = finding
+        .rules
+        .iter()
+        .map(|rule| format!("Rule: {} ({}:{})", rule.0.line.text, judged.ci_policy_path(), rule.0.line.number));
     let chain = chain_text(finding, " -> ").map(|chain| format!("Chain: {chain}"));
     let lines = [finding.message.clone()]
         .into_iter()
@@ -214,29 +153,16 @@ pub(super) fn description(finding: &Finding<'_>, judged: &Judged<'_>) -> String 
 pub fn warnings(judged: &Judged<'_>) -> Page {
     let mut page = Page::new(None);
     for Remark { error, fails, .. } in judged.remarks() {
-        let render = if fails {
-            snippet::error
-        } else {
-            snippet::warning
-        };
+        let render = if fails { snippet::error } else { snippet::warning };
         page.styled(&render(judged.policy_file(), &error));
     }
-    judged
-        .doubts()
-        .iter()
-        .for_each(|doubt| page.line(format!("{}: {doubt}", Ink::Bad.on("incomplete"))));
-    judged
-        .verdict
-        .notes
-        .iter()
-        .for_each(|note| page.line(format!("{}: {note}", Ink::Strong.on("note"))));
+    judged.doubts().iter().for_each(|doubt| page.line(format!("{}: {doubt}", Ink::Bad.on("incomplete"))));
+    judged.verdict.notes.iter().for_each(|note| page.line(format!("{}: {note}", Ink::Strong.on("note"))));
     page
 }
 
 pub fn text(page: &mut Page, judged: &Judged<'_>) {
-    page.list(&judged.verdict.findings, |page, finding| {
-        page.styled(&snippet::finding(finding, judged))
-    });
+    page.list(&judged.verdict.findings, |page, finding| page.styled(&snippet::finding(finding, judged)));
     let ink = match judged.verdict.outcome() {
         Outcome::Passed if judged.verdict.unverified.is_empty() => Ink::Good,
         Outcome::Violated => Ink::Bad,

@@ -10,12 +10,7 @@ use crate::harness::Scratch;
 const POLICIES: &str = include_str!("../../../docs/policy.md");
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let found: Vec<_> = page
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| block.strip_prefix(language))
-        .collect();
+    let found: Vec<_> = page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)).collect();
     assert!(!found.is_empty());
     found
 }
@@ -23,40 +18,25 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn every_verb_and_code_is_documented() {
     let help = Scratch::new().run("--help").exits(0).out;
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .map_while(|line| line.split_whitespace().next());
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
     let verbs: Vec<_> = listed.filter(|verb| *verb != "help").collect();
     assert!(verbs.contains(&"audit"));
     for verb in verbs {
-        assert!(
-            include_str!("../../../docs/commands.md").contains(&format!("| `{verb}")),
-            "{verb}"
-        );
+        assert!(include_str!("../../../docs/commands.md").contains(&format!("| `{verb}")), "{verb}");
     }
     for code in Code::all() {
-        assert!(
-            [POLICIES, include_str!("../../../docs/guard.md")]
-                .concat()
-                .contains(code.id()),
-            "{code}"
-        );
+        assert!([POLICIES, include_str!("../../../docs/guard.md")].concat().contains(code.id()), "{code}");
     }
 }
 
 #[test]
 fn the_examples_parse() {
-    blocks(POLICIES, "text")
-        .into_iter()
-        .for_each(|block| assert!(!Policy::parse(block).unwrap().rules.is_empty()));
+    blocks(POLICIES, "text").into_iter().for_each(|block| assert!(!Policy::parse(block).unwrap().rules.is_empty()));
     let config = blocks(include_str!("../../../docs/config.md"), "text")[0];
     assert_eq!(Config::parse(config, "".as_ref()).unwrap().warnings, []);
     assert_eq!(
-        CallGraph::from_json(blocks(include_str!("../../../docs/graph.md"), "json")[0])
-            .unwrap()
-            .edge_count(),
+        CallGraph::from_json(blocks(include_str!("../../../docs/graph.md"), "json")[0]).unwrap().edge_count(),
         1
     );
 }

@@ -5,14 +5,9 @@ use crate::harness::Scratch;
 #[test]
 fn findings_in_every_format() {
     let shop = Scratch::shop();
-    shop.write(
-        ".candor/policy",
-        "# Layers\ndeny Net domain\npure main\nwaive Log util because it is noisy",
-    );
+    shop.write(".candor/policy", "# Layers\ndeny Net domain\npure main\nwaive Log util because it is noisy");
     let transcript = ["text", "github", "markdown"].map(|format| {
-        let run = shop
-            .run(&format!("policy --graph g.json --format {format}"))
-            .exits(1);
+        let run = shop.run(&format!("policy --graph g.json --format {format}")).exits(1);
         format!("$ {format}\n{}", run.out)
     });
     insta::assert_snapshot!(transcript.join("\n"));
@@ -23,14 +18,9 @@ fn policy_slips_are_underlined() {
     let shop = Scratch::shop();
     shop.write("typo", "deny Net Exex domain");
     shop.write("unmatched", "deny Net domian");
-    let errors = ["typo", "unmatched"].map(|policy| {
-        shop.run(&format!("policy {policy} --graph g.json"))
-            .exits(2)
-            .err
-    });
+    let errors = ["typo", "unmatched"].map(|policy| shop.run(&format!("policy {policy} --graph g.json")).exits(2).err);
     insta::assert_snapshot!(errors.join(""));
-    shop.run("CANDOR_ALLOW_UNMATCHED=1 policy unmatched --graph g.json")
-        .exits(0);
+    shop.run("CANDOR_ALLOW_UNMATCHED=1 policy unmatched --graph g.json").exits(0);
 }
 
 #[test]
@@ -39,14 +29,7 @@ fn a_pass_is_one_line_and_one_more_over_unknown() {
     for (policy, lines) in [("deny Db infra", 1), ("deny Db", 2)] {
         shop.write("p", policy);
         let run = shop.run("policy p --graph g.json").exits(0);
-        assert_eq!(
-            (
-                run.out.lines().count(),
-                run.out.contains("unverified"),
-                &*run.err
-            ),
-            (lines, lines == 2, "")
-        );
+        assert_eq!((run.out.lines().count(), run.out.contains("unverified"), &*run.err), (lines, lines == 2, ""));
     }
 }
 
@@ -54,26 +37,16 @@ fn a_pass_is_one_line_and_one_more_over_unknown() {
 fn sarif_locates_the_cause_and_its_flow() {
     let shop = Scratch::shop();
     shop.write("p", "deny Net main");
-    let log = shop
-        .run("policy p --graph g.json --format sarif")
-        .exits(1)
-        .json();
+    let log = shop.run("policy p --graph g.json --format sarif").exits(1).json();
     let result = &log["runs"][0]["results"][0];
-    assert_eq!(
-        (&log["version"], &result["ruleId"]),
-        (&json!("2.1.0"), &json!("AS-EFF-006"))
-    );
+    assert_eq!((&log["version"], &result["ruleId"]), (&json!("2.1.0"), &json!("AS-EFF-006")));
     assert_eq!(
         result["locations"][0]["physicalLocation"],
         json!({"artifactLocation": {"uri": "src/main.rs", "uriBaseId": "%SRCROOT%"}, "region": {"startLine": 3, "startColumn": 9}})
     );
-    let flow = result["codeFlows"][0]["threadFlows"][0]["locations"]
-        .as_array()
-        .unwrap();
+    let flow = result["codeFlows"][0]["threadFlows"][0]["locations"].as_array().unwrap();
     assert_eq!(
-        flow.iter()
-            .map(|step| &step["location"]["physicalLocation"]["region"]["startLine"])
-            .collect::<Vec<_>>(),
+        flow.iter().map(|step| &step["location"]["physicalLocation"]["region"]["startLine"]).collect::<Vec<_>>(),
         [15, 8, 3]
     );
 }
@@ -83,15 +56,10 @@ fn annotations_start_at_the_checkout() {
     let shop = Scratch::shop();
     shop.write("p", "deny Net main");
     let root = shop.path("").canonicalize().unwrap();
-    let run = shop.run(&format!(
-        "GITHUB_WORKSPACE={} policy p --graph g.json --format github",
-        root.parent().unwrap().display()
-    ));
+    let run = shop
+        .run(&format!("GITHUB_WORKSPACE={} policy p --graph g.json --format github", root.parent().unwrap().display()));
     assert!(
-        run.out.starts_with(&format!(
-            "::error file={}/src/main.rs,line=3,",
-            root.file_name().unwrap().display()
-        )),
+        run.out.starts_with(&format!("::error file={}/src/main.rs,line=3,", root.file_name().unwrap().display())),
         "{run:?}"
     );
 }
@@ -102,22 +70,12 @@ fn a_literal_cannot_become_markup_or_a_command() {
         json!({"effect": "Fs", "api": "read", "destinations": ["/a`<img src=x>@all`\n::error::%0A"]}),
     );
     shop.write("p", "allow Fs in infra /b");
-    let markdown = shop
-        .run("policy p --graph g.json --format markdown")
-        .exits(1)
-        .out;
+    let markdown = shop.run("policy p --graph g.json --format markdown").exits(1).out;
     assert!(
-        markdown.contains("`/a`\\<img src=x\\>@&#8203;all`")
-            && markdown.contains("`` read (/a`<img"),
+        markdown.contains("`/a`\\<img src=x\\>@&#8203;all`") && markdown.contains("`` read (/a`<img"),
         "{markdown}"
     );
-    let github = shop
-        .run("policy p --graph g.json --format github")
-        .exits(1)
-        .out;
-    assert_eq!(
-        github.lines().filter(|line| line.starts_with("::")).count(),
-        1
-    );
+    let github = shop.run("policy p --graph g.json --format github").exits(1).out;
+    assert_eq!(github.lines().filter(|line| line.starts_with("::")).count(), 1);
     assert!(github.contains("%0A::error::%250A"), "{github}");
 }

@@ -73,31 +73,20 @@ impl Scratch {
         let function = |name: &str, place, key: &str, item: Value| json!({"name": name, "loc": at(place), "entryPoint": name == "main", "nodes": [{"id": name, key: [item]}]});
         let functions = [
             function("infra::fetch", "2:5", "sites", site),
-            function(
-                "domain::price",
-                "7:5",
-                "edges",
-                json!({"to": "infra::fetch", "loc": at("8:9")}),
-            ),
+            function("domain::price", "7:5", "edges", json!({"to": "infra::fetch", "loc": at("8:9")})),
             function(
                 "domain::hook",
                 "10:5",
                 "sites",
                 json!({"effect": "Unknown", "why": "callback:f", "loc": at("11:9")}),
             ),
-            function(
-                "main",
-                "14:1",
-                "edges",
-                json!({"to": "domain::price", "loc": at("15:5")}),
-            ),
+            function("main", "14:1", "edges", json!({"to": "domain::price", "loc": at("15:5")})),
             json!({"name": "util::add", "nodes": []}),
         ];
         let scratch = Scratch::new();
         scratch.write(
             "g.json",
-            &json!({"candorGraph": 1, "packages": [{"name": "shop", "functions": functions}]})
-                .to_string(),
+            &json!({"candorGraph": 1, "packages": [{"name": "shop", "functions": functions}]}).to_string(),
         );
         scratch.write("src/main.rs", SHOP_SOURCE);
         scratch
@@ -124,9 +113,7 @@ impl Scratch {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-candor"));
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            ["CANDOR_", "GITHUB_", "CLICOLOR", "CARGO_TARGET_DIR"]
-                .iter()
-                .any(|p| name.starts_with(p))
+            ["CANDOR_", "GITHUB_", "CLICOLOR", "CARGO_TARGET_DIR"].iter().any(|p| name.starts_with(p))
         }) {
             command.env_remove(name);
         }
@@ -142,10 +129,6 @@ impl Scratch {
     pub fn run(&self, line: &str) -> Run {
         let output = self.command(line).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run {
-            code: output.status.code().unwrap(),
-            out: text(output.stdout),
-            err: text(output.stderr),
-        }
+        Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
 }

@@ -4,4 +4,5 @@ mod docs;
 mod formats;
 mod harness;
 mod queries;
+mod rust;
 mod verdicts;

@@ -26,12 +26,7 @@ fn answers_as_text() {
         "fix price Net",
         "unverified",
     ];
-    let transcript = verbs.map(|verb| {
-        format!(
-            "$ {verb}\n{}",
-            shop.run(&format!("{verb} --graph g.json")).out
-        )
-    });
+    let transcript = verbs.map(|verb| format!("$ {verb}\n{}", shop.run(&format!("{verb} --graph g.json")).out));
     insta::assert_snapshot!(transcript.join("\n"));
 }
 
@@ -54,30 +49,14 @@ fn reports_answer_as_the_graph_does() {
         "gate",
     ] {
         let live = shop.run(&format!("{verb} --json --graph g.json"));
-        for locator in [
-            "--report .",
-            "--report .candor/report",
-            "--report .candor/report.shop.scan.json",
-            "",
-        ] {
+        for locator in ["--report .", "--report .candor/report", "--report .candor/report.shop.scan.json", ""] {
             let stored = shop.run(&format!("{verb} --json {locator}"));
-            assert_eq!(
-                (stored.code, stored.json()),
-                (live.code, live.json()),
-                "{verb} {locator}"
-            );
+            assert_eq!((stored.code, stored.json()), (live.code, live.json()), "{verb} {locator}");
         }
     }
-    assert_eq!(
-        shop.run("CANDOR_REPORT=.candor/report --json show main")
-            .json()[0]["inferred"],
-        json!(["Net"])
-    );
+    assert_eq!(shop.run("CANDOR_REPORT=.candor/report --json show main").json()[0]["inferred"], json!(["Net"]));
     shop.write("again.json", &shop.run("graph --graph g.json").exits(0).out);
-    assert_eq!(
-        shop.run("scan --json --graph again.json").json(),
-        shop.read_json(".candor/report.shop.scan.json")
-    );
+    assert_eq!(shop.run("scan --json --graph again.json").json(), shop.read_json(".candor/report.shop.scan.json"));
 }
 
 #[test]
@@ -99,30 +78,17 @@ fn no_answer_is_exit_2_and_never_an_empty_one() {
     }
     shop.run("scan --graph g.json").exits(0);
     shop.write(".candor/report.shop.scan.callgraph.json", "{");
-    shop.run("callers fetch")
-        .refuses("callgraph.json is corrupt");
+    shop.run("callers fetch").refuses("callgraph.json is corrupt");
 }
 
 #[test]
 fn colour_is_opt_in_off_a_terminal_and_literals_bring_none() {
-    let shop = Scratch::shop_with(
-        json!({"effect": "Fs", "api": "read", "destinations": ["/a\u{1b}[2Jb"]}),
-    );
+    let shop = Scratch::shop_with(json!({"effect": "Fs", "api": "read", "destinations": ["/a\u{1b}[2Jb"]}));
     shop.write("p", "allow Fs /b");
     for verb in ["show fetch", "policy p"] {
-        assert!(
-            !shop
-                .run(&format!("{verb} --graph g.json"))
-                .out
-                .contains('\u{1b}')
-        );
-        let coloured = shop
-            .run(&format!("CLICOLOR_FORCE=1 {verb} --graph g.json"))
-            .out;
-        assert!(
-            coloured.contains("\u{1b}[1m") && !coloured.contains("\u{1b}[2J"),
-            "{coloured:?}"
-        );
+        assert!(!shop.run(&format!("{verb} --graph g.json")).out.contains('\u{1b}'));
+        let coloured = shop.run(&format!("CLICOLOR_FORCE=1 {verb} --graph g.json")).out;
+        assert!(coloured.contains("\u{1b}[1m") && !coloured.contains("\u{1b}[2J"), "{coloured:?}");
     }
 }
 
@@ -130,22 +96,11 @@ fn colour_is_opt_in_off_a_terminal_and_literals_bring_none() {
 fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
     let shop = Scratch::shop();
     shop.write("p", "deny Net");
-    for (line, code) in [
-        ("--all --graph g.json", 0),
-        ("policy p --graph g.json --json", 1),
-    ] {
+    for (line, code) in [("--all --graph g.json", 0), ("policy p --graph g.json --json", 1)] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = shop
-            .command(line)
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap();
-        assert_eq!(
-            (output.status.code(), output.stderr),
-            (Some(code), Vec::new())
-        );
+        let output = shop.command(line).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(code), Vec::new()));
     }
 }
 

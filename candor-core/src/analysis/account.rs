@@ -54,44 +54,23 @@ impl Analysis {
     pub fn caveats(&self) -> &Caveats {
         self.caveats.get_or_init(|| {
             let accounts = self.stated.iter().flat_map(|stated| &stated.accounts);
-            let counting = |count| {
-                accounts
-                    .clone()
-                    .filter(|a| a.count == count)
-                    .map(|a| a.source.clone())
-                    .collect()
-            };
-            let unanalyzed: BTreeSet<_> = self
-                .graph
-                .packages
-                .iter()
-                .flat_map(|p| &p.unanalyzed)
-                .collect();
+            let counting = |count| accounts.clone().filter(|a| a.count == count).map(|a| a.source.clone()).collect();
+            let unanalyzed: BTreeSet<_> = self.graph.packages.iter().flat_map(|p| &p.unanalyzed).collect();
             let caveats = Caveats {
                 incomplete: false,
                 unanalyzed: unanalyzed.into_iter().cloned().collect(),
                 judged_nothing: counting(Some(0)),
                 no_manifest: counting(None),
-                refused: self
-                    .stated
-                    .iter()
-                    .flat_map(|stated| stated.refusals.clone())
-                    .collect(),
+                refused: self.stated.iter().flat_map(|stated| stated.refusals.clone()).collect(),
             };
-            Caveats {
-                incomplete: !is_default(&caveats),
-                ..caveats
-            }
+            Caveats { incomplete: !is_default(&caveats), ..caveats }
         })
     }
 
     /// How many functions were judged, pure ones included.
     pub fn analyzed_count(&self) -> u64 {
         match &self.stated {
-            Some(stated) => stated
-                .accounts
-                .iter()
-                .fold(0, |sum, a| sum.saturating_add(a.count.unwrap_or(a.entries))),
+            Some(stated) => stated.accounts.iter().fold(0, |sum, a| sum.saturating_add(a.count.unwrap_or(a.entries))),
             None => self.graph.functions.len() as u64,
         }
     }
@@ -107,10 +86,7 @@ impl Analysis {
 
     /// The packages that are called but could not be seen into, most calls first.
     pub fn uncovered(&self) -> Vec<Uncovered> {
-        let all = self
-            .accounts()
-            .iter()
-            .flat_map(|account| &account.uncovered);
+        let all = self.accounts().iter().flat_map(|account| &account.uncovered);
         rank(all.map(|row| (row.name.as_str(), row.calls)))
     }
 
@@ -121,10 +97,7 @@ impl Analysis {
 
     /// Whether pure functions are known by name.
     pub(crate) fn has_callgraph(&self) -> bool {
-        self.stated
-            .iter()
-            .flat_map(|stated| &stated.accounts)
-            .all(|account| account.has_callgraph)
+        self.stated.iter().flat_map(|stated| &stated.accounts).all(|account| account.has_callgraph)
     }
 
     pub(crate) fn accounts(&self) -> &[Account] {
@@ -140,23 +113,14 @@ impl Analysis {
         for function in self.functions() {
             let (count, uncovered, hosts) = &mut tallies[function.record().package as usize];
             *count += 1;
-            uncovered.extend(
-                details
-                    .reasons(function)
-                    .into_iter()
-                    .filter_map(uncovered_package),
-            );
+            uncovered.extend(details.reasons(function).into_iter().filter_map(uncovered_package));
             if !self.partners.hosts.is_empty() && function.facts().has(Effect::Net) {
                 hosts.extend(details.surfaces(function).hosts);
             }
         }
         let account = |(count, uncovered, hosts): (u64, Vec<&str>, BTreeSet<&str>)| {
             let mut partners = self.partners.clone();
-            partners.hosts.retain(|partner| {
-                hosts
-                    .iter()
-                    .any(|h| host::is_under(&host::bare(h), &host::bare(partner)))
-            });
+            partners.hosts.retain(|partner| hosts.iter().any(|h| host::is_under(&host::bare(h), &host::bare(partner))));
             partners.hosts.sort();
             partners.hosts.dedup();
             Account {
@@ -178,13 +142,7 @@ fn rank<'a>(calls: impl Iterator<Item = (&'a str, u64)>) -> Vec<Uncovered> {
         let sum = sums.entry(name).or_default();
         *sum = sum.saturating_add(count);
     }
-    let mut rows: Vec<_> = sums
-        .into_iter()
-        .map(|(name, calls)| Uncovered {
-            name: name.into(),
-            calls,
-        })
-        .collect();
+    let mut rows: Vec<_> = sums.into_iter().map(|(name, calls)| Uncovered { name: name.into(), calls }).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.calls));
     rows
 }

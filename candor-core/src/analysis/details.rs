@@ -55,9 +55,7 @@ impl<'a> Surfaces<'a> {
 
 /// The package that a `dep:` or `dep-stale:` reason names.
 pub(crate) fn uncovered_package(reason: &str) -> Option<&str> {
-    let rest = reason
-        .strip_prefix("dep:")
-        .or_else(|| reason.strip_prefix("dep-stale:"))?;
+    let rest = reason.strip_prefix("dep:").or_else(|| reason.strip_prefix("dep-stale:"))?;
     rest.split('#').next()
 }
 
@@ -72,21 +70,12 @@ pub(crate) struct Details<'a> {
 
 impl<'a> Details<'a> {
     pub(crate) fn new(analysis: &'a Analysis) -> Details<'a> {
-        Details {
-            analysis,
-            roots: None,
-            literals: OnceCell::new(),
-            reasons: OnceCell::new(),
-            returns: OnceCell::new(),
-        }
+        Details { analysis, roots: None, literals: OnceCell::new(), reasons: OnceCell::new(), returns: OnceCell::new() }
     }
 
     /// Details that are solved for `functions` alone.
     pub(crate) fn of(analysis: &'a Analysis, functions: &[FunctionRef<'a>]) -> Details<'a> {
-        Details {
-            roots: Some(functions.iter().flat_map(|f| f.nodes()).collect()),
-            ..Details::new(analysis)
-        }
+        Details { roots: Some(functions.iter().flat_map(|f| f.nodes()).collect()), ..Details::new(analysis) }
     }
 
     pub(crate) fn surfaces(&self, function: FunctionRef<'a>) -> Surfaces<'a> {
@@ -99,30 +88,15 @@ impl<'a> Details<'a> {
                 Kind::Destination(Effect::Fs) => found.paths.push(text),
                 Kind::Destination(Effect::Db) => found.tables.push(text),
                 Kind::Destination(_) => found.hosts.push(text),
-                Kind::Invisible => found
-                    .invisible
-                    .push(uncovered_package(text).unwrap_or(text)),
+                Kind::Invisible => found.invisible.push(uncovered_package(text).unwrap_or(text)),
             }
         };
         match &self.analysis.stated {
-            Some(stated) => stated
-                .literals
-                .of(function.id)
-                .iter()
-                .copied()
-                .for_each(add),
+            Some(stated) => stated.literals.of(function.id).iter().copied().for_each(add),
             None if function.is_pure() => {}
-            None => function
-                .nodes()
-                .for_each(|node| self.literals().of(node).for_each(&mut add)),
+            None => function.nodes().for_each(|node| self.literals().of(node).for_each(&mut add)),
         }
-        for list in [
-            &mut found.hosts,
-            &mut found.cmds,
-            &mut found.paths,
-            &mut found.tables,
-            &mut found.invisible,
-        ] {
+        for list in [&mut found.hosts, &mut found.cmds, &mut found.paths, &mut found.tables, &mut found.invisible] {
             list.sort_unstable();
             list.dedup();
         }
@@ -134,29 +108,17 @@ impl<'a> Details<'a> {
         if !function.direct_set().has_unknown() {
             return Vec::new();
         }
-        let Analysis {
-            graph, solution, ..
-        } = self.analysis;
+        let Analysis { graph, solution, .. } = self.analysis;
         let unknown = |node: u32| solution.own[node as usize].has(Mark::Unknown);
         let gathered = self.reasons.get_or_init(|| {
             let follow = |to| graph.is_external(to) && unknown(to);
-            gather(
-                &graph.callees,
-                self.roots().filter(|&node| unknown(node)),
-                follow,
-                |node, reasons| {
-                    let own = |site: &&SiteRecord| {
-                        site.mark() == Mark::Unknown && !site.is(SiteRecord::INHERITED)
-                    };
-                    reasons.extend(graph.sites.of(node).iter().filter(own).map(|site| site.why));
-                },
-            )
+            gather(&graph.callees, self.roots().filter(|&node| unknown(node)), follow, |node, reasons| {
+                let own = |site: &&SiteRecord| site.mark() == Mark::Unknown && !site.is(SiteRecord::INHERITED);
+                reasons.extend(graph.sites.of(node).iter().filter(own).map(|site| site.why));
+            })
         });
         let syms = function.nodes().flat_map(|node| gathered.of(node));
-        let mut reasons: Vec<&str> = syms
-            .map(|sym| graph.text(sym))
-            .filter(|why| !why.is_empty())
-            .collect();
+        let mut reasons: Vec<&str> = syms.map(|sym| graph.text(sym)).filter(|why| !why.is_empty()).collect();
         reasons.sort_unstable();
         reasons.dedup();
         reasons
@@ -180,41 +142,18 @@ impl<'a> Details<'a> {
 
     /// How many places in its own body lead straight to `mark`.
     pub(crate) fn site_count(&self, function: FunctionRef<'a>, mark: Mark) -> u32 {
-        let Analysis {
-            graph,
-            solution,
-            stated,
-            ..
-        } = self.analysis;
+        let Analysis { graph, solution, stated, .. } = self.analysis;
         if !function.direct_set().contains(mark) {
             return 0;
         }
         if let Some(stated) = stated {
-            return stated
-                .site_counts
-                .get(&(function.id, mark))
-                .copied()
-                .unwrap_or(1);
+            return stated.site_counts.get(&(function.id, mark)).copied().unwrap_or(1);
         }
         let mut spots = Vec::new();
         for node in function.nodes() {
-            spots.extend(
-                graph
-                    .sites
-                    .of(node)
-                    .iter()
-                    .filter(|site| site.mark() == mark)
-                    .map(|site| site.spot),
-            );
-            let leads = |&(_, to): &(u32, u32)| {
-                graph.is_external(to) && solution.own[to as usize].has(mark)
-            };
-            spots.extend(
-                graph
-                    .edges_of(node)
-                    .filter(leads)
-                    .map(|(edge, _)| graph.edges[edge as usize].spot),
-            );
+            spots.extend(graph.sites.of(node).iter().filter(|site| site.mark() == mark).map(|site| site.spot));
+            let leads = |&(_, to): &(u32, u32)| graph.is_external(to) && solution.own[to as usize].has(mark);
+            spots.extend(graph.edges_of(node).filter(leads).map(|(edge, _)| graph.edges[edge as usize].spot));
         }
         spots.sort_unstable();
         spots.dedup();
@@ -222,46 +161,30 @@ impl<'a> Details<'a> {
     }
 
     fn roots(&self) -> impl Iterator<Item = u32> {
-        let all = if self.roots.is_none() {
-            &self.analysis.nodes.items[..]
-        } else {
-            &[]
-        };
+        let all = if self.roots.is_none() { &self.analysis.nodes.items[..] } else { &[] };
         self.roots.iter().flatten().chain(all).copied()
     }
 
     fn literals(&self) -> &Gathered<(Kind, Sym)> {
-        let Analysis {
-            graph, solution, ..
-        } = self.analysis;
+        let Analysis { graph, solution, .. } = self.analysis;
         let wanted = Facts::on(Plane::Located, EffectSet::REAL) | Facts::effect(Mark::Unknown);
-        let follow =
-            |node: u32| (solution.own[node as usize] | solution.full[node as usize]).meets(wanted);
+        let follow = |node: u32| (solution.own[node as usize] | solution.full[node as usize]).meets(wanted);
         self.literals.get_or_init(|| {
-            gather(
-                &graph.callees,
-                self.roots().filter(|&node| follow(node)),
-                follow,
-                |node, items| {
-                    for site in graph.sites.of(node) {
-                        match site.mark() {
-                            Mark::Effect(effect) if effect.surface() == Some(effect) => {
-                                items.extend(
-                                    graph
-                                        .literals
-                                        .of(site.literals)
-                                        .iter()
-                                        .map(|&sym| (Kind::Destination(effect), sym)),
-                                );
-                            }
-                            Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
-                                items.push((Kind::Invisible, site.why));
-                            }
-                            _ => {}
+            gather(&graph.callees, self.roots().filter(|&node| follow(node)), follow, |node, items| {
+                for site in graph.sites.of(node) {
+                    match site.mark() {
+                        Mark::Effect(effect) if effect.surface() == Some(effect) => {
+                            items.extend(
+                                graph.literals.of(site.literals).iter().map(|&sym| (Kind::Destination(effect), sym)),
+                            );
                         }
+                        Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
+                            items.push((Kind::Invisible, site.why));
+                        }
+                        _ => {}
                     }
-                },
-            )
+                }
+            })
         })
     }
 
@@ -269,25 +192,11 @@ impl<'a> Details<'a> {
     fn returns(&self) -> &Gathered<u32> {
         let graph = &self.analysis.graph;
         self.returns.get_or_init(|| {
-            let called = self
-                .roots()
-                .flat_map(|node| graph.callees.of(node))
-                .copied();
+            let called = self.roots().flat_map(|node| graph.callees.of(node)).copied();
             let external = |node| graph.is_external(node);
-            gather(
-                &graph.callees,
-                called.filter(|&to| external(to)),
-                external,
-                |node, functions| {
-                    functions.extend(
-                        graph
-                            .callees
-                            .of(node)
-                            .iter()
-                            .filter_map(|&to| graph.owner(to)),
-                    );
-                },
-            )
+            gather(&graph.callees, called.filter(|&to| external(to)), external, |node, functions| {
+                functions.extend(graph.callees.of(node).iter().filter_map(|&to| graph.owner(to)));
+            })
         })
     }
 }

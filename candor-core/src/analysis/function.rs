@@ -63,8 +63,7 @@ impl<'a> FunctionRef<'a> {
     /// Whether it has no effect, and nothing below it is in doubt.
     pub fn is_pure(self) -> bool {
         let stated = self.analysis.stated.as_ref();
-        self.facts() == Facts::NONE
-            && stated.is_none_or(|stated| stated.literals.of(self.id).is_empty())
+        self.facts() == Facts::NONE && stated.is_none_or(|stated| stated.literals.of(self.id).is_empty())
     }
 
     pub(crate) fn record(self) -> &'a FunctionRecord {
@@ -84,17 +83,8 @@ impl<'a> FunctionRef<'a> {
     }
 
     fn with_foreign(self, known: EffectSet, which: usize) -> EffectList {
-        let lists = self
-            .analysis
-            .stated
-            .as_ref()
-            .and_then(|stated| stated.foreign.get(&self.id));
-        EffectList {
-            known,
-            foreign: lists
-                .map(|lists| lists[which].foreign.clone())
-                .unwrap_or_default(),
-        }
+        let lists = self.analysis.stated.as_ref().and_then(|stated| stated.foreign.get(&self.id));
+        EffectList { known, foreign: lists.map(|lists| lists[which].foreign.clone()).unwrap_or_default() }
     }
 }
 
@@ -117,9 +107,7 @@ impl fmt::Debug for FunctionRef<'_> {
 
 impl Ord for FunctionRef<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.name()
-            .cmp(other.name())
-            .then_with(|| self.package().cmp(other.package()))
+        self.name().cmp(other.name()).then_with(|| self.package().cmp(other.package()))
     }
 }
 

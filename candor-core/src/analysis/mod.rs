@@ -75,10 +75,7 @@ impl Analysis {
         let callers = graph.callees.reversed();
         let of_site = |_, site: &SiteRecord| Facts::of_site(&graph, site, &partners.hosts);
         let solution = Solution::new(&graph, &callers, of_site, |_| Facts::NONE);
-        Analysis {
-            partners,
-            ..Analysis::assemble(graph, callers, solution, None)
-        }
+        Analysis { partners, ..Analysis::assemble(graph, callers, solution, None) }
     }
 
     pub(crate) fn assemble(
@@ -87,9 +84,7 @@ impl Analysis {
         solution: Solution,
         stated: Option<Stated>,
     ) -> Analysis {
-        let owners = graph
-            .node_ids()
-            .filter_map(|node| Some((graph.owner(node)?, node)));
+        let owners = graph.node_ids().filter_map(|node| Some((graph.owner(node)?, node)));
         let nodes = Lists::group(graph.functions.len(), owners);
         Analysis {
             rows: solution.by_function(&nodes),
@@ -146,11 +141,7 @@ impl Analysis {
 
     /// The functions that pass `test`, sorted.
     pub(crate) fn select(&self, test: impl Fn(FunctionRef<'_>) -> bool) -> Vec<FunctionRef<'_>> {
-        self.sorted(
-            self.functions()
-                .filter(|&function| test(function))
-                .map(|function| function.id),
-        )
+        self.sorted(self.functions().filter(|&function| test(function)).map(|function| function.id))
     }
 
     pub(crate) fn site_facts(&self, node: u32, site: &SiteRecord) -> Facts {
@@ -167,19 +158,9 @@ impl Analysis {
 impl Solution {
     pub(crate) fn by_function(&self, nodes: &Lists<u32>) -> Solution {
         let sum = |facts: &[Facts]| {
-            let row = |id| {
-                nodes
-                    .of(id)
-                    .iter()
-                    .map(|&node| facts[node as usize])
-                    .collect::<Facts>()
-                    .settled()
-            };
+            let row = |id| nodes.of(id).iter().map(|&node| facts[node as usize]).collect::<Facts>().settled();
             (0..nodes.len() as u32).map(row).collect()
         };
-        Solution {
-            own: sum(&self.own),
-            full: sum(&self.full),
-        }
+        Solution { own: sum(&self.own), full: sum(&self.full) }
     }
 }

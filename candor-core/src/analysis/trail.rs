@@ -73,11 +73,7 @@ pub(crate) struct Quarry<'q> {
 }
 
 impl Quarry<'_> {
-    pub(crate) const NOTHING: Quarry<'static> = Quarry {
-        site: &|_, _| false,
-        node: &|_| false,
-        open: &|_| true,
-    };
+    pub(crate) const NOTHING: Quarry<'static> = Quarry { site: &|_, _| false, node: &|_| false, open: &|_| true };
 }
 
 /// A site or an edge of a graph, by index.
@@ -119,14 +115,9 @@ impl<'a> Trail<'a> {
         let mut causes = Vec::new();
         let mut queue = VecDeque::new();
         for node in graph.node_ids() {
-            let mut sites = graph
-                .sites_of(node)
-                .filter(|(_, site)| (quarry.open)(node) && (quarry.site)(node, site));
+            let mut sites = graph.sites_of(node).filter(|(_, site)| (quarry.open)(node) && (quarry.site)(node, site));
             if !graph.is_external(node) {
-                causes.extend(sites.map(|(site, _)| Cause {
-                    node,
-                    step: Step::Site(site),
-                }));
+                causes.extend(sites.map(|(site, _)| Cause { node, step: Step::Site(site) }));
             } else if let Some((site, _)) = sites.next() {
                 leads[node as usize] = Lead::Site(site);
             }
@@ -140,12 +131,7 @@ impl<'a> Trail<'a> {
         }
         let mut suspects = Vec::new();
         while let Some(node) = queue.pop_front() {
-            for &caller in analysis
-                .callers
-                .of(node)
-                .iter()
-                .filter(|&&caller| (quarry.open)(caller))
-            {
+            for &caller in analysis.callers.of(node).iter().filter(|&&caller| (quarry.open)(caller)) {
                 let at = caller as usize;
                 if !graph.is_external(caller) {
                     suspects.push(caller);
@@ -162,30 +148,16 @@ impl<'a> Trail<'a> {
         suspects.dedup();
         for node in suspects {
             let own = graph.nodes[node as usize].function;
-            let leading = graph
-                .edges_of(node)
-                .filter(|&(_, to)| leads[to as usize] != Lead::Nowhere && only[to as usize] != own);
-            causes.extend(leading.map(|(edge, _)| Cause {
-                node,
-                step: Step::Edge(edge),
-            }));
+            let leading =
+                graph.edges_of(node).filter(|&(_, to)| leads[to as usize] != Lead::Nowhere && only[to as usize] != own);
+            causes.extend(leading.map(|(edge, _)| Cause { node, step: Step::Edge(edge) }));
         }
-        Trail {
-            analysis,
-            causes,
-            leads,
-        }
+        Trail { analysis, causes, leads }
     }
 
     /// Every site of `mark`.
     pub(crate) fn to_sites(analysis: &'a Analysis, mark: Mark) -> Trail<'a> {
-        Trail::new(
-            analysis,
-            Quarry {
-                site: &|_, site| site.mark() == mark,
-                ..Quarry::NOTHING
-            },
-        )
+        Trail::new(analysis, Quarry { site: &|_, site| site.mark() == mark, ..Quarry::NOTHING })
     }
 
     pub(crate) fn cause_nodes(&self) -> impl Iterator<Item = u32> {
@@ -197,12 +169,7 @@ impl<'a> Trail<'a> {
         let analysis = self.analysis;
         let line = |cause: &Cause| (analysis.graph.owner(cause.node), analysis.spot(*cause));
         let unwinds = |cause: &Cause| analysis.kind(cause.step) == EdgeKind::Unwind;
-        let mut found: Vec<Cause> = self
-            .causes
-            .iter()
-            .copied()
-            .filter(|c| descent.cost(c.node).is_some())
-            .collect();
+        let mut found: Vec<Cause> = self.causes.iter().copied().filter(|c| descent.cost(c.node).is_some()).collect();
         found.sort_by_key(|cause| (line(cause), unwinds(cause), descent.cost(cause.node)));
         found.dedup_by_key(|cause| line(cause));
         found.sort_by_key(|cause| (unwinds(cause), descent.cost(cause.node)));
@@ -212,10 +179,7 @@ impl<'a> Trail<'a> {
     /// The chain that follows `route` to the cause, and goes on to the quarry.
     pub(crate) fn chain(&self, route: &[(u32, u32)], cause: Cause) -> Chain<'a> {
         let graph = &self.analysis.graph;
-        let mut steps: Vec<_> = route
-            .iter()
-            .map(|&(node, edge)| (node, Some(Step::Edge(edge))))
-            .collect();
+        let mut steps: Vec<_> = route.iter().map(|&(node, edge)| (node, Some(Step::Edge(edge)))).collect();
         steps.push((cause.node, Some(cause.step)));
         while let Some(&(_, Some(Step::Edge(edge)))) = steps.last() {
             let node = graph.callees.items[edge as usize];
@@ -224,10 +188,8 @@ impl<'a> Trail<'a> {
                 match self.leads[node as usize] {
                     Lead::Site(site) => Some(Step::Site(site)),
                     Lead::Node(next) => {
-                        let edges = graph
-                            .edges_of(node)
-                            .filter(|&(_, to)| to == next)
-                            .map(|(edge, _)| Step::Edge(edge));
+                        let edges =
+                            graph.edges_of(node).filter(|&(_, to)| to == next).map(|(edge, _)| Step::Edge(edge));
                         edges.min_by_key(|&step| self.analysis.kind(step))
                     }
                     Lead::Arrived | Lead::Nowhere => None,
@@ -245,11 +207,7 @@ impl Analysis {
             Step::Site(site) => self.graph.sites.items[site as usize].spot,
             Step::Edge(edge) => self.graph.edges[edge as usize].spot,
         };
-        if spot.file == Spot::default().file {
-            self.definition(cause.node)
-        } else {
-            spot
-        }
+        if spot.file == Spot::default().file { self.definition(cause.node) } else { spot }
     }
 
     /// The chain through these nodes, each with the step that leaves it.
@@ -258,9 +216,7 @@ impl Analysis {
         for &(node, step) in steps {
             let record = &self.graph.nodes[node as usize];
             let function = self.graph.owner(node).map(|id| self.at(id));
-            let spot = step.map_or(self.definition(node), |step| {
-                self.spot(Cause { node, step })
-            });
+            let spot = step.map_or(self.definition(node), |step| self.spot(Cause { node, step }));
             let mut hop = Hop {
                 name: function.map_or(self.graph.text(record.name), |f| f.name()),
                 package: function.map_or(self.graph.text(record.package), |f| f.package()),
@@ -269,8 +225,7 @@ impl Analysis {
                 kind: step.map_or(EdgeKind::Call, |step| self.kind(step)),
             };
             // A closure counts as its parent, and its line is the one that says more.
-            if let Some(parent) =
-                hops.pop_if(|last| (last.name, last.package) == (hop.name, hop.package))
+            if let Some(parent) = hops.pop_if(|last| (last.name, last.package) == (hop.name, hop.package))
                 && parent.kind == EdgeKind::Unwind
             {
                 hop.kind = parent.kind;
@@ -278,9 +233,7 @@ impl Analysis {
             hops.push(hop);
         }
         let operation = match steps.last() {
-            Some(&(_, Some(Step::Site(site)))) => {
-                Some(self.operation(&self.graph.sites.items[site as usize]))
-            }
+            Some(&(_, Some(Step::Site(site)))) => Some(self.operation(&self.graph.sites.items[site as usize])),
             _ => None,
         };
         Chain { hops, operation }
@@ -300,9 +253,7 @@ impl Analysis {
     }
 
     fn definition(&self, node: u32) -> Spot {
-        self.graph
-            .owner(node)
-            .map_or(Spot::default(), |id| self.at(id).record().spot)
+        self.graph.owner(node).map_or(Spot::default(), |id| self.at(id).record().spot)
     }
 
     fn kind(&self, step: Step) -> EdgeKind {

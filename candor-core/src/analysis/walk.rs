@@ -16,28 +16,16 @@ pub(crate) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub(crate) fn new(analysis: &'a Analysis) -> Walker<'a> {
-        Walker {
-            analysis,
-            stamps: vec![0; analysis.graph.nodes.len()],
-            search: 0,
-        }
+        Walker { analysis, stamps: vec![0; analysis.graph.nodes.len()], search: 0 }
     }
 
     /// The seeds, and every node that reaches one through nodes that all pass `admit`.
-    pub(crate) fn climb(
-        &mut self,
-        seeds: impl IntoIterator<Item = u32>,
-        admit: impl Fn(u32) -> bool,
-    ) -> Vec<u32> {
+    pub(crate) fn climb(&mut self, seeds: impl IntoIterator<Item = u32>, admit: impl Fn(u32) -> bool) -> Vec<u32> {
         self.walk(&self.analysis.callers, seeds, admit)
     }
 
     /// The seeds, and every node that one reaches through nodes that all pass `admit`.
-    pub(crate) fn descend(
-        &mut self,
-        seeds: impl IntoIterator<Item = u32>,
-        admit: impl Fn(u32) -> bool,
-    ) -> Vec<u32> {
+    pub(crate) fn descend(&mut self, seeds: impl IntoIterator<Item = u32>, admit: impl Fn(u32) -> bool) -> Vec<u32> {
         self.walk(&self.analysis.graph.callees, seeds, admit)
     }
 
@@ -48,23 +36,13 @@ impl<'a> Walker<'a> {
         admit: impl Fn(u32) -> bool,
     ) -> Vec<u32> {
         self.search += 1;
-        let mut first_visit = |node: u32| {
-            std::mem::replace(&mut self.stamps[node as usize], self.search) != self.search
-        };
-        let mut found: Vec<u32> = seeds
-            .into_iter()
-            .filter(|&node| first_visit(node))
-            .collect();
+        let mut first_visit =
+            |node: u32| std::mem::replace(&mut self.stamps[node as usize], self.search) != self.search;
+        let mut found: Vec<u32> = seeds.into_iter().filter(|&node| first_visit(node)).collect();
         let mut next = 0;
         while let Some(&node) = found.get(next) {
             next += 1;
-            found.extend(
-                edges
-                    .of(node)
-                    .iter()
-                    .copied()
-                    .filter(|&other| admit(other) && first_visit(other)),
-            );
+            found.extend(edges.of(node).iter().copied().filter(|&other| admit(other) && first_visit(other)));
         }
         found
     }
@@ -106,9 +84,7 @@ impl Descent {
             for (edge, to) in graph.edges_of(node).filter(|&(_, to)| follow(node, to)) {
                 let next = graph.owner(to).or(within);
                 let unwinds = graph.edges[edge as usize].kind() == EdgeKind::Unwind;
-                let step = 1
-                    + u64::from(next != within) * FUNCTION_COST
-                    + u64::from(unwinds) * UNWIND_COST;
+                let step = 1 + u64::from(next != within) * FUNCTION_COST + u64::from(unwinds) * UNWIND_COST;
                 let total = cost.saturating_add(step);
                 if total < costs[to as usize] {
                     costs[to as usize] = total;
@@ -127,9 +103,7 @@ impl Descent {
 
     /// The chain to `node`, as each earlier node with the edge that leaves it.
     pub(crate) fn route(&self, node: u32) -> Vec<(u32, u32)> {
-        let back = std::iter::successors(self.previous[node as usize], |&(node, _)| {
-            self.previous[node as usize]
-        });
+        let back = std::iter::successors(self.previous[node as usize], |&(node, _)| self.previous[node as usize]);
         let mut route: Vec<_> = back.collect();
         route.reverse();
         route

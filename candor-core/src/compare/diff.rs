@@ -165,40 +165,21 @@ impl<'a> Change<'a> {
 impl<'a> Comparison<'a> {
     /// Every change of effects or destinations.
     pub fn diff(&self) -> Diff<'a> {
-        let mut changes: Vec<_> = self
-            .current
-            .functions()
-            .filter_map(|function| self.change(function))
-            .collect();
-        let moved_to: rustc_hash::FxHashMap<u32, u32> = self
-            .moved_from
-            .iter()
-            .map(|(&new, &old)| (old, new))
-            .collect();
-        changes.extend(
-            self.removed()
-                .into_iter()
-                .filter(|old| !old.inferred().is_empty())
-                .map(|old| Change {
-                    lost: old.inferred(),
-                    moved_to: moved_to.get(&old.id).map(|&id| self.current.at(id)),
-                    ..Change::new(old, Status::Removed)
-                }),
-        );
+        let mut changes: Vec<_> = self.current.functions().filter_map(|function| self.change(function)).collect();
+        let moved_to: rustc_hash::FxHashMap<u32, u32> = self.moved_from.iter().map(|(&new, &old)| (old, new)).collect();
+        changes.extend(self.removed().into_iter().filter(|old| !old.inferred().is_empty()).map(|old| Change {
+            lost: old.inferred(),
+            moved_to: moved_to.get(&old.id).map(|&id| self.current.at(id)),
+            ..Change::new(old, Status::Removed)
+        }));
         changes.sort_by_key(|change| change.function);
-        Diff {
-            sides: self.sides(),
-            changes,
-        }
+        Diff { sides: self.sides(), changes }
     }
 
     /// Every effect that a name has now and lacked.
     pub fn gains(&self) -> Gains<'a> {
         let (mut gained, mut by_function) = (EffectList::default(), Vec::new());
-        for function in self
-            .current
-            .select(|function| !self.gained(function).is_empty())
-        {
+        for function in self.current.select(|function| !self.gained(function).is_empty()) {
             let (effects, origin) = (self.gained(function), self.origin(function));
             by_function.extend(effects.names().into_iter().map(|effect| FunctionGain {
                 effect: effect.into(),
@@ -207,34 +188,20 @@ impl<'a> Comparison<'a> {
             }));
             gained.merge(&effects);
         }
-        let names = |side: &Analysis| {
-            side.uncovered()
-                .into_iter()
-                .map(|package| package.name)
-                .collect::<BTreeSet<_>>()
-        };
+        let names = |side: &Analysis| side.uncovered().into_iter().map(|package| package.name).collect::<BTreeSet<_>>();
         let (now, was) = (names(self.current), names(self.baseline));
         Gains {
             sides: self.sides(),
             gained,
             by_function,
-            coverage: (!now.is_empty()).then(|| Coverage {
-                uncovered: self.current.uncovered(),
-            }),
-            coverage_delta: (now != was).then(|| CoverageDelta {
-                now_uncovered: &now - &was,
-                no_longer_uncovered: &was - &now,
-            }),
+            coverage: (!now.is_empty()).then(|| Coverage { uncovered: self.current.uncovered() }),
+            coverage_delta: (now != was)
+                .then(|| CoverageDelta { now_uncovered: &now - &was, no_longer_uncovered: &was - &now }),
         }
     }
 
     fn gained(&self, function: FunctionRef<'a>) -> EffectList {
-        function.inferred().without(
-            &self
-                .namesake(function)
-                .map(FunctionRef::inferred)
-                .unwrap_or_default(),
-        )
+        function.inferred().without(&self.namesake(function).map(FunctionRef::inferred).unwrap_or_default())
     }
 
     fn change(&self, function: FunctionRef<'a>) -> Option<Change<'a>> {
@@ -246,65 +213,33 @@ impl<'a> Comparison<'a> {
         let inherited = gained.without(&function.direct());
         let change = Change {
             introduced: gained.without(&inherited),
-            lost: namesake
-                .map(|old| old.inferred().without(&function.inferred()))
-                .unwrap_or_default(),
+            lost: namesake.map(|old| old.inferred().without(&function.inferred())).unwrap_or_default(),
             now_writes: before.is_some_and(|before| now_writes(function, before)),
-            destinations: self.destinations(
-                function,
-                before
-                    .map(|before| self.was.surfaces(before))
-                    .unwrap_or_default(),
-            ),
+            destinations: self
+                .destinations(function, before.map(|before| self.was.surfaces(before)).unwrap_or_default()),
             moved_from: before.filter(|_| namesake.is_none()),
             gained,
             inherited,
-            ..Change::new(
-                function,
-                if namesake.is_some() {
-                    Status::Changed
-                } else {
-                    Status::New
-                },
-            )
+            ..Change::new(function, if namesake.is_some() { Status::Changed } else { Status::New })
         };
-        let same = change.gained.is_empty()
-            && change.lost.is_empty()
-            && !change.now_writes
-            && change.destinations.is_empty();
+        let same =
+            change.gained.is_empty() && change.lost.is_empty() && !change.now_writes && change.destinations.is_empty();
         (!same).then_some(change)
     }
 
-    fn destinations(
-        &self,
-        function: FunctionRef<'a>,
-        was: Surfaces<'a>,
-    ) -> Vec<NewDestination<'a>> {
+    fn destinations(&self, function: FunctionRef<'a>, was: Surfaces<'a>) -> Vec<NewDestination<'a>> {
         let now = self.now.surfaces(function);
         if now == was {
             return Vec::new();
         }
-        let callees = self
-            .now
-            .callees(function)
-            .into_iter()
-            .map(|id| self.current.at(id));
+        let callees = self.now.callees(function).into_iter().map(|id| self.current.at(id));
         let below: Vec<_> = callees.map(|callee| self.now.surfaces(callee)).collect();
         let mut found = Vec::new();
         for effect in [Effect::Db, Effect::Exec, Effect::Fs, Effect::Net] {
-            let new = now
-                .of(effect)
-                .iter()
-                .filter(|value| was.of(effect).binary_search(value).is_err());
+            let new = now.of(effect).iter().filter(|value| was.of(effect).binary_search(value).is_err());
             found.extend(new.map(|&value| {
-                let introduced = !below
-                    .iter()
-                    .any(|surfaces| surfaces.of(effect).binary_search(&value).is_ok());
-                NewDestination {
-                    effect,
-                    value,
-                    introduced,
-                }
+                let introduced = !below.iter().any(|surfaces| surfaces.of(effect).binary_search(&value).is_ok());
+                NewDestination { effect, value, introduced }
             }));
         }
         found

@@ -36,9 +36,7 @@ const PASSES: [(bool, Key); 9] = [
     (true, |t| Some([t.type_and_leaf, t.behaviour, 0])),
     (true, |t| Some([t.leaf, t.behaviour, 0])),
     // Renamed, and otherwise the same.
-    (true, |t| {
-        Some([t.behaviour, t.callers.unwrap_or(0), t.callees])
-    }),
+    (true, |t| Some([t.behaviour, t.callers.unwrap_or(0), t.callees])),
     (false, |t| Some([t.behaviour, t.callers?, 0])),
     (false, |t| t.has_destinations.then_some([t.behaviour, 0, 0])),
     // Moved or renamed, and edited too.
@@ -50,9 +48,7 @@ const PASSES: [(bool, Key); 9] = [
 /// Maps each moved or renamed function to the baseline's. Pure functions need no pairing.
 pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
     let mut pairs = FxHashMap::default();
-    let added = comparison
-        .current
-        .select(|function| !function.is_pure() && comparison.namesake(function).is_none());
+    let added = comparison.current.select(|function| !function.is_pure() && comparison.namesake(function).is_none());
     let mut removed = comparison.removed();
     removed.retain(|function| !function.is_pure());
     if added.is_empty() || removed.is_empty() {
@@ -67,14 +63,9 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
                 .filter_map(|t| Some((key(t)?, t.id)))
                 .for_each(|(key, id)| groups.entry(key).or_default()[side].push(id));
         }
-        let paired = groups
-            .into_values()
-            .filter(|[new, old]| in_order || new.len() == 1 && old.len() == 1);
+        let paired = groups.into_values().filter(|[new, old]| in_order || new.len() == 1 && old.len() == 1);
         pairs.extend(paired.flat_map(|[new, old]| new.into_iter().zip(old)));
-        let taken = crate::analysis::flags(
-            comparison.baseline.graph.functions.len(),
-            pairs.values().copied(),
-        );
+        let taken = crate::analysis::flags(comparison.baseline.graph.functions.len(), pairs.values().copied());
         added.retain(|t| !pairs.contains_key(&t.id));
         removed.retain(|t| !taken[t.id as usize]);
     }
@@ -85,11 +76,7 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
-fn traits<'a>(
-    analysis: &'a Analysis,
-    details: &Details<'a>,
-    functions: &[FunctionRef<'a>],
-) -> Vec<Traits> {
+fn traits<'a>(analysis: &'a Analysis, details: &Details<'a>, functions: &[FunctionRef<'a>]) -> Vec<Traits> {
     let leaf = |function: FunctionRef<'_>| hash(names::tail(function.name(), 1));
     // A sum of hashes stands for a set, whatever its order.
     let mut callers: FxHashMap<u32, u64> = FxHashMap::default();
@@ -101,11 +88,8 @@ fn traits<'a>(
     }
     let describe = |&function: &FunctionRef<'a>| {
         let surfaces = details.surfaces(function);
-        let callees = details
-            .callees(function)
-            .into_iter()
-            .map(|id| analysis.at(id))
-            .filter(|callee| !callee.is_pure());
+        let callees =
+            details.callees(function).into_iter().map(|id| analysis.at(id)).filter(|callee| !callee.is_pure());
         Traits {
             id: function.id,
             name: hash(function.name()),
@@ -113,12 +97,7 @@ fn traits<'a>(
             leaf: leaf(function),
             module: hash((function.package(), names::module(function.name()))),
             has_destinations: surfaces != Default::default(),
-            behaviour: hash((
-                function.inferred(),
-                function.direct(),
-                function.facts().accesses(),
-                surfaces,
-            )),
+            behaviour: hash((function.inferred(), function.direct(), function.facts().accesses(), surfaces)),
             callers: callers.get(&function.id).copied(),
             callees: callees.map(leaf).fold(0, u64::wrapping_add),
         }

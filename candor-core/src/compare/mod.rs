@@ -42,28 +42,15 @@ impl<'a> Comparison<'a> {
     /// Pairs functions by package and name, and then follows moves and renames.
     pub fn new(current: &'a Analysis, baseline: &'a Analysis) -> Comparison<'a> {
         // A bare array of entries names no package, and a project's only package may be renamed.
-        let one_package = [current, baseline]
-            .iter()
-            .all(|side| side.graph.packages.len() == 1);
-        let key = |function: FunctionRef<'a>| {
-            (
-                if one_package { "" } else { function.package() },
-                function.name(),
-            )
-        };
-        let known: FxHashMap<_, u32> = baseline
-            .functions()
-            .map(|function| (key(function), function.id))
-            .collect();
+        let one_package = [current, baseline].iter().all(|side| side.graph.packages.len() == 1);
+        let key = |function: FunctionRef<'a>| (if one_package { "" } else { function.package() }, function.name());
+        let known: FxHashMap<_, u32> = baseline.functions().map(|function| (key(function), function.id)).collect();
         let mut comparison = Comparison {
             current,
             baseline,
             now: Details::new(current),
             was: Details::new(baseline),
-            same: current
-                .functions()
-                .map(|function| known.get(&key(function)).copied())
-                .collect(),
+            same: current.functions().map(|function| known.get(&key(function)).copied()).collect(),
             moved_from: FxHashMap::default(),
         };
         comparison.moved_from = lineage::follow(&comparison);
@@ -72,13 +59,9 @@ impl<'a> Comparison<'a> {
 
     /// How the two differ other than in their code: in engine or in build.
     pub fn notes(&self) -> Vec<String> {
-        let (now, was) = (
-            self.current.engine_version(),
-            self.baseline.engine_version(),
-        );
-        let mut notes = Vec::from_iter(
-            (now != was).then(|| format!("the baseline was made by `{was}`, and this by `{now}`")),
-        );
+        let (now, was) = (self.current.engine_version(), self.baseline.engine_version());
+        let mut notes =
+            Vec::from_iter((now != was).then(|| format!("the baseline was made by `{was}`, and this by `{now}`")));
         if let (Some(now), Some(was)) = (self.current.graph.build(), self.baseline.graph.build()) {
             let facets = |build: &Build| {
                 [
@@ -88,10 +71,7 @@ impl<'a> Comparison<'a> {
                     ("compiler", build.rustc.clone()),
                 ]
             };
-            let differing = facets(was)
-                .into_iter()
-                .zip(facets(now))
-                .filter(|(was, now)| was != now);
+            let differing = facets(was).into_iter().zip(facets(now)).filter(|(was, now)| was != now);
             notes.extend(differing.map(|((facet, was), (_, now))| {
                 format!("the baseline is of another build: its {facet} `{was}`, against `{now}`")
             }));
@@ -106,19 +86,12 @@ impl<'a> Comparison<'a> {
 
     /// The baseline's function that this one continues, under any name.
     pub(crate) fn predecessor(&self, function: FunctionRef<'a>) -> Option<FunctionRef<'a>> {
-        self.namesake(function).or_else(|| {
-            self.moved_from
-                .get(&function.id)
-                .map(|&id| self.baseline.at(id))
-        })
+        self.namesake(function).or_else(|| self.moved_from.get(&function.id).map(|&id| self.baseline.at(id)))
     }
 
     /// The baseline's functions that are gone by name.
     fn removed(&self) -> Vec<FunctionRef<'a>> {
-        let kept = crate::analysis::flags(
-            self.baseline.graph.functions.len(),
-            self.same.iter().flatten().copied(),
-        );
+        let kept = crate::analysis::flags(self.baseline.graph.functions.len(), self.same.iter().flatten().copied());
         self.baseline.select(|function| !kept[function.id as usize])
     }
 

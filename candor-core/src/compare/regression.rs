@@ -51,30 +51,20 @@ impl<'a> Comparison<'a> {
     /// gains only the effects that its module lacked and that were not extracted into it.
     pub(crate) fn regressions(&self) -> Vec<(FunctionRef<'a>, Vec<Gain<'a>>)> {
         let module = |function: FunctionRef<'a>| {
-            let package =
-                if self.baseline.graph.packages.len() + self.current.graph.packages.len() == 2 {
-                    ""
-                } else {
-                    function.package()
-                };
+            let package = if self.baseline.graph.packages.len() + self.current.graph.packages.len() == 2 {
+                ""
+            } else {
+                function.package()
+            };
             (package, names::module(function.name()))
         };
         let mut modules: FxHashMap<_, EffectSet> = FxHashMap::default();
         let mut known_destinations = FxHashSet::default();
-        for function in self
-            .baseline
-            .functions()
-            .filter(|function| !function.is_pure())
-        {
+        for function in self.baseline.functions().filter(|function| !function.is_pure()) {
             *modules.entry(module(function)).or_default() |= function.facts().effects();
             let surfaces = self.was.surfaces(function);
-            known_destinations.extend(
-                surfaces
-                    .hosts
-                    .into_iter()
-                    .map(Gain::Host)
-                    .chain(surfaces.cmds.into_iter().map(Gain::Command)),
-            );
+            known_destinations
+                .extend(surfaces.hosts.into_iter().map(Gain::Host).chain(surfaces.cmds.into_iter().map(Gain::Command)));
         }
         let extracted = self.extracted();
         let gains = |function: FunctionRef<'a>| {
@@ -84,31 +74,18 @@ impl<'a> Comparison<'a> {
                 had |= modules.get(&module(function)).copied().unwrap_or_default();
                 had |= extracted.get(&function.id).copied().unwrap_or_default();
             }
-            let mut gains: Vec<_> = (function.facts().effects() - had)
-                .iter()
-                .map(Gain::Effect)
-                .collect();
+            let mut gains: Vec<_> = (function.facts().effects() - had).iter().map(Gain::Effect).collect();
             if let Some(before) = before {
                 gains.extend(now_writes(function, before).then_some(Gain::Write));
                 // A wrapper's row holds its callers' destinations, and each is judged at that caller.
-                let is_new = |gain: &Gain<'a>| {
-                    !(function.is_polymorphic() && known_destinations.contains(gain))
-                };
+                let is_new = |gain: &Gain<'a>| !(function.is_polymorphic() && known_destinations.contains(gain));
                 let had_effect = |gain: &Gain<'a>| before.facts().has(gain.mark());
-                gains.extend(
-                    self.new_destinations(function, before)
-                        .filter(had_effect)
-                        .filter(is_new),
-                );
+                gains.extend(self.new_destinations(function, before).filter(had_effect).filter(is_new));
             }
             (function, gains)
         };
         let impure = self.current.select(|function| !function.is_pure());
-        impure
-            .into_iter()
-            .map(gains)
-            .filter(|(_, gains)| !gains.is_empty())
-            .collect()
+        impure.into_iter().map(gains).filter(|(_, gains)| !gains.is_empty()).collect()
     }
 
     /// Whether the baseline's form of `function` already did this.
@@ -117,36 +94,19 @@ impl<'a> Comparison<'a> {
             _ if !before.facts().has(gain.mark()) => false,
             Gain::Effect(_) => true,
             Gain::Write => before.facts().accesses() != [Access::Read],
-            Gain::Host(host) => self
-                .was
-                .surfaces(before)
-                .hosts
-                .iter()
-                .any(|old| old.eq_ignore_ascii_case(host)),
+            Gain::Host(host) => self.was.surfaces(before).hosts.iter().any(|old| old.eq_ignore_ascii_case(host)),
             Gain::Command(command) => self.was.surfaces(before).cmds.contains(&command),
         })
     }
 
-    fn new_destinations(
-        &self,
-        function: FunctionRef<'a>,
-        before: FunctionRef<'a>,
-    ) -> impl Iterator<Item = Gain<'a>> {
+    fn new_destinations(&self, function: FunctionRef<'a>, before: FunctionRef<'a>) -> impl Iterator<Item = Gain<'a>> {
         let (now, was) = (self.now.surfaces(function), self.was.surfaces(before));
         let is_old = move |host: &str| {
-            was.hosts.binary_search(&host).is_ok()
-                || was.hosts.iter().any(|old| old.eq_ignore_ascii_case(host))
+            was.hosts.binary_search(&host).is_ok() || was.hosts.iter().any(|old| old.eq_ignore_ascii_case(host))
         };
-        let hosts = now
-            .hosts
-            .into_iter()
-            .filter(move |host| !is_old(host))
-            .map(Gain::Host);
+        let hosts = now.hosts.into_iter().filter(move |host| !is_old(host)).map(Gain::Host);
         hosts.chain(
-            now.cmds
-                .into_iter()
-                .filter(move |command| was.cmds.binary_search(command).is_err())
-                .map(Gain::Command),
+            now.cmds.into_iter().filter(move |command| was.cmds.binary_search(command).is_err()).map(Gain::Command),
         )
     }
 
@@ -154,22 +114,12 @@ impl<'a> Comparison<'a> {
     /// line that performed the effect, or a call that led to it.
     fn extracted(&self) -> FxHashMap<u32, EffectSet> {
         let mut extracted: FxHashMap<u32, EffectSet> = FxHashMap::default();
-        let is_new = |&id: &u32| {
-            self.predecessor(self.current.at(id)).is_none() && !self.current.at(id).is_pure()
-        };
-        if !self
-            .current
-            .functions()
-            .any(|function| is_new(&function.id))
-        {
+        let is_new = |&id: &u32| self.predecessor(self.current.at(id)).is_none() && !self.current.at(id).is_pure();
+        if !self.current.functions().any(|function| is_new(&function.id)) {
             return extracted;
         }
         let mut pending = Vec::new();
-        for function in self
-            .current
-            .functions()
-            .filter(|function| !function.is_pure())
-        {
+        for function in self.current.functions().filter(|function| !function.is_pure()) {
             let Some(before) = self.predecessor(function) else {
                 continue;
             };
@@ -177,29 +127,13 @@ impl<'a> Comparison<'a> {
             if !callees.iter().any(is_new) {
                 continue;
             }
-            let kept: FxHashSet<u32> = callees
-                .iter()
-                .filter_map(|&id| self.predecessor(self.current.at(id)))
-                .map(|old| old.id)
-                .collect();
-            let dropped = self
-                .was
-                .callees(before)
-                .into_iter()
-                .filter(|id| !kept.contains(id));
-            let through_calls: EffectSet = dropped
-                .map(|id| self.baseline.at(id).facts().effects())
-                .collect();
-            let fewer_lines = |&mark: &Mark| {
-                self.now.site_count(function, mark) < self.was.site_count(before, mark)
-            };
+            let kept: FxHashSet<u32> =
+                callees.iter().filter_map(|&id| self.predecessor(self.current.at(id))).map(|old| old.id).collect();
+            let dropped = self.was.callees(before).into_iter().filter(|id| !kept.contains(id));
+            let through_calls: EffectSet = dropped.map(|id| self.baseline.at(id).facts().effects()).collect();
+            let fewer_lines = |&mark: &Mark| self.now.site_count(function, mark) < self.was.site_count(before, mark);
             let own: EffectSet = before.direct_set().iter().filter(fewer_lines).collect();
-            pending.extend(
-                callees
-                    .into_iter()
-                    .filter(is_new)
-                    .map(|id| (id, own, through_calls)),
-            );
+            pending.extend(callees.into_iter().filter(is_new).map(|id| (id, own, through_calls)));
         }
         // A call that was given up excuses inheriting the effect, but not performing it.
         let mut reached: FxHashSet<(u32, EffectSet, EffectSet)> = FxHashSet::default();
@@ -208,11 +142,7 @@ impl<'a> Comparison<'a> {
                 let function = self.current.at(id);
                 *extracted.entry(id).or_default() |= own | (through_calls - function.direct_set());
                 pending.extend(
-                    self.now
-                        .callees(function)
-                        .into_iter()
-                        .filter(is_new)
-                        .map(|callee| (callee, own, through_calls)),
+                    self.now.callees(function).into_iter().filter(is_new).map(|callee| (callee, own, through_calls)),
                 );
             }
         }

@@ -4,9 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Why a call could not be resolved.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ReasonClass {
     /// A trait or interface call whose body is not known.
@@ -25,16 +23,10 @@ pub enum ReasonClass {
 
 const REASON_PREFIXES: [(ReasonClass, &[&str]); 5] = [
     (ReasonClass::Dispatch, &["dispatch", "ambiguous", "indy"]),
-    (
-        ReasonClass::Indirect,
-        &["callback", "closure", "task-handoff"],
-    ),
+    (ReasonClass::Indirect, &["callback", "closure", "task-handoff"]),
     (ReasonClass::Native, &["native"]),
     (ReasonClass::Reflect, &["reflect", "dynamicMemberLookup"]),
-    (
-        ReasonClass::Setup,
-        &["missing-config", "no-tsconfig", "no-node_modules"],
-    ),
+    (ReasonClass::Setup, &["missing-config", "no-tsconfig", "no-node_modules"]),
 ];
 
 impl ReasonClass {
@@ -44,39 +36,22 @@ impl ReasonClass {
         [Dispatch, Indirect, Native, Reflect, Setup, Unresolved]
     };
     /// The words that [`expand`](Self::expand) knows; the classes come first, in order.
-    pub const WORDS: [&str; 8] = [
-        "dispatch",
-        "indirect",
-        "native",
-        "reflect",
-        "setup",
-        "unresolved",
-        "dynamic",
-        "*",
-    ];
+    pub const WORDS: [&str; 8] = ["dispatch", "indirect", "native", "reflect", "setup", "unresolved", "dynamic", "*"];
 
     /// The class of a `kind:detail` reason.
     pub fn of(reason: &str) -> ReasonClass {
-        let row = REASON_PREFIXES
-            .iter()
-            .find(|(_, kinds)| kinds.iter().any(|kind| reason.starts_with(kind)));
+        let row = REASON_PREFIXES.iter().find(|(_, kinds)| kinds.iter().any(|kind| reason.starts_with(kind)));
         row.map_or(ReasonClass::Unresolved, |&(class, _)| class)
     }
 
     /// The class with this name. One that a later release added counts as `unresolved`.
     pub(crate) fn of_name(name: &str) -> ReasonClass {
-        Self::ALL
-            .into_iter()
-            .find(|class| class.name() == name)
-            .unwrap_or(ReasonClass::Unresolved)
+        Self::ALL.into_iter().find(|class| class.name() == name).unwrap_or(ReasonClass::Unresolved)
     }
 
     /// A `kind` of reason that has this class.
     pub(crate) fn kind(self) -> &'static str {
-        REASON_PREFIXES
-            .iter()
-            .find(|(class, _)| *class == self)
-            .map_or(self.name(), |(_, kinds)| kinds[0])
+        REASON_PREFIXES.iter().find(|(class, _)| *class == self).map_or(self.name(), |(_, kinds)| kinds[0])
     }
 
     /// The classes that a word stands for: one class, `dynamic` (all but `setup`), or `*`.
@@ -96,9 +71,7 @@ impl ReasonClass {
 }
 
 /// What is known of a network destination.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NetClass {
     /// A configured partner, or a model provider.
@@ -111,11 +84,7 @@ pub enum NetClass {
 
 impl NetClass {
     /// Every class, in order.
-    pub const ALL: [NetClass; 3] = [
-        NetClass::KnownPartner,
-        NetClass::KnownTelemetry,
-        NetClass::UnknownHost,
-    ];
+    pub const ALL: [NetClass; 3] = [NetClass::KnownPartner, NetClass::KnownTelemetry, NetClass::UnknownHost];
 
     /// The name used in reports and policies.
     pub fn name(self) -> &'static str {

@@ -43,14 +43,8 @@ impl EffectList {
 
     /// What this list has and `other` lacks.
     pub fn without(&self, other: &EffectList) -> EffectList {
-        let foreign = self
-            .foreign
-            .iter()
-            .filter(|name| !other.foreign.contains(name));
-        EffectList {
-            known: self.known - other.known,
-            foreign: foreign.cloned().collect(),
-        }
+        let foreign = self.foreign.iter().filter(|name| !other.foreign.contains(name));
+        EffectList { known: self.known - other.known, foreign: foreign.cloned().collect() }
     }
 
     /// Adds all that `other` has.
@@ -62,10 +56,7 @@ impl EffectList {
     fn insert(&mut self, name: &str) {
         if let Some(mark) = Mark::from_name(name) {
             self.known.insert(mark);
-        } else if let Err(at) = self
-            .foreign
-            .binary_search_by(|other| other.as_str().cmp(name))
-        {
+        } else if let Err(at) = self.foreign.binary_search_by(|other| other.as_str().cmp(name)) {
             self.foreign.insert(at, name.to_owned());
         }
     }
@@ -73,10 +64,7 @@ impl EffectList {
 
 impl From<EffectSet> for EffectList {
     fn from(known: EffectSet) -> EffectList {
-        EffectList {
-            known,
-            foreign: Vec::new(),
-        }
+        EffectList { known, foreign: Vec::new() }
     }
 }
 
@@ -89,11 +77,7 @@ impl fmt::Display for EffectList {
 
 impl Serialize for EffectList {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.foreign.is_empty() {
-            self.known.serialize(serializer)
-        } else {
-            self.names().serialize(serializer)
-        }
+        if self.foreign.is_empty() { self.known.serialize(serializer) } else { self.names().serialize(serializer) }
     }
 }
 

@@ -16,9 +16,7 @@ pub use list::EffectList;
 pub use set::EffectSet;
 
 /// Something a function does to the world outside it. The order is that of the names.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum Effect {
     /// The system clipboard.
     Clipboard,
@@ -44,28 +42,14 @@ pub enum Effect {
     Rand,
 }
 
-pub(crate) const NAMES: [&str; 12] = [
-    "Clipboard",
-    "Clock",
-    "Db",
-    "Env",
-    "Exec",
-    "Fs",
-    "Ipc",
-    "Llm",
-    "Log",
-    "Net",
-    "Rand",
-    "Unknown",
-];
+pub(crate) const NAMES: [&str; 12] =
+    ["Clipboard", "Clock", "Db", "Env", "Exec", "Fs", "Ipc", "Llm", "Log", "Net", "Rand", "Unknown"];
 
 impl Effect {
     /// Every effect, in order.
     pub const ALL: [Effect; 11] = {
         use Effect::*;
-        [
-            Clipboard, Clock, Db, Env, Exec, Fs, Ipc, Llm, Log, Net, Rand,
-        ]
+        [Clipboard, Clock, Db, Env, Exec, Fs, Ipc, Llm, Log, Net, Rand]
     };
 
     /// The name used in reports and policies.
@@ -184,9 +168,7 @@ impl JsonSchema for Mark {
 }
 
 /// Whether a file operation observes or changes.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
     /// Reads content or metadata.
@@ -202,9 +184,7 @@ impl Access {
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Access> {
-        [Access::Read, Access::Write]
-            .into_iter()
-            .find(|access| access.name() == name)
+        [Access::Read, Access::Write].into_iter().find(|access| access.name() == name)
     }
 }
 

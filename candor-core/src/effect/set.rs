@@ -55,9 +55,7 @@ impl EffectSet {
 
     /// The members in order, with `Unknown` last.
     pub fn iter(self) -> impl Iterator<Item = Mark> {
-        (0..NAMES.len())
-            .filter(move |i| self.0 >> i & 1 == 1)
-            .map(Mark::from_index)
+        (0..NAMES.len()).filter(move |i| self.0 >> i & 1 == 1).map(Mark::from_index)
     }
 
     /// The real effects in order.
@@ -145,9 +143,7 @@ impl Serialize for EffectSet {
 
 impl<'de> Deserialize<'de> for EffectSet {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Vec::<Mark>::deserialize(deserializer)?
-            .into_iter()
-            .collect())
+        Ok(Vec::<Mark>::deserialize(deserializer)?.into_iter().collect())
     }
 }
 

@@ -37,20 +37,9 @@ pub struct Advice<'a, T> {
 impl<'a, T> Advice<'a, T> {
     pub(super) fn new(analysis: &'a Analysis, answer: T, found: bool) -> Advice<'a, T> {
         let caveats = analysis.caveats();
-        let outcome = if found {
-            Outcome::Violated
-        } else {
-            Outcome::Passed
-        };
+        let outcome = if found { Outcome::Violated } else { Outcome::Passed };
         let ok = (!caveats.incomplete).then_some(!found);
-        Advice {
-            answer: Some(answer),
-            ok,
-            unevaluated: Vec::new(),
-            zero_match: Vec::new(),
-            caveats,
-            outcome,
-        }
+        Advice { answer: Some(answer), ok, unevaluated: Vec::new(), zero_match: Vec::new(), caveats, outcome }
     }
 
     pub(super) fn without_rules(analysis: &'a Analysis, policy: &Policy) -> Advice<'a, T> {
@@ -67,20 +56,11 @@ impl<'a, T> Advice<'a, T> {
 
     /// Takes on whatever doubt `gate` has.
     pub(super) fn doubting(mut self, gate: Gate<'a>, analysis: &'a Analysis) -> Advice<'a, T> {
-        let (outcome, doubtful) = match (Gate {
-            skip_findings: true,
-            ..gate
-        })
-        .judge(analysis)
-        {
+        let (outcome, doubtful) = match (Gate { skip_findings: true, ..gate }).judge(analysis) {
             Ok(verdict) => {
                 let doubtful = verdict.incomplete || !verdict.unevaluated.is_empty();
-                self.zero_match = verdict
-                    .zero_match
-                    .iter()
-                    .filter(|_| verdict.incomplete)
-                    .map(|row| row.rule)
-                    .collect();
+                self.zero_match =
+                    verdict.zero_match.iter().filter(|_| verdict.incomplete).map(|row| row.rule).collect();
                 self.unevaluated.clone_from(&verdict.unevaluated);
                 (verdict.outcome(), doubtful)
             }
@@ -149,11 +129,8 @@ pub fn whatif<'a>(
     let (mut violations, mut depends_on) = (Vec::new(), Vec::new());
     for mark in marks.iter() {
         let waives = |kind: &RuleKind, f| matches!(kind, RuleKind::Waive { effects, scope, .. } if effects.contains(mark) && scope.contains(f));
-        let sources: Vec<_> = of
-            .iter()
-            .copied()
-            .filter(|&f| !rules.clone().any(|rule| waives(&rule.kind, f)))
-            .collect();
+        let sources: Vec<_> =
+            of.iter().copied().filter(|&f| !rules.clone().any(|rule| waives(&rule.kind, f))).collect();
         let reached = analysis.with_callers(&sources);
         for rule in rules.clone() {
             let (terms, candidates) = match (&rule.kind, rule.kind.denial()) {
@@ -165,19 +142,15 @@ pub fn whatif<'a>(
                     | RuleKind::Limit { operations, .. },
                     _,
                 ) => {
-                    let applies = mark == operations.effect.into()
-                        && reached.iter().any(|&f| rule.kind.governs(f));
+                    let applies = mark == operations.effect.into() && reached.iter().any(|&f| rule.kind.governs(f));
                     depends_on.extend(applies.then_some(RuleText(rule)));
                     continue;
                 }
                 _ => continue,
             };
             let filter = terms.filter(mark).join(" or ");
-            let conditional =
-                (!filter.is_empty()).then(|| format!("if the new {mark} is {filter}"));
-            let broken = candidates
-                .iter()
-                .filter(|&&f| terms.effects.contains(mark) && rule.kind.governs(f));
+            let conditional = (!filter.is_empty()).then(|| format!("if the new {mark} is {filter}"));
+            let broken = candidates.iter().filter(|&&f| terms.effects.contains(mark) && rule.kind.governs(f));
             violations.extend(broken.map(|&function| Breach {
                 function,
                 rule: RuleText(rule),
@@ -185,27 +158,12 @@ pub fn whatif<'a>(
             }));
         }
     }
-    violations.sort_by_key(|breach| {
-        (
-            breach.function,
-            breach.conditional.is_some(),
-            breach.rule.0.line.number,
-        )
-    });
+    violations.sort_by_key(|breach| (breach.function, breach.conditional.is_some(), breach.rule.0.line.number));
     violations.dedup_by_key(|breach| breach.function);
     let found = !violations.is_empty();
-    let answer = WhatIf {
-        affected: analysis.with_callers(&of),
-        of,
-        effect,
-        violations,
-        depends_on,
-    };
+    let answer = WhatIf { affected: analysis.with_callers(&of), of, effect, violations, depends_on };
     let advice = Advice::new(analysis, answer, found);
-    Ok(Advice {
-        ok: advice.ok.filter(|_| policy.is_some()),
-        ..advice
-    })
+    Ok(Advice { ok: advice.ok.filter(|_| policy.is_some()), ..advice })
 }
 
 /// The answer of [`Gate::unverified`].
@@ -218,29 +176,14 @@ pub struct UnverifiedList<'a> {
 impl<'a> Gate<'a> {
     /// The functions that pass the policy only as far as their calls could be resolved, and that
     /// reach a reason in one of `classes`.
-    pub fn unverified(
-        self,
-        analysis: &'a Analysis,
-        classes: &[ReasonClass],
-    ) -> Advice<'a, UnverifiedList<'a>> {
+    pub fn unverified(self, analysis: &'a Analysis, classes: &[ReasonClass]) -> Advice<'a, UnverifiedList<'a>> {
         self.advise(analysis, |view, policy| {
             let mut trial = super::Trial::new(view, false);
             trial.apply(policy);
             // A function whose reasons are missing may be of any class.
-            let wanted = classes
-                .iter()
-                .map(|&class| Facts::reason(class))
-                .collect::<Facts>()
-                | Facts::REASONS_MISSING;
-            trial
-                .unverified
-                .retain(|row| view.facts(row.function).meets(wanted));
-            (
-                !trial.unverified.is_empty(),
-                UnverifiedList {
-                    unverified: trial.unverified,
-                },
-            )
+            let wanted = classes.iter().map(|&class| Facts::reason(class)).collect::<Facts>() | Facts::REASONS_MISSING;
+            trial.unverified.retain(|row| view.facts(row.function).meets(wanted));
+            (!trial.unverified.is_empty(), UnverifiedList { unverified: trial.unverified })
         })
     }
 

@@ -25,42 +25,17 @@ impl<'a, 'v> Bounds<'a, 'v> {
     /// Counts callees before their callers. What is left over then reaches a cycle.
     fn new(view: &'v View<'a>, operations: &'v Operations) -> Bounds<'a, 'v> {
         let (analysis, graph) = (view.analysis, &view.analysis.graph);
-        let performs = |node: u32| {
-            !graph.is_external(node)
-                && view.solution.full[node as usize].meets(operations.trigger())
-        };
-        let counts = graph
-            .node_ids()
-            .map(|node| if performs(node) { UNBOUNDED } else { 0 })
-            .collect();
-        let mut bounds = Bounds {
-            view,
-            operations,
-            counts,
-        };
-        let mut waiting: Vec<usize> = graph
-            .node_ids()
-            .map(|node| {
-                graph
-                    .callees
-                    .of(node)
-                    .iter()
-                    .filter(|&&to| performs(to))
-                    .count()
-            })
-            .collect();
-        let mut ready: Vec<u32> = graph
-            .node_ids()
-            .filter(|&node| performs(node) && waiting[node as usize] == 0)
-            .collect();
+        let performs =
+            |node: u32| !graph.is_external(node) && view.solution.full[node as usize].meets(operations.trigger());
+        let counts = graph.node_ids().map(|node| if performs(node) { UNBOUNDED } else { 0 }).collect();
+        let mut bounds = Bounds { view, operations, counts };
+        let mut waiting: Vec<usize> =
+            graph.node_ids().map(|node| graph.callees.of(node).iter().filter(|&&to| performs(to)).count()).collect();
+        let mut ready: Vec<u32> =
+            graph.node_ids().filter(|&node| performs(node) && waiting[node as usize] == 0).collect();
         while let Some(node) = ready.pop() {
             bounds.counts[node as usize] = bounds.total(node);
-            for &caller in analysis
-                .callers
-                .of(node)
-                .iter()
-                .filter(|&&caller| performs(caller))
-            {
+            for &caller in analysis.callers.of(node).iter().filter(|&&caller| performs(caller)) {
                 waiting[caller as usize] -= 1;
                 ready.extend((waiting[caller as usize] == 0).then_some(caller));
             }
@@ -73,19 +48,9 @@ impl<'a, 'v> Bounds<'a, 'v> {
         let (view, graph) = (self.view, &self.view.analysis.graph);
         let trigger = self.operations.trigger();
         let own_count = view.counts_at(node, self.operations.effect.into());
-        let sites = graph
-            .sites_of(node)
-            .filter(move |(_, site)| own_count && view.site_facts(node, site).meets(trigger));
-        let sites = sites.map(|(at, site)| {
-            (
-                Step::Site(at),
-                if site.is(SiteRecord::REPEATS) {
-                    UNBOUNDED
-                } else {
-                    1
-                },
-            )
-        });
+        let sites =
+            graph.sites_of(node).filter(move |(_, site)| own_count && view.site_facts(node, site).meets(trigger));
+        let sites = sites.map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
         let edges = graph.edges_of(node).map(move |(at, to)| {
             let edge = &graph.edges[at as usize];
             let once = match graph.is_external(to) {
@@ -94,10 +59,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
                 true => u64::from(own_count && view.solution.own[to as usize].meets(trigger)),
             };
             let again = edge.repeats() || edge.kind() == EdgeKind::HandOver;
-            (
-                Step::Edge(at),
-                if once > 0 && again { UNBOUNDED } else { once },
-            )
+            (Step::Edge(at), if once > 0 && again { UNBOUNDED } else { once })
         });
         sites.chain(edges).filter(|&(_, count)| count > 0)
     }
@@ -112,11 +74,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
                     if graph.edges[at as usize].kind() == EdgeKind::Dispatch
                         && graph.edges[at as usize].spot.line != 0 =>
                 {
-                    candidates.push((
-                        graph.edges[at as usize].spot,
-                        graph.callees.items[at as usize],
-                        count,
-                    ));
+                    candidates.push((graph.edges[at as usize].spot, graph.callees.items[at as usize], count));
                 }
                 _ => total = total.saturating_add(count),
             }
@@ -124,11 +82,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
         candidates.sort_unstable();
         for call in candidates.chunk_by(|a, b| a.0 == b.0) {
             // A macro can put several indirect calls at one place; a candidate then appears as often.
-            let times = call
-                .chunk_by(|a, b| a.1 == b.1)
-                .map(<[_]>::len)
-                .max()
-                .unwrap_or(0) as u64;
+            let times = call.chunk_by(|a, b| a.1 == b.1).map(<[_]>::len).max().unwrap_or(0) as u64;
             let greatest = call.iter().map(|&(.., count)| count).max().unwrap_or(0);
             total = total.saturating_add(greatest.saturating_mul(times));
         }
@@ -137,10 +91,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
 
     /// The function's greatest bound, and the node that has it.
     fn worst(&self, function: FunctionRef<'_>) -> Option<(u64, u32)> {
-        function
-            .nodes()
-            .map(|node| (self.counts[node as usize], node))
-            .max()
+        function.nodes().map(|node| (self.counts[node as usize], node)).max()
     }
 
     /// The steps from `start` down to the one that takes it past `most`: a loop, a hand-over, a
@@ -149,11 +100,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
     fn excess(&self, start: u32, most: u64, seen: &mut [u32]) -> Option<Vec<(u32, Option<Step>)>> {
         let graph = &self.view.analysis.graph;
         let target = |step| {
-            if let Step::Edge(at) = step {
-                Some(graph.callees.items[at as usize])
-            } else {
-                None
-            }
+            if let Step::Edge(at) = step { Some(graph.callees.items[at as usize]) } else { None }
         };
         let mut route = Vec::new();
         let mut node = start;
@@ -163,19 +110,12 @@ impl<'a, 'v> Bounds<'a, 'v> {
                 earlier if earlier == start => return Some(route),
                 _ => return None,
             }
-            let deeper = self.steps(node).find_map(|(step, _)| {
-                target(step)
-                    .filter(|&to| self.counts[to as usize] > most)
-                    .map(|to| (step, to))
-            });
+            let deeper = self
+                .steps(node)
+                .find_map(|(step, _)| target(step).filter(|&to| self.counts[to as usize] > most).map(|to| (step, to)));
             let Some((step, next)) = deeper else {
                 let mut steps: Vec<_> = self.steps(node).collect();
-                steps.sort_by_key(|&(step, count)| {
-                    (
-                        count != UNBOUNDED,
-                        self.view.analysis.spot(Cause { node, step }),
-                    )
-                });
+                steps.sort_by_key(|&(step, count)| (count != UNBOUNDED, self.view.analysis.spot(Cause { node, step })));
                 let mut sum = 0u64;
                 let tipping = steps.into_iter().find(|&(_, count)| {
                     sum = sum.saturating_add(count);
@@ -195,59 +135,35 @@ impl<'a> Trial<'a, '_> {
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
         let bounds = Bounds::new(self.view, operations);
         let most = most.min(UNBOUNDED - 1);
-        let bound =
-            |function: FunctionRef<'_>| bounds.worst(function).map_or(0, |(count, _)| count);
-        let offenders = analysis
-            .select(|function| bound(function) > most && operations.scope.contains(function));
+        let bound = |function: FunctionRef<'_>| bounds.worst(function).map_or(0, |(count, _)| count);
+        let offenders = analysis.select(|function| bound(function) > most && operations.scope.contains(function));
         let deed = |function| match bound(function) {
             UNBOUNDED => format!("has no bound on its {operations} operations"),
             count => format!("may perform {count} {operations} operations in one call"),
         };
         for &function in &offenders {
-            self.convict(
-                Code::Limit,
-                rule,
-                &[function],
-                operations.effect.into(),
-                &deed(function),
-            );
+            self.convict(Code::Limit, rule, &[function], operations.effect.into(), &deed(function));
         }
 
         let Some(findings) = &mut self.findings else {
             return;
         };
-        let message = &|function, _: &Chain<'_>| {
-            format!("`{function}` {}, and the limit is {most}", deed(function))
-        };
+        let message = &|function, _: &Chain<'_>| format!("`{function}` {}, and the limit is {most}", deed(function));
         let help = "every branch counts, and a loop, a recursion or a callback has no bound";
-        let case = Case {
-            code: Code::Limit,
-            rule: Some(rule),
-            offenders: &offenders,
-            message,
-            help,
-        };
-        let offends = flags(
-            graph.functions.len(),
-            offenders.iter().map(|function| function.id),
-        );
+        let case = Case { code: Code::Limit, rule: Some(rule), offenders: &offenders, message, help };
+        let offends = flags(graph.functions.len(), offenders.iter().map(|function| function.id));
         let mut seen = vec![u32::MAX; graph.nodes.len()];
         let mut walker = Walker::new(analysis);
         for &head in &offenders {
-            let Some(route) = bounds
-                .worst(head)
-                .and_then(|(_, node)| bounds.excess(node, most, &mut seen))
+            let Some(route) = bounds.worst(head).and_then(|(_, node)| bounds.excess(node, most, &mut seen)) else {
+                continue;
+            };
+            let Some((holder, node)) =
+                route.last().and_then(|&(node, _)| Some((analysis.at(graph.owner(node)?), node)))
             else {
                 continue;
             };
-            let Some((holder, node)) = route
-                .last()
-                .and_then(|&(node, _)| Some((analysis.at(graph.owner(node)?), node)))
-            else {
-                continue;
-            };
-            let mut inheritors =
-                analysis.owners(walker.climb([node], |node| bounds.counts[node as usize] > most));
+            let mut inheritors = analysis.owners(walker.climb([node], |node| bounds.counts[node as usize] > most));
             inheritors.retain(|function| offends[function.id as usize]);
             let chain = analysis.chain(&route);
             let loc = chain.hops.last().and_then(|hop| hop.loc);

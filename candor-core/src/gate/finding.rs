@@ -62,11 +62,7 @@ pub(super) struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub(super) fn new(analysis: &'a Analysis) -> Findings<'a> {
-        Findings {
-            analysis,
-            by_cause: BTreeMap::new(),
-            budget: TRACING_BUDGET,
-        }
+        Findings { analysis, by_cause: BTreeMap::new(), budget: TRACING_BUDGET }
     }
 
     /// Adds a finding for each cause that an offender reaches through nodes that pass `admit`.
@@ -80,30 +76,17 @@ impl<'a> Findings<'a> {
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
         let mut walker = Walker::new(analysis);
         let tainted = flags(graph.nodes.len(), walker.climb(trail.cause_nodes(), &admit));
-        let offends = flags(
-            graph.functions.len(),
-            case.offenders.iter().map(|function| function.id),
-        );
-        let starts = case
-            .offenders
-            .iter()
-            .flat_map(|function| function.nodes())
-            .filter(|&node| tainted[node as usize]);
+        let offends = flags(graph.functions.len(), case.offenders.iter().map(|function| function.id));
+        let starts = case.offenders.iter().flat_map(|function| function.nodes()).filter(|&node| tainted[node as usize]);
         let descent = Descent::new(analysis, starts, |_, to| tainted[to as usize] && admit(to));
         let mut instances: FxHashMap<_, Vec<u32>> = FxHashMap::default();
         for &cause in &trail.causes {
-            instances
-                .entry((graph.owner(cause.node), analysis.spot(cause)))
-                .or_default()
-                .push(cause.node);
+            instances.entry((graph.owner(cause.node), analysis.spot(cause))).or_default().push(cause.node);
         }
         for cause in trail.below(&descent) {
             let route = descent.route(cause.node);
-            let owners = [
-                route.first().map_or(cause.node, |&(node, _)| node),
-                cause.node,
-            ]
-            .map(|node| graph.owner(node));
+            let owners =
+                [route.first().map_or(cause.node, |&(node, _)| node), cause.node].map(|node| graph.owner(node));
             let [Some(head), Some(holder)] = owners else {
                 continue;
             };
@@ -116,31 +99,15 @@ impl<'a> Findings<'a> {
                 analysis.sorted(ids.filter(|&id| offends[id as usize] && id != head))
             });
             let chain = trail.chain(&route, cause);
-            self.add(
-                case,
-                analysis.at(head),
-                (analysis.at(holder), graph.place(spot)),
-                chain,
-                inheritors,
-            );
+            self.add(case, analysis.at(head), (analysis.at(holder), graph.place(spot)), chain, inheritors);
         }
-        case.offenders
-            .iter()
-            .copied()
-            .filter(|function| !function.nodes().any(|node| tainted[node as usize]))
-            .collect()
+        case.offenders.iter().copied().filter(|function| !function.nodes().any(|node| tainted[node as usize])).collect()
     }
 
     /// Adds a finding at each offender's definition, for when no line can be blamed.
     pub(super) fn blame_functions(&mut self, case: &Case<'a, '_>) {
         for &function in case.offenders {
-            self.add(
-                case,
-                function,
-                (function, function.place()),
-                Chain::default(),
-                Some(Vec::new()),
-            );
+            self.add(case, function, (function, function.place()), Chain::default(), Some(Vec::new()));
         }
     }
 
@@ -153,51 +120,30 @@ impl<'a> Findings<'a> {
         inheritors: Option<Vec<FunctionRef<'a>>>,
     ) {
         let message = (case.message)(head, &chain);
-        let same_head = |finding: &Finding<'_>| {
-            finding
-                .chain
-                .hops
-                .first()
-                .is_none_or(|hop| hop.name == head.name())
-        };
-        let finding = self
-            .by_cause
-            .entry((loc, function, case.code))
-            .or_insert_with(|| Finding {
-                code: case.code,
-                message: message.clone(),
-                also: Vec::new(),
-                function,
-                loc,
-                rules: Vec::new(),
-                chain,
-                inheritors: Some(Vec::new()),
-                help: case.help.into(),
-            });
+        let same_head = |finding: &Finding<'_>| finding.chain.hops.first().is_none_or(|hop| hop.name == head.name());
+        let finding = self.by_cause.entry((loc, function, case.code)).or_insert_with(|| Finding {
+            code: case.code,
+            message: message.clone(),
+            also: Vec::new(),
+            function,
+            loc,
+            rules: Vec::new(),
+            chain,
+            inheritors: Some(Vec::new()),
+            help: case.help.into(),
+        });
         if same_head(finding) && message != finding.message && !finding.also.contains(&message) {
             finding.also.push(message);
         }
         let is_new = |rule: &&Rule| !finding.rules.iter().any(|known| known.0.line == rule.line);
         finding.rules.extend(case.rule.filter(is_new).map(RuleText));
-        let first = finding
-            .chain
-            .hops
-            .first()
-            .map_or((head.name(), head.package()), |hop| (hop.name, hop.package));
-        finding.inheritors = finding
-            .inheritors
-            .take()
-            .zip(inheritors)
-            .map(|(mut all, more)| {
-                all.extend(
-                    more.into_iter()
-                        .chain([head])
-                        .filter(|other| (other.name(), other.package()) != first),
-                );
-                all.sort();
-                all.dedup();
-                all
-            });
+        let first = finding.chain.hops.first().map_or((head.name(), head.package()), |hop| (hop.name, hop.package));
+        finding.inheritors = finding.inheritors.take().zip(inheritors).map(|(mut all, more)| {
+            all.extend(more.into_iter().chain([head]).filter(|other| (other.name(), other.package()) != first));
+            all.sort();
+            all.dedup();
+            all
+        });
     }
 
     pub(super) fn finish(self) -> Vec<Finding<'a>> {

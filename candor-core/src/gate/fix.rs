@@ -92,31 +92,15 @@ pub fn fix<'a>(
     effect: Mark,
 ) -> Result<Advice<'a, Fix<'a>>, QueryError> {
     let function = analysis.find_one(name)?;
-    let advice = Gate {
-        allow_unmatched: true,
-        ..Gate::policy(policy)
-    }
-    .advise(analysis, |view, policy| {
+    let advice = Gate { allow_unmatched: true, ..Gate::policy(policy) }.advise(analysis, |view, policy| {
         let mut planner = Planner::new(view, policy, effect);
-        let reason = if function.facts().has(effect) {
-            NoCrossing::NotForbidden
-        } else {
-            NoCrossing::DoesNotPerform
-        };
+        let reason = if function.facts().has(effect) { NoCrossing::NotForbidden } else { NoCrossing::DoesNotPerform };
         let answer = match planner.denied[function.id as usize] {
             Some(rule) => {
                 let sites = planner.sites(function);
-                Fix::Crossing {
-                    crossing: true,
-                    plan: Box::new(planner.plan(function, rule, &sites)),
-                }
+                Fix::Crossing { crossing: true, plan: Box::new(planner.plan(function, rule, &sites)) }
             }
-            None => Fix::Nothing {
-                crossing: false,
-                function,
-                effect,
-                reason,
-            },
+            None => Fix::Nothing { crossing: false, function, effect, reason },
         };
         (false, answer)
     });
@@ -137,18 +121,11 @@ impl<'a> Gate<'a> {
     /// A plan for everything that breaks a `deny` or `pure` rule.
     pub fn remedies(self, analysis: &'a Analysis) -> Advice<'a, Remedies<'a>> {
         self.advise(analysis, |view, policy| {
-            let denied: EffectSet = policy
-                .rules
-                .iter()
-                .filter_map(|rule| rule.kind.denial())
-                .map(|(terms, _)| terms.effects)
-                .collect();
+            let denied: EffectSet =
+                policy.rules.iter().filter_map(|rule| rule.kind.denial()).map(|(terms, _)| terms.effects).collect();
             let present: EffectSet = view.rows.full.iter().map(|facts| facts.effects()).collect();
             let marks = denied & present;
-            let mut all = Remedies {
-                remedies: Vec::new(),
-                omitted: 0,
-            };
+            let mut all = Remedies { remedies: Vec::new(), omitted: 0 };
             for mark in marks.iter() {
                 Planner::new(view, policy, mark).plan_all(PLANNING_BUDGET / marks.len(), &mut all);
             }
@@ -174,18 +151,12 @@ struct Ascent {
 
 impl<'a, 'v> Planner<'a, 'v> {
     fn new(view: &'v View<'a>, policy: &'a Policy, effect: Mark) -> Planner<'a, 'v> {
-        let rules: Vec<_> = policy
-            .rules
-            .iter()
-            .filter_map(|rule| Some((rule, rule.kind.denial()?)))
-            .collect();
+        let rules: Vec<_> = policy.rules.iter().filter_map(|rule| Some((rule, rule.kind.denial()?))).collect();
         let broken = |function| {
             let facts = Some(view.facts(function)).filter(|facts| facts.has(effect))?;
             rules
                 .iter()
-                .find(|(_, (terms, scope))| {
-                    terms.fired(facts).contains(effect) && scope.contains(function)
-                })
+                .find(|(_, (terms, scope))| terms.fired(facts).contains(effect) && scope.contains(function))
                 .map(|&(rule, _)| rule)
         };
         Planner {
@@ -199,11 +170,7 @@ impl<'a, 'v> Planner<'a, 'v> {
 
     fn plan_all(&mut self, budget: usize, all: &mut Remedies<'a>) {
         let mut planned = FxHashSet::default();
-        for function in self
-            .view
-            .analysis
-            .select(|function| self.denied[function.id as usize].is_some())
-        {
+        for function in self.view.analysis.select(|function| self.denied[function.id as usize].is_some()) {
             let Some(rule) = self.denied[function.id as usize] else {
                 continue;
             };
@@ -212,13 +179,8 @@ impl<'a, 'v> Planner<'a, 'v> {
                 continue;
             }
             let sites = self.sites(function);
-            let owners: Vec<u32> = self
-                .view
-                .analysis
-                .owners(sites.iter().copied())
-                .iter()
-                .map(|site| site.id)
-                .collect();
+            let owners: Vec<u32> =
+                self.view.analysis.owners(sites.iter().copied()).iter().map(|site| site.id).collect();
             if planned.insert((layer(rule), owners)) {
                 all.remedies.push(self.plan(function, rule, &sites));
             }
@@ -228,13 +190,9 @@ impl<'a, 'v> Planner<'a, 'v> {
     /// The workspace nodes below `function` where the effect arises.
     fn sites(&mut self, function: FunctionRef<'a>) -> Vec<u32> {
         let (solution, effect) = (&self.view.solution, self.effect);
-        let mut below = self.walker.descend(function.nodes(), |node| {
-            solution.full[node as usize].has(effect)
-        });
+        let mut below = self.walker.descend(function.nodes(), |node| solution.full[node as usize].has(effect));
         self.visited += below.len();
-        below.retain(|&node| {
-            !self.view.analysis.graph.is_external(node) && solution.own[node as usize].has(effect)
-        });
+        below.retain(|&node| !self.view.analysis.graph.is_external(node) && solution.own[node as usize].has(effect));
         below
     }
 
@@ -242,10 +200,8 @@ impl<'a, 'v> Planner<'a, 'v> {
         let analysis = self.view.analysis;
         let hoist = self.ascend(sites, true);
         let higher = self.ascend(&hoist.stops, false);
-        let own_nodes: Vec<u32> = function
-            .nodes()
-            .filter(|&node| self.view.solution.full[node as usize].has(self.effect))
-            .collect();
+        let own_nodes: Vec<u32> =
+            function.nodes().filter(|&node| self.view.solution.full[node as usize].has(self.effect)).collect();
         let lift = self.ascend(&own_nodes, true);
         let denied_among = |nodes: Vec<u32>| {
             let mut functions = analysis.owners(nodes);
@@ -267,9 +223,7 @@ impl<'a, 'v> Planner<'a, 'v> {
             hoist_higher,
             pass_through: denied_among(lift.through),
             perform_in: analysis.owners(lift.stops),
-            policy_alternative: format!("allow {} {}", self.effect, layer(rule))
-                .trim_end()
-                .into(),
+            policy_alternative: format!("allow {} {}", self.effect, layer(rule)).trim_end().into(),
         }
     }
 
@@ -277,10 +231,7 @@ impl<'a, 'v> Planner<'a, 'v> {
     /// those that are not, and stops at the first of the other kind.
     fn ascend(&mut self, seeds: &[u32], denied: bool) -> Ascent {
         let analysis = self.view.analysis;
-        let own: FxHashSet<u32> = seeds
-            .iter()
-            .filter_map(|&node| analysis.graph.owner(node))
-            .collect();
+        let own: FxHashSet<u32> = seeds.iter().filter_map(|&node| analysis.graph.owner(node)).collect();
         let has_effect = |node: u32| self.view.solution.full[node as usize].has(self.effect);
         let passes = |node: u32| {
             analysis
@@ -288,24 +239,14 @@ impl<'a, 'v> Planner<'a, 'v> {
                 .owner(node)
                 .is_none_or(|id| self.denied[id as usize].is_some() == denied || own.contains(&id))
         };
-        let through = self.walker.climb(seeds.iter().copied(), |node| {
-            has_effect(node) && passes(node)
-        });
-        let callers = through
-            .iter()
-            .flat_map(|&node| analysis.callers.of(node))
-            .copied();
-        let stops = callers
-            .filter(|&node| has_effect(node) && !passes(node))
-            .collect();
+        let through = self.walker.climb(seeds.iter().copied(), |node| has_effect(node) && passes(node));
+        let callers = through.iter().flat_map(|&node| analysis.callers.of(node)).copied();
+        let stops = callers.filter(|&node| has_effect(node) && !passes(node)).collect();
         self.visited += through.len();
         Ascent { through, stops }
     }
 }
 
 fn layer(rule: &Rule) -> &str {
-    rule.kind
-        .scopes()
-        .first()
-        .map_or("", |scope| scope.as_str())
+    rule.kind.scopes().first().map_or("", |scope| scope.as_str())
 }

@@ -15,62 +15,42 @@ use crate::{Access, Analysis, Chain, EffectSet, FunctionRef, Mark};
 const NAMES_IN_NOTE: usize = 3;
 
 impl<'a> Trial<'a, '_> {
-    pub(super) fn guard(
-        &mut self,
-        baseline: &'a Analysis,
-        unknown_ratchet: bool,
-    ) -> Result<(), Refusal> {
+    pub(super) fn guard(&mut self, baseline: &'a Analysis, unknown_ratchet: bool) -> Result<(), Refusal> {
         check_baseline(baseline)?;
         let comparison = Comparison::new(self.analysis, baseline);
         self.notes.extend(comparison.notes());
         let mut offenders: BTreeMap<Gain<'a>, Vec<FunctionRef<'a>>> = BTreeMap::new();
         let mut newly_unknown = Vec::new();
         for (function, mut gains) in comparison.regressions() {
-            if !unknown_ratchet
-                && gains
-                    .extract_if(.., |gain| gain.mark() == Mark::Unknown)
-                    .count()
-                    > 0
-            {
+            if !unknown_ratchet && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0 {
                 newly_unknown.push(function);
             }
             if gains.is_empty() {
                 continue;
             }
-            gains
-                .iter()
-                .for_each(|&gain| offenders.entry(gain).or_default().push(function));
+            gains.iter().for_each(|&gain| offenders.entry(gain).or_default().push(function));
             let effects: EffectSet = gains.iter().map(|gain| gain.mark()).collect();
             let list: Vec<String> = gains.iter().map(Gain::to_string).collect();
-            let detail = format!(
-                "`{}` gained {} since the baseline",
-                function.name(),
-                list.join(", ")
-            );
+            let detail = format!("`{}` gained {} since the baseline", function.name(), list.join(", "));
             let origin = Some(comparison.origin(function));
-            self.violations.push(Violation {
-                origin,
-                ..Violation::new(Code::Gain, function, effects.into(), detail)
-            });
+            self.violations.push(Violation { origin, ..Violation::new(Code::Gain, function, effects.into(), detail) });
         }
         if !newly_unknown.is_empty() {
             newly_unknown.sort_by_key(|function| !function.direct_set().has_unknown());
-            let names: Vec<String> = newly_unknown
-                .iter()
-                .take(NAMES_IN_NOTE)
-                .map(|function| format!("`{function}`"))
-                .collect();
+            let names: Vec<String> =
+                newly_unknown.iter().take(NAMES_IN_NOTE).map(|function| format!("`{function}`")).collect();
             let more = if newly_unknown.len() > names.len() {
                 format!(" and {} more", newly_unknown.len() - names.len())
             } else {
                 String::new()
             };
-            self.notes.push(format!("{}{more} gained Unknown, which may hide an effect; `unknown-ratchet` makes that fail", names.join(", ")));
+            self.notes.push(format!(
+                "{}{more} gained Unknown, which may hide an effect; `unknown-ratchet` makes that fail",
+                names.join(", ")
+            ));
         }
         if let Some(findings) = &mut self.findings {
-            offenders
-                .iter()
-                .for_each(|(&gain, offenders)| trace(&comparison, gain, offenders, findings));
+            offenders.iter().for_each(|(&gain, offenders)| trace(&comparison, gain, offenders, findings));
         }
         Ok(())
     }
@@ -99,37 +79,21 @@ fn check_baseline(baseline: &Analysis) -> Result<(), Refusal> {
 
 /// Blames the lines where the gain enters functions that lacked it: a new operation, or a new
 /// call to a function that had it all along.
-fn trace<'a>(
-    comparison: &Comparison<'a>,
-    gain: Gain<'a>,
-    offenders: &[FunctionRef<'a>],
-    findings: &mut Findings<'a>,
-) {
+fn trace<'a>(comparison: &Comparison<'a>, gain: Gain<'a>, offenders: &[FunctionRef<'a>], findings: &mut Findings<'a>) {
     let (analysis, graph) = (comparison.current, &comparison.current.graph);
     let site = &|node, site: &SiteRecord| {
         site.mark() == gain.mark()
             && match gain {
                 Gain::Effect(_) => true,
-                Gain::Write => analysis
-                    .site_facts(node, site)
-                    .meets(Facts::possibly(Access::Write)),
+                Gain::Write => analysis.site_facts(node, site).meets(Facts::possibly(Access::Write)),
                 Gain::Host(value) | Gain::Command(value) => {
                     analysis.is_from_reports() || graph.literals_of(site).any(|text| text == value)
                 }
             }
     };
-    let all = Trail::new(
-        analysis,
-        Quarry {
-            site,
-            ..Quarry::NOTHING
-        },
-    );
+    let all = Trail::new(analysis, Quarry { site, ..Quarry::NOTHING });
     let having = Walker::new(analysis).climb(all.cause_nodes(), |_| true);
-    let old = analysis
-        .owners(having.iter().copied())
-        .into_iter()
-        .filter(|&function| comparison.had(function, gain));
+    let old = analysis.owners(having.iter().copied()).into_iter().filter(|&function| comparison.had(function, gain));
     let (has, old) = (
         flags(graph.nodes.len(), having.iter().copied()),
         flags(graph.functions.len(), old.map(|function| function.id)),
@@ -137,11 +101,7 @@ fn trace<'a>(
     let is_old = |node: u32| graph.owner(node).is_some_and(|id| old[id as usize]);
     let trail = Trail::new(
         analysis,
-        Quarry {
-            site,
-            node: &|node| has[node as usize] && is_old(node),
-            open: &|node| !is_old(node),
-        },
+        Quarry { site, node: &|node| has[node as usize] && is_old(node), open: &|node| !is_old(node) },
     );
 
     let message = &|function, _: &Chain<'_>| match comparison.predecessor(function) {
@@ -151,13 +111,7 @@ fn trace<'a>(
         _ => format!("`{function}` gained {gain} since the baseline"),
     };
     let help = "if this is intended, record a new baseline with `cargo candor snapshot`";
-    let case = Case {
-        code: Code::Gain,
-        rule: None,
-        offenders,
-        message,
-        help,
-    };
+    let case = Case { code: Code::Gain, rule: None, offenders, message, help };
     let offenders = &findings.trace(&case, &trail, |node| !is_old(node));
     findings.blame_functions(&Case { offenders, ..case });
 }

@@ -39,27 +39,19 @@ pub struct Gate<'a> {
 impl<'a> Gate<'a> {
     /// A gate that applies `policy`.
     pub fn policy(policy: &'a Policy) -> Gate<'a> {
-        Gate {
-            policy: Some(policy),
-            ..Gate::default()
-        }
+        Gate { policy: Some(policy), ..Gate::default() }
     }
 
     /// A gate that fails what has gained effects since `baseline`.
     pub fn guard(baseline: &'a Analysis) -> Gate<'a> {
-        Gate {
-            baseline: Some(baseline),
-            ..Gate::default()
-        }
+        Gate { baseline: Some(baseline), ..Gate::default() }
     }
 
     /// Judges a program. A certain violation outranks any doubt; with none, a rule that cannot be
     /// decided is a refusal.
     pub fn judge(&self, analysis: &'a Analysis) -> Result<Verdict<'a>, Refusal> {
         if let Some(reason) = analysis.caveats().refused.first() {
-            return Err(Refusal::new(format!(
-                "the reports are out of date, as the last scan refused: {reason}"
-            )));
+            return Err(Refusal::new(format!("the reports are out of date, as the last scan refused: {reason}")));
         }
         if let Some(policy) = self.policy.filter(|policy| !policy.has_rules()) {
             return Err(Refusal::over(vec![Unevaluated::whole(policy)]));
@@ -85,56 +77,23 @@ impl<'a> Gate<'a> {
 
 impl<'a> Verdict<'a> {
     fn of(trial: Trial<'a, '_>, analysis: &'a Analysis) -> Verdict<'a> {
-        let Trial {
-            mut violations,
-            unevaluated,
-            unverified,
-            findings,
-            mut notes,
-            ..
-        } = trial;
+        let Trial { mut violations, unevaluated, unverified, findings, mut notes, .. } = trial;
         violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));
         let (accounts, caveats) = (analysis.accounts(), analysis.caveats());
-        let out_of_scope: BTreeSet<_> = accounts
-            .iter()
-            .flat_map(|account| &account.out_of_scope)
-            .collect();
-        let partners: BTreeSet<_> = accounts
-            .iter()
-            .filter_map(|account| account.partners.as_ref())
-            .collect();
-        let packages: BTreeSet<_> = analysis
-            .uncovered()
-            .into_iter()
-            .map(|package| package.name)
-            .collect();
+        let out_of_scope: BTreeSet<_> = accounts.iter().flat_map(|account| &account.out_of_scope).collect();
+        let partners: BTreeSet<_> = accounts.iter().filter_map(|account| account.partners.as_ref()).collect();
+        let packages: BTreeSet<_> = analysis.uncovered().into_iter().map(|package| package.name).collect();
 
-        let mut doubts: Vec<_> = caveats
-            .unanalyzed
-            .iter()
-            .map(|u| format!("{} was not analysed: {}", u.path, u.reason))
-            .collect();
+        let mut doubts: Vec<_> =
+            caveats.unanalyzed.iter().map(|u| format!("{} was not analysed: {}", u.path, u.reason)).collect();
         doubts.extend(out_of_scope.iter().map(|hit| {
-            format!(
-                "`{}` in {}, which was not judged, has {}",
-                hit.function,
-                hit.path,
-                hit.effects.join(" ")
-            )
+            format!("`{}` in {}, which was not judged, has {}", hit.function, hit.path, hit.effects.join(" "))
         }));
-        notes.extend(
-            caveats
-                .judged_nothing
-                .iter()
-                .map(|report| format!("{report} judged no function")),
-        );
+        notes.extend(caveats.judged_nothing.iter().map(|report| format!("{report} judged no function")));
         Verdict {
             spec: SPEC,
             ok: false,
-            analyzed: crate::report::Analyzed {
-                count: analysis.analyzed_count(),
-                digest: String::new(),
-            },
+            analyzed: crate::report::Analyzed { count: analysis.analyzed_count(), digest: String::new() },
             violations,
             incomplete: false,
             unanalyzed: &caveats.unanalyzed,
@@ -143,10 +102,7 @@ impl<'a> Verdict<'a> {
             zero_match: Vec::new(),
             unverified,
             unused_waivers: Vec::new(),
-            coverage: (!packages.is_empty()).then(|| UncoveredPackages {
-                uncovered: packages.len(),
-                packages,
-            }),
+            coverage: (!packages.is_empty()).then(|| UncoveredPackages { uncovered: packages.len(), packages }),
             policy_vocabulary: None,
             net_partners: partners.into_iter().collect(),
             findings: findings.map(finding::Findings::finish).unwrap_or_default(),
@@ -158,15 +114,9 @@ impl<'a> Verdict<'a> {
     /// Adds what there is to say about the policy itself, as opposed to the program.
     fn review_policy(&mut self, policy: &'a Policy, view: &View<'a>, allow_unmatched: bool) {
         let analysis = view.analysis;
-        self.policy_vocabulary = (!policy.aliases.is_empty()).then_some(Vocabulary {
-            config: &policy.aliases_source,
-            aliases: &policy.aliases,
-        });
-        self.unused_waivers = view
-            .unused_waivers(policy)
-            .into_iter()
-            .map(RuleText)
-            .collect();
+        self.policy_vocabulary = (!policy.aliases.is_empty())
+            .then_some(Vocabulary { config: &policy.aliases_source, aliases: &policy.aliases });
+        self.unused_waivers = view.unused_waivers(policy).into_iter().map(RuleText).collect();
         self.doubts.extend(unpeeked_rules(analysis, policy));
         for rule in &policy.rules {
             self.zero_match.extend(Unmatched::find(analysis, rule));
@@ -174,16 +124,12 @@ impl<'a> Verdict<'a> {
                 && !terms.reasons.is_empty()
                 && !terms.reasons.contains(&ReasonClass::Unresolved)
             {
-                self.notes.push(format!(
-                    "`{}` lets through an Unknown of class `unresolved`",
-                    rule.line.text
-                ));
+                self.notes.push(format!("`{}` lets through an Unknown of class `unresolved`", rule.line.text));
             }
         }
         // A report does not list pure functions, so there a scope may well match one.
         if !self.zero_match.is_empty() && !allow_unmatched && !analysis.is_from_reports() {
-            self.doubts
-                .push("a rule's scope matches nothing, so the rule checks nothing".into());
+            self.doubts.push("a rule's scope matches nothing, so the rule checks nothing".into());
         }
     }
 }
@@ -195,22 +141,9 @@ fn unpeeked_rules(analysis: &Analysis, policy: &Policy) -> BTreeSet<String> {
         RuleKind::Pure { scope } => Some(format!("pure {scope}")),
         _ => None,
     };
-    let rules: Vec<String> = policy
-        .rules
-        .iter()
-        .filter_map(|rule| canonical(&rule.kind))
-        .collect();
-    let peeks = analysis
-        .accounts()
-        .iter()
-        .filter_map(|account| account.peeked_under.as_ref());
-    let missing = peeks.flat_map(|under| {
-        rules
-            .iter()
-            .map(|rule| rule.trim_end())
-            .filter(|rule| !under.iter().any(|u| u == rule))
-    });
-    missing
-        .map(|rule| format!("excluded source was not checked against `{rule}`"))
-        .collect()
+    let rules: Vec<String> = policy.rules.iter().filter_map(|rule| canonical(&rule.kind)).collect();
+    let peeks = analysis.accounts().iter().filter_map(|account| account.peeked_under.as_ref());
+    let missing = peeks
+        .flat_map(|under| rules.iter().map(|rule| rule.trim_end()).filter(|rule| !under.iter().any(|u| u == rule)));
+    missing.map(|rule| format!("excluded source was not checked against `{rule}`")).collect()
 }

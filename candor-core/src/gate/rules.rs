@@ -35,9 +35,7 @@ impl<'a, 'v> Trial<'a, 'v> {
 
     pub(super) fn apply(&mut self, policy: &'a Policy) {
         let details = Details::new(self.analysis);
-        let mut in_doubt = self
-            .analysis
-            .select(|function| self.view.facts(function).has(Mark::Unknown));
+        let mut in_doubt = self.analysis.select(|function| self.view.facts(function).has(Mark::Unknown));
         for rule in &policy.rules {
             let before = self.violations.len();
             match &rule.kind {
@@ -52,38 +50,26 @@ impl<'a, 'v> Trial<'a, 'v> {
                     ));
                     continue;
                 }
-                RuleKind::Allow { operations, values } => {
-                    self.destinations(rule, operations, values, true)
-                }
-                RuleKind::Never { operations, values } => {
-                    self.destinations(rule, operations, values, false)
-                }
+                RuleKind::Allow { operations, values } => self.destinations(rule, operations, values, true),
+                RuleKind::Never { operations, values } => self.destinations(rule, operations, values, false),
                 RuleKind::Limit { operations, most } => self.limit(rule, operations, *most),
                 RuleKind::Forbid { from, to } => self.forbid(rule, from, to),
                 RuleKind::Only { from, to } => self.only(rule, from, to),
             }
-            let failed = flags(
-                self.analysis.graph.functions.len(),
-                self.violations[before..].iter().map(|v| v.function.id),
-            );
+            let failed =
+                flags(self.analysis.graph.functions.len(), self.violations[before..].iter().map(|v| v.function.id));
             let is_confine = matches!(rule.kind, RuleKind::Confine { .. });
             let passes_in_doubt = |function: &mut FunctionRef<'a>| {
-                let relevant =
-                    !is_confine || self.view.rows.own[function.id as usize].has(Mark::Unknown);
+                let relevant = !is_confine || self.view.rows.own[function.id as usize].has(Mark::Unknown);
                 relevant && !failed[function.id as usize] && rule.kind.governs(*function)
             };
             let upgrade = upgrade(&rule.kind);
-            self.unverified
-                .extend(
-                    in_doubt
-                        .extract_if(.., passes_in_doubt)
-                        .map(|function| Unverified {
-                            function,
-                            rule: RuleText(rule),
-                            unknown_why: details.reasons(function),
-                            upgrade: upgrade.clone(),
-                        }),
-                );
+            self.unverified.extend(in_doubt.extract_if(.., passes_in_doubt).map(|function| Unverified {
+                function,
+                rule: RuleText(rule),
+                unknown_why: details.reasons(function),
+                upgrade: upgrade.clone(),
+            }));
         }
         self.unverified.sort_by_key(|row| row.function);
     }
@@ -91,9 +77,7 @@ impl<'a, 'v> Trial<'a, 'v> {
     fn deny(&mut self, rule: &'a Rule, terms: &Terms) {
         let view = self.view;
         let help = "move the effect out of the scope and pass its result in (see `fix`), or add a `waive` rule";
-        self.effects(rule, terms, &view.rows.full, help, |node, mark| {
-            view.solution.full[node as usize].has(mark)
-        });
+        self.effects(rule, terms, &view.rows.full, help, |node, mark| view.solution.full[node as usize].has(mark));
     }
 
     fn confine(&mut self, rule: &'a Rule, terms: &Terms, scopes: &[Scope]) {
@@ -119,30 +103,17 @@ impl<'a, 'v> Trial<'a, 'v> {
             _ => Code::Deny,
         };
         let relevant = Facts::effect(terms.effects) | Facts::FOREIGN.when(terms.foreign);
-        let suspects = self
-            .analysis
-            .select(|f| rows[f.id as usize].meets(relevant) && rule.kind.governs(f));
+        let suspects = self.analysis.select(|f| rows[f.id as usize].meets(relevant) && rule.kind.governs(f));
         let before = self.violations.len();
         for &function in &suspects {
             let facts = rows[function.id as usize];
             for code in [Code::Deny, Code::DenyAccess, Code::Confine] {
-                let known: EffectSet = terms
-                    .fired(facts)
-                    .iter()
-                    .filter(|&mark| code_of(mark) == code)
-                    .collect();
-                let foreign = if terms.foreign && code == Code::Deny {
-                    function.inferred().foreign
-                } else {
-                    Vec::new()
-                };
+                let known: EffectSet = terms.fired(facts).iter().filter(|&mark| code_of(mark) == code).collect();
+                let foreign =
+                    if terms.foreign && code == Code::Deny { function.inferred().foreign } else { Vec::new() };
                 let effects = EffectList { known, foreign };
                 if !effects.is_empty() {
-                    let detail = format!(
-                        "`{}` has {effects}, against `{}`",
-                        function.name(),
-                        rule.line.text
-                    );
+                    let detail = format!("`{}` has {effects}, against `{}`", function.name(), rule.line.text);
                     self.violations.push(Violation {
                         reason_class: facts.when(known.has_unknown()).reasons(),
                         net_class: facts.when(known.contains(Effect::Net)).net_classes(),
@@ -152,15 +123,11 @@ impl<'a, 'v> Trial<'a, 'v> {
             }
         }
         let undecided = |f: &&FunctionRef<'_>| {
-            Some(rows[f.id as usize]).is_some_and(|facts| {
-                terms.fired(facts).is_empty() && !terms.undecided(facts).is_empty()
-            })
+            Some(rows[f.id as usize])
+                .is_some_and(|facts| terms.fired(facts).is_empty() && !terms.undecided(facts).is_empty())
         };
         if let Some(function) = suspects.iter().find(undecided) {
-            let why = format!(
-                "the reports lack the evidence that its filter needs for `{}`",
-                function.name()
-            );
+            let why = format!("the reports lack the evidence that its filter needs for `{}`", function.name());
             self.unevaluated.push(Unevaluated::new(rule, why));
         }
 
@@ -168,26 +135,12 @@ impl<'a, 'v> Trial<'a, 'v> {
             return;
         };
         let broken = &self.violations[before..];
-        for mark in broken
-            .iter()
-            .map(|violation| violation.effects.known)
-            .collect::<EffectSet>()
-            .iter()
-        {
-            let mut offenders: Vec<_> = broken
-                .iter()
-                .filter(|v| v.effects.known.contains(mark))
-                .map(|v| v.function)
-                .collect();
-            let what = Terms {
-                effects: mark.into(),
-                ..terms.clone()
-            }
-            .to_string();
+        for mark in broken.iter().map(|violation| violation.effects.known).collect::<EffectSet>().iter() {
+            let mut offenders: Vec<_> =
+                broken.iter().filter(|v| v.effects.known.contains(mark)).map(|v| v.function).collect();
+            let what = Terms { effects: mark.into(), ..terms.clone() }.to_string();
             let message = &|function, _: &Chain<'_>| match mark {
-                _ if is_confine => format!(
-                    "`{function}` performs {what} itself, outside the scopes it is confined to"
-                ),
+                _ if is_confine => format!("`{function}` performs {what} itself, outside the scopes it is confined to"),
                 Mark::Unknown => format!("`{function}` reaches a call that could not be resolved"),
                 _ => format!("`{function}` has {what}, which the policy denies"),
             };
@@ -199,13 +152,7 @@ impl<'a, 'v> Trial<'a, 'v> {
             // A function with no host at all is `unknown-host` though none of its sites is.
             for trigger in [terms.trigger(mark), Facts::effect(mark)] {
                 if !offenders.is_empty() {
-                    let case = Case {
-                        code: code_of(mark),
-                        rule: Some(rule),
-                        offenders: &offenders,
-                        message,
-                        help,
-                    };
+                    let case = Case { code: code_of(mark), rule: Some(rule), offenders: &offenders, message, help };
                     let trail = self.view.trail(mark, |_, facts| facts.meets(trigger));
                     offenders = findings.trace(&case, &trail, |node| inherits(node, mark));
                 }
@@ -218,65 +165,30 @@ impl<'a, 'v> Trial<'a, 'v> {
                 help,
             });
         }
-        let offenders: Vec<_> = broken
-            .iter()
-            .filter(|v| v.effects.known.is_empty())
-            .map(|v| v.function)
-            .collect();
+        let offenders: Vec<_> = broken.iter().filter(|v| v.effects.known.is_empty()).map(|v| v.function).collect();
         let message = &|function: FunctionRef<'_>, _: &Chain<'_>| {
-            format!(
-                "`{function}` has {}, which the policy denies",
-                function.inferred()
-            )
+            format!("`{function}` has {}, which the policy denies", function.inferred())
         };
-        findings.blame_functions(&Case {
-            code: Code::Deny,
-            rule: Some(rule),
-            offenders: &offenders,
-            message,
-            help,
-        });
+        findings.blame_functions(&Case { code: Code::Deny, rule: Some(rule), offenders: &offenders, message, help });
     }
 
     /// `allow` and `never`, which differ in which side of the list is wrong.
-    fn destinations(
-        &mut self,
-        rule: &'a Rule,
-        operations: &Operations,
-        list: &[String],
-        allowed: bool,
-    ) {
+    fn destinations(&mut self, rule: &'a Rule, operations: &Operations, list: &[String], allowed: bool) {
         let (analysis, view) = (self.analysis, self.view);
-        let Operations {
-            effect,
-            access,
-            scope,
-        } = operations;
+        let Operations { effect, access, scope } = operations;
         let surface = effect.surface().unwrap_or(*effect);
         let is_wrong = |reached: &str| match allowed {
-            true => !list
-                .iter()
-                .any(|listed| values::is_within(surface, reached, listed)),
-            false => list
-                .iter()
-                .any(|listed| values::may_be_within(surface, reached, listed)),
+            true => !list.iter().any(|listed| values::is_within(surface, reached, listed)),
+            false => list.iter().any(|listed| values::may_be_within(surface, reached, listed)),
         };
         let wrong = view.trail(surface.into(), |site, _| {
-            may_be(site, *access)
-                && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))
+            may_be(site, *access) && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))
         });
-        let located = view.trail(surface.into(), |site, _| {
-            may_be(site, *access) && site.literals != 0
-        });
+        let located = view.trail(surface.into(), |site, _| may_be(site, *access) && site.literals != 0);
         let mut walker = Walker::new(analysis);
         let [reaches_wrong, reaches_located] = [&wrong, &located].map(|trail| {
             let nodes = walker.climb(trail.cause_nodes(), |_| true);
-            flags(
-                analysis.graph.functions.len(),
-                nodes
-                    .into_iter()
-                    .filter_map(|node| analysis.graph.owner(node)),
-            )
+            flags(analysis.graph.functions.len(), nodes.into_iter().filter_map(|node| analysis.graph.owner(node)))
         });
         // With no destination at all nothing is proved, except that opening a database touches no table.
         let needs_destination = allowed || surface != Effect::Db;
@@ -304,28 +216,21 @@ impl<'a, 'v> Trial<'a, 'v> {
         };
         let message = &|function, chain: &Chain<'_>| {
             let operation = chain.operation.as_ref();
-            let destination =
-                operation.and_then(|op| op.destinations.iter().find(|reached| is_wrong(reached)));
+            let destination = operation.and_then(|op| op.destinations.iter().find(|reached| is_wrong(reached)));
             match (destination, operation.and_then(|op| op.opaque)) {
                 (Some(destination), _) => {
                     format!("`{function}` has {operations} on `{destination}`, which {claim}")
                 }
-                (None, Some(origin)) => format!(
-                    "`{function}` has {operations} on a destination that is not known: it comes from {origin}"
-                ),
+                (None, Some(origin)) => {
+                    format!("`{function}` has {operations} on a destination that is not known: it comes from {origin}")
+                }
                 (None, None) => {
                     format!("`{function}` has {operations} with no destination that can be checked")
                 }
             }
         };
         let help = "use a literal or a constant that the rule accepts, or change the rule";
-        let case = Case {
-            code,
-            rule: Some(rule),
-            offenders: &offenders,
-            message,
-            help,
-        };
+        let case = Case { code, rule: Some(rule), offenders: &offenders, message, help };
         let offenders = &findings.trace(&case, &wrong, |_| true);
         let any = view.trail(surface.into(), |site, _| may_be(site, *access));
         let offenders = &findings.trace(&Case { offenders, ..case }, &any, |_| true);
@@ -334,56 +239,21 @@ impl<'a, 'v> Trial<'a, 'v> {
 
     fn forbid(&mut self, rule: &'a Rule, from: &Scope, to: &Scope) {
         let analysis = self.analysis;
-        let trail = analysis.calls_to(
-            &analysis.select(|function| to.contains(function)),
-            &analysis.outside(to),
-        );
+        let trail = analysis.calls_to(&analysis.select(|function| to.contains(function)), &analysis.outside(to));
         let beyond = |function| to.contains(function) && !from.contains(function);
         let help = format!("let `{from}` take what it needs as a parameter or a trait of its own");
-        self.crossings(
-            Code::Forbid,
-            rule,
-            &trail,
-            |function| !beyond(function),
-            &help,
-        );
+        self.crossings(Code::Forbid, rule, &trail, |function| !beyond(function), &help);
     }
 
     fn only(&mut self, rule: &'a Rule, from: &Scope, to: &[Scope]) {
         let analysis = self.analysis;
         let permitted = |function| to.iter().any(|scope| scope.contains(function));
-        let barred: Vec<bool> = analysis
-            .functions()
-            .map(|f| !from.contains(f) && !permitted(f))
-            .collect();
-        let node = &|node| {
-            analysis
-                .graph
-                .owner(node)
-                .is_some_and(|id| barred[id as usize])
-        };
-        let open = &|node| {
-            analysis
-                .graph
-                .owner(node)
-                .is_none_or(|id| from.contains(analysis.at(id)))
-        };
-        let trail = Trail::new(
-            analysis,
-            Quarry {
-                node,
-                open,
-                ..Quarry::NOTHING
-            },
-        );
+        let barred: Vec<bool> = analysis.functions().map(|f| !from.contains(f) && !permitted(f)).collect();
+        let node = &|node| analysis.graph.owner(node).is_some_and(|id| barred[id as usize]);
+        let open = &|node| analysis.graph.owner(node).is_none_or(|id| from.contains(analysis.at(id)));
+        let trail = Trail::new(analysis, Quarry { node, open, ..Quarry::NOTHING });
         let help = "go through a listed scope, or add this one to the rule";
-        self.crossings(
-            Code::Only,
-            rule,
-            &trail,
-            |function| from.contains(function) && !permitted(function),
-            help,
-        );
+        self.crossings(Code::Only, rule, &trail, |function| from.contains(function) && !permitted(function), help);
     }
 
     /// Fails each function of the rule that reaches a cause of `trail` through functions that
@@ -398,54 +268,21 @@ impl<'a, 'v> Trial<'a, 'v> {
     ) {
         let analysis = self.analysis;
         let passing: Vec<bool> = analysis.functions().map(passes_on).collect();
-        let passes = |node: u32| {
-            analysis
-                .graph
-                .owner(node)
-                .is_none_or(|id| passing[id as usize])
-        };
-        let carriers =
-            Walker::new(analysis).climb(trail.cause_nodes().filter(|&node| passes(node)), passes);
-        let reaching = carriers
-            .iter()
-            .flat_map(|&node| analysis.callers.of(node))
-            .copied()
-            .chain(trail.cause_nodes());
+        let passes = |node: u32| analysis.graph.owner(node).is_none_or(|id| passing[id as usize]);
+        let carriers = Walker::new(analysis).climb(trail.cause_nodes().filter(|&node| passes(node)), passes);
+        let reaching = carriers.iter().flat_map(|&node| analysis.callers.of(node)).copied().chain(trail.cause_nodes());
         let mut offenders = analysis.owners(reaching);
         offenders.retain(|&function| rule.kind.governs(function));
-        self.convict(
-            code,
-            rule,
-            &offenders,
-            EffectSet::EMPTY,
-            "calls what it may not",
-        );
+        self.convict(code, rule, &offenders, EffectSet::EMPTY, "calls what it may not");
 
         let Some(findings) = &mut self.findings else {
             return;
         };
         let message = &|function, chain: &Chain<'_>| {
-            let target = chain
-                .operation
-                .as_ref()
-                .map(|op| op.api)
-                .or(chain.hops.last().map(|hop| hop.name));
-            format!(
-                "`{function}` reaches `{}`, which the policy forbids",
-                target.unwrap_or_default()
-            )
+            let target = chain.operation.as_ref().map(|op| op.api).or(chain.hops.last().map(|hop| hop.name));
+            format!("`{function}` reaches `{}`, which the policy forbids", target.unwrap_or_default())
         };
-        findings.trace(
-            &Case {
-                code,
-                rule: Some(rule),
-                offenders: &offenders,
-                message,
-                help,
-            },
-            trail,
-            passes,
-        );
+        findings.trace(&Case { code, rule: Some(rule), offenders: &offenders, message, help }, trail, passes);
     }
 
     pub(super) fn convict(
@@ -466,19 +303,13 @@ impl<'a, 'v> Trial<'a, 'v> {
 impl Operations {
     /// The facts of a node that may perform these operations.
     pub(super) fn trigger(&self) -> Facts {
-        self.access
-            .map_or(Facts::on(Plane::Effects, self.effect), Facts::possibly)
+        self.access.map_or(Facts::on(Plane::Effects, self.effect), Facts::possibly)
     }
 }
 
 impl std::fmt::Display for Operations {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        Terms {
-            effects: self.effect.into(),
-            access: self.access,
-            ..Terms::default()
-        }
-        .fmt(f)
+        Terms { effects: self.effect.into(), access: self.access, ..Terms::default() }.fmt(f)
     }
 }
 
@@ -488,11 +319,8 @@ fn may_be(site: &SiteRecord, access: Option<Access>) -> bool {
 
 /// A rule that fails the functions that pass `kind` unverified.
 fn upgrade(kind: &RuleKind) -> String {
-    let with_unknown = |terms: &Terms| Terms {
-        effects: terms.effects | EffectSet::UNKNOWN,
-        reasons: Vec::new(),
-        ..terms.clone()
-    };
+    let with_unknown =
+        |terms: &Terms| Terms { effects: terms.effects | EffectSet::UNKNOWN, reasons: Vec::new(), ..terms.clone() };
     let scopes: Vec<&str> = kind.scopes().into_iter().map(Scope::as_str).collect();
     let text = match kind {
         RuleKind::Deny { terms, scope } => format!("deny {} {scope}", with_unknown(terms)),

@@ -11,9 +11,7 @@ use crate::config::Aliases;
 use crate::json::is_default;
 use crate::policy::{Policy, Rule, RuleKind};
 use crate::report::{Analyzed, OutOfScope, Partners};
-use crate::{
-    Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass, SPEC, Scope, Unanalyzed,
-};
+use crate::{Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass, SPEC, Scope, Unanalyzed};
 
 /// The kind of a violation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,57 +32,17 @@ pub enum Code {
 }
 
 const CODES: [(Code, &str, &str); 11] = [
-    (
-        Code::Gain,
-        "AS-EFF-005",
-        "A function gained an effect or a destination since the baseline",
-    ),
-    (
-        Code::Deny,
-        "AS-EFF-006",
-        "A function has an effect that `deny` or `pure` forbids",
-    ),
-    (
-        Code::Allow,
-        "AS-EFF-008",
-        "A destination is not known to be on the `allow` list",
-    ),
-    (
-        Code::Forbid,
-        "AS-EFF-009",
-        "A call crosses a boundary that `forbid` draws",
-    ),
-    (
-        Code::Only,
-        "AS-EFF-011",
-        "A call goes to a scope that `only` does not list",
-    ),
-    (
-        Code::Confine,
-        "AS-EFF-101",
-        "An effect is performed outside the scopes that `confine` lists",
-    ),
+    (Code::Gain, "AS-EFF-005", "A function gained an effect or a destination since the baseline"),
+    (Code::Deny, "AS-EFF-006", "A function has an effect that `deny` or `pure` forbids"),
+    (Code::Allow, "AS-EFF-008", "A destination is not known to be on the `allow` list"),
+    (Code::Forbid, "AS-EFF-009", "A call crosses a boundary that `forbid` draws"),
+    (Code::Only, "AS-EFF-011", "A call goes to a scope that `only` does not list"),
+    (Code::Confine, "AS-EFF-101", "An effect is performed outside the scopes that `confine` lists"),
     (Code::UnusedWaiver, "AS-EFF-102", "A waiver hides nothing"),
-    (
-        Code::DenyAccess,
-        "AS-EFF-103",
-        "A function reads or writes files where `deny` forbids it",
-    ),
-    (
-        Code::AllowAccess,
-        "AS-EFF-104",
-        "A read or write is not known to lie under the `allow` roots",
-    ),
-    (
-        Code::Never,
-        "AS-EFF-105",
-        "A destination is not known to be off the `never` list",
-    ),
-    (
-        Code::Limit,
-        "AS-EFF-106",
-        "A call may perform more operations than `limit` allows",
-    ),
+    (Code::DenyAccess, "AS-EFF-103", "A function reads or writes files where `deny` forbids it"),
+    (Code::AllowAccess, "AS-EFF-104", "A read or write is not known to lie under the `allow` roots"),
+    (Code::Never, "AS-EFF-105", "A destination is not known to be off the `never` list"),
+    (Code::Limit, "AS-EFF-106", "A call may perform more operations than `limit` allows"),
 ];
 
 impl Code {
@@ -194,11 +152,7 @@ impl Verdict<'_> {
     /// Drops from `zero_match` the rules whose scopes match in `fuller`, which is the same program
     /// read with its pure functions.
     pub fn recheck_scopes(&mut self, fuller: &Analysis) {
-        self.zero_match = self
-            .zero_match
-            .iter()
-            .filter_map(|old| Unmatched::find(fuller, old.rule.0))
-            .collect();
+        self.zero_match = self.zero_match.iter().filter_map(|old| Unmatched::find(fuller, old.rule.0)).collect();
     }
 }
 
@@ -230,12 +184,7 @@ pub struct Violation<'a> {
 }
 
 impl<'a> Violation<'a> {
-    pub(super) fn new(
-        rule: Code,
-        function: FunctionRef<'a>,
-        effects: EffectList,
-        detail: String,
-    ) -> Violation<'a> {
+    pub(super) fn new(rule: Code, function: FunctionRef<'a>, effects: EffectList, detail: String) -> Violation<'a> {
         Violation {
             rule,
             function,
@@ -273,42 +222,24 @@ pub struct Unmatched<'a> {
 
 impl<'a> Unmatched<'a> {
     pub(super) fn find(analysis: &Analysis, rule: &'a Rule) -> Option<Unmatched<'a>> {
-        let may_be_external = |scope: &Scope| matches!(&rule.kind, RuleKind::Forbid { to, .. } if std::ptr::eq(to, scope));
+        let may_be_external =
+            |scope: &Scope| matches!(&rule.kind, RuleKind::Forbid { to, .. } if std::ptr::eq(to, scope));
         let matches = |scope: &Scope| {
             scope.is_everything()
-                || analysis
-                    .functions()
-                    .any(|function| scope.contains(function))
+                || analysis.functions().any(|function| scope.contains(function))
                 || may_be_external(scope) && !analysis.outside(scope).is_empty()
         };
-        let scope = rule
-            .kind
-            .scopes()
-            .into_iter()
-            .find(|scope| !matches(scope))?;
-        let word = rule
-            .line
-            .words()
-            .into_iter()
-            .rfind(|word| word.text == scope.as_str());
-        let effect =
-            || crate::suggest::likely(scope.as_str(), &crate::effect::NAMES).map(String::from);
+        let scope = rule.kind.scopes().into_iter().find(|scope| !matches(scope))?;
+        let word = rule.line.words().into_iter().rfind(|word| word.text == scope.as_str());
+        let effect = || crate::suggest::likely(scope.as_str(), &crate::effect::NAMES).map(String::from);
         let help = match analysis.suggest_scope(scope).or_else(effect) {
             Some(likely) => format!("did you mean `{likely}`?"),
-            None if analysis.is_from_reports() => {
-                "a report does not list pure functions, so it may match those".into()
-            }
+            None if analysis.is_from_reports() => "a report does not list pure functions, so it may match those".into(),
             None => "set `allow-unmatched` in the config if that is expected".into(),
         };
-        let error = rule.line.error(
-            word.map_or(0..0, |word| word.span()),
-            format!("`{scope}` matches no function"),
-            help,
-        );
-        Some(Unmatched {
-            rule: RuleText(rule),
-            error,
-        })
+        let error =
+            rule.line.error(word.map_or(0..0, |word| word.span()), format!("`{scope}` matches no function"), help);
+        Some(Unmatched { rule: RuleText(rule), error })
     }
 }
 
@@ -323,10 +254,7 @@ pub struct Unevaluated {
 
 impl Unevaluated {
     pub(super) fn new(rule: &Rule, why: impl Into<String>) -> Unevaluated {
-        Unevaluated {
-            rule: rule.line.text.clone(),
-            why: why.into(),
-        }
+        Unevaluated { rule: rule.line.text.clone(), why: why.into() }
     }
 
     pub(super) fn whole(policy: &Policy) -> Unevaluated {
@@ -387,23 +315,12 @@ pub struct Refusal {
 impl Refusal {
     /// A refusal for this reason.
     pub fn new(reason: impl Into<String>) -> Refusal {
-        Refusal {
-            spec: SPEC,
-            ok: false,
-            refused: true,
-            reason: reason.into(),
-            unevaluated: Vec::new(),
-        }
+        Refusal { spec: SPEC, ok: false, refused: true, reason: reason.into(), unevaluated: Vec::new() }
     }
 
     pub(super) fn over(unevaluated: Vec<Unevaluated>) -> Refusal {
-        let lines: Vec<_> = unevaluated
-            .iter()
-            .map(|Unevaluated { rule, why }| format!("cannot evaluate `{rule}`: {why}"))
-            .collect();
-        Refusal {
-            unevaluated,
-            ..Refusal::new(lines.join("\n"))
-        }
+        let lines: Vec<_> =
+            unevaluated.iter().map(|Unevaluated { rule, why }| format!("cannot evaluate `{rule}`: {why}")).collect();
+        Refusal { unevaluated, ..Refusal::new(lines.join("\n")) }
     }
 }

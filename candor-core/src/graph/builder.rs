@@ -28,13 +28,7 @@ impl GraphBuilder {
     pub fn new() -> GraphBuilder {
         let mut graph = CallGraph::default();
         graph.literals.push([]);
-        GraphBuilder {
-            names: Interner::default(),
-            graph,
-            edges: Vec::new(),
-            sites: Vec::new(),
-            error: None,
-        }
+        GraphBuilder { names: Interner::default(), graph, edges: Vec::new(), sites: Vec::new(), error: None }
     }
 
     /// Records which build the graph describes.
@@ -51,9 +45,7 @@ impl GraphBuilder {
     /// Adds a package of the workspace.
     pub fn add_package(&mut self, mut package: Package) -> PackageId {
         package.name = package.name.replace('-', "_");
-        package
-            .dir
-            .truncate(package.dir.trim_end_matches('/').len());
+        package.dir.truncate(package.dir.trim_end_matches('/').len());
         self.graph.packages.push(package);
         PackageId(self.graph.packages.len() as u32 - 1)
     }
@@ -97,17 +89,12 @@ impl GraphBuilder {
             What::Effect(effect) => *effect,
             What::Unknown(reason) => {
                 if reason.trim().is_empty() {
-                    self.error = Some(GraphError::NoReason {
-                        api: site.api.clone(),
-                    });
+                    self.error = Some(GraphError::NoReason { api: site.api.clone() });
                 }
                 return self.push_derived(node, &site, Mark::Unknown, &[], reason);
             }
         };
-        let mut opaque = site
-            .opaque
-            .as_deref()
-            .map(|o| if o.is_empty() { "a run-time value" } else { o });
+        let mut opaque = site.opaque.as_deref().map(|o| if o.is_empty() { "a run-time value" } else { o });
         for destination in &site.destinations {
             match surface::literals(effect, destination) {
                 Ok(found) => literals.extend(found),
@@ -140,13 +127,7 @@ impl GraphBuilder {
 
     /// Checks the graph and packs it. Linear time.
     pub fn finish(self) -> Result<CallGraph, GraphError> {
-        let GraphBuilder {
-            names,
-            mut graph,
-            edges,
-            sites,
-            error,
-        } = self;
+        let GraphBuilder { names, mut graph, edges, sites, error } = self;
         if let Some(error) = error {
             return Err(error);
         }
@@ -169,22 +150,11 @@ impl GraphBuilder {
 
     fn push_node(&mut self, function: u32, name: &str, package: &str) -> NodeId {
         let (name, package) = (self.names.intern(name), self.names.intern(package));
-        self.graph.nodes.push(NodeRecord {
-            function,
-            name,
-            package,
-        });
+        self.graph.nodes.push(NodeRecord { function, name, package });
         NodeId(self.graph.nodes.len() as u32 - 1)
     }
 
-    fn push_derived(
-        &mut self,
-        node: NodeId,
-        site: &Site,
-        mark: Mark,
-        literals: &[String],
-        why: &str,
-    ) {
+    fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[String], why: &str) {
         let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
         let access = site.access.filter(|_| mark == Effect::Fs.into());
@@ -195,13 +165,7 @@ impl GraphBuilder {
     }
 
     /// Adds a site as it is, deriving nothing.
-    pub(crate) fn push_site(
-        &mut self,
-        node: NodeId,
-        mut record: SiteRecord,
-        literals: &[impl AsRef<str>],
-        why: &str,
-    ) {
+    pub(crate) fn push_site(&mut self, node: NodeId, mut record: SiteRecord, literals: &[impl AsRef<str>], why: &str) {
         record.why = self.names.intern(why);
         if !literals.is_empty() {
             let syms = literals.iter().map(|text| self.names.intern(text.as_ref()));

@@ -29,8 +29,7 @@ impl CallGraph {
             bytemuck::cast_slice(&self.literals.bounds),
             bytemuck::cast_slice(&self.literals.items),
         ];
-        let mut bytes =
-            Vec::with_capacity(sections.iter().map(|s| s.len() + 8).sum::<usize>() + 16);
+        let mut bytes = Vec::with_capacity(sections.iter().map(|s| s.len() + 8).sum::<usize>() + 16);
         bytes.extend(FORMAT.to_ne_bytes());
         for section in sections {
             bytes.extend((section.len() as u64).to_ne_bytes());
@@ -42,9 +41,7 @@ impl CallGraph {
 
     /// Loads what [`to_bytes`](Self::to_bytes) wrote, checking all of it.
     pub fn from_bytes(bytes: &[u8]) -> Result<CallGraph, GraphError> {
-        read(bytes)
-            .filter(|graph| is_well_formed(graph) && graph.check_ids().is_ok())
-            .ok_or(GraphError::Corrupt)
+        read(bytes).filter(|graph| is_well_formed(graph) && graph.check_ids().is_ok()).ok_or(GraphError::Corrupt)
     }
 }
 
@@ -66,10 +63,7 @@ fn read(bytes: &[u8]) -> Option<CallGraph> {
     Some(CallGraph {
         packages,
         build,
-        strings: Strings {
-            text,
-            bounds: input.array()?,
-        },
+        strings: Strings { text, bounds: input.array()? },
         functions: input.array()?,
         nodes: input.array()?,
         callees: input.lists()?,
@@ -94,8 +88,7 @@ struct Reader<'a>(&'a [u8]);
 impl<'a> Reader<'a> {
     fn section(&mut self) -> Option<&'a [u8]> {
         let (length, rest) = self.0.split_first_chunk()?;
-        let (section, rest) =
-            rest.split_at_checked(u64::from_ne_bytes(*length).try_into().ok()?)?;
+        let (section, rest) = rest.split_at_checked(u64::from_ne_bytes(*length).try_into().ok()?)?;
         self.0 = rest;
         Some(section)
     }
@@ -106,10 +99,6 @@ impl<'a> Reader<'a> {
     }
 
     fn lists<T: Pod>(&mut self) -> Option<Lists<T>> {
-        Some(Lists {
-            bounds: self.array()?,
-            items: self.array()?,
-        })
-        .filter(Lists::is_well_formed)
+        Some(Lists { bounds: self.array()?, items: self.array()? }).filter(Lists::is_well_formed)
     }
 }

@@ -111,10 +111,7 @@ struct SiteJson {
 }
 
 fn fault(place: impl Into<String>, problem: impl Into<String>) -> GraphError {
-    GraphError::Json {
-        place: place.into(),
-        problem: problem.into(),
-    }
+    GraphError::Json { place: place.into(), problem: problem.into() }
 }
 
 fn locate(builder: &mut GraphBuilder, loc: &str) -> Location {
@@ -127,10 +124,7 @@ impl CallGraph {
     pub fn from_json(text: &str) -> Result<CallGraph, GraphError> {
         let document: GraphDocument = json::parse(text).map_err(|f| fault(f.place, f.problem))?;
         if document.candor_graph != FORMAT {
-            let problem = format!(
-                "this release reads version {FORMAT}, not {}",
-                document.candor_graph
-            );
+            let problem = format!("this release reads version {FORMAT}, not {}", document.candor_graph);
             return Err(fault("candorGraph", problem));
         }
         if document.packages.is_empty() {
@@ -142,10 +136,7 @@ impl CallGraph {
         let mut ids = FxHashMap::default();
         for &(node, id) in &nodes {
             if ids.insert(node.id.as_str(), id).is_some() {
-                return Err(fault(
-                    format!("node `{}`", node.id),
-                    "two nodes have this id",
-                ));
+                return Err(fault(format!("node `{}`", node.id), "two nodes have this id"));
             }
         }
         for (node, id) in nodes {
@@ -169,12 +160,7 @@ impl CallGraph {
                 }),
             }
         }
-        let package_json = |Package {
-                                name,
-                                dir,
-                                excluded,
-                                unanalyzed,
-                            }| PackageJson {
+        let package_json = |Package { name, dir, excluded, unanalyzed }| PackageJson {
             name,
             dir,
             excluded,
@@ -183,55 +169,34 @@ impl CallGraph {
         };
         let mut packages: Vec<_> = self.packages.iter().cloned().map(package_json).collect();
         for (function, nodes) in self.functions.iter().zip(nodes) {
-            packages[function.package as usize]
-                .functions
-                .push(FunctionJson {
-                    name: self.text(function.name).into(),
-                    loc: self.loc(function.spot),
-                    entry_point: function.entry_point != 0,
-                    polymorphic: function.polymorphic != 0,
-                    nodes,
-                });
+            packages[function.package as usize].functions.push(FunctionJson {
+                name: self.text(function.name).into(),
+                loc: self.loc(function.spot),
+                entry_point: function.entry_point != 0,
+                polymorphic: function.polymorphic != 0,
+                nodes,
+            });
         }
-        GraphDocument {
-            candor_graph: FORMAT,
-            build: self.build.clone(),
-            packages,
-            externals,
-        }
+        GraphDocument { candor_graph: FORMAT, build: self.build.clone(), packages, externals }
     }
 
     fn loc(&self, spot: Spot) -> String {
-        self.place(spot)
-            .map(|place| place.to_string())
-            .unwrap_or_default()
+        self.place(spot).map(|place| place.to_string()).unwrap_or_default()
     }
 
     fn node_json(&self, node: u32) -> NodeJson {
         let edge_json = |(edge, to): (u32, u32)| {
             let edge = &self.edges[edge as usize];
-            EdgeJson {
-                to: to.to_string(),
-                kind: edge.kind(),
-                loc: self.loc(edge.spot),
-                repeats: edge.repeats(),
-            }
+            EdgeJson { to: to.to_string(), kind: edge.kind(), loc: self.loc(edge.spot), repeats: edge.repeats() }
         };
         let site_json = |site: &SiteRecord| {
             let literals = self.literals_of(site).map(String::from).collect();
-            let (destinations, tables) = if site.mark() == Effect::Db.into() {
-                (Vec::new(), literals)
-            } else {
-                (literals, Vec::new())
-            };
+            let (destinations, tables) =
+                if site.mark() == Effect::Db.into() { (Vec::new(), literals) } else { (literals, Vec::new()) };
             let why = self.text(site.why);
             SiteJson {
                 effect: site.mark(),
-                why: if site.is_opaque() {
-                    String::new()
-                } else {
-                    why.into()
-                },
+                why: if site.is_opaque() { String::new() } else { why.into() },
                 api: self.text(site.api).into(),
                 loc: self.loc(site.spot),
                 access: site.access(),
@@ -241,11 +206,7 @@ impl CallGraph {
                 repeats: site.is(SiteRecord::REPEATS),
             }
         };
-        let sites = self
-            .sites
-            .of(node)
-            .iter()
-            .filter(|site| !site.is(SiteRecord::IMPLIED));
+        let sites = self.sites.of(node).iter().filter(|site| !site.is(SiteRecord::IMPLIED));
         NodeJson {
             id: node.to_string(),
             edges: self.edges_of(node).map(edge_json).collect(),
@@ -255,18 +216,12 @@ impl CallGraph {
 }
 
 impl GraphDocument {
-    fn add_nodes(
-        &self,
-        builder: &mut GraphBuilder,
-    ) -> Result<Vec<(&NodeJson, NodeId)>, GraphError> {
+    fn add_nodes(&self, builder: &mut GraphBuilder) -> Result<Vec<(&NodeJson, NodeId)>, GraphError> {
         let mut nodes = Vec::new();
         let mut packages = FxHashSet::default();
         for (p, package) in self.packages.iter().enumerate() {
             if package.name.is_empty() || !packages.insert(&package.name) {
-                return Err(fault(
-                    format!("packages[{p}]"),
-                    "each package needs a name of its own",
-                ));
+                return Err(fault(format!("packages[{p}]"), "each package needs a name of its own"));
             }
             let id = builder.add_package(Package {
                 excluded: package.excluded.clone(),
@@ -277,10 +232,7 @@ impl GraphDocument {
             for (f, function) in package.functions.iter().enumerate() {
                 if function.name.is_empty() || !names.insert(&function.name) {
                     let place = format!("packages[{p}].functions[{f}]");
-                    return Err(fault(
-                        place,
-                        format!("the name `{}` is empty or repeated", function.name),
-                    ));
+                    return Err(fault(place, format!("the name `{}` is empty or repeated", function.name)));
                 }
                 let location = locate(builder, &function.loc);
                 let id = builder.add_function(Function {
@@ -288,19 +240,10 @@ impl GraphDocument {
                     polymorphic: function.polymorphic,
                     ..Function::new(&function.name, id).at(location)
                 });
-                nodes.extend(
-                    function
-                        .nodes
-                        .iter()
-                        .map(|node| (node, builder.add_node(id))),
-                );
+                nodes.extend(function.nodes.iter().map(|node| (node, builder.add_node(id))));
             }
         }
-        nodes.extend(
-            self.externals
-                .iter()
-                .map(|e| (&e.node, builder.add_external(&e.name, &e.package))),
-        );
+        nodes.extend(self.externals.iter().map(|e| (&e.node, builder.add_external(&e.name, &e.package))));
         Ok(nodes)
     }
 }
@@ -318,15 +261,7 @@ impl NodeJson {
                 return Err(fault(place, format!("no node has the id `{}`", edge.to)));
             };
             let location = Some(locate(builder, &edge.loc));
-            builder.add_edge(
-                id,
-                to,
-                Edge {
-                    kind: edge.kind,
-                    location,
-                    repeats: edge.repeats,
-                },
-            );
+            builder.add_edge(id, to, Edge { kind: edge.kind, location, repeats: edge.repeats });
         }
         for (at, site) in self.sites.iter().enumerate() {
             let bad = |problem| Err(fault(format!("node `{}`, sites[{at}]", self.id), problem));

@@ -11,10 +11,7 @@ pub(crate) struct Lists<T> {
 
 impl<T> Default for Lists<T> {
     fn default() -> Self {
-        Lists {
-            bounds: vec![0],
-            items: Vec::new(),
-        }
+        Lists { bounds: vec![0], items: Vec::new() }
     }
 }
 
@@ -22,17 +19,12 @@ impl<T: Copy> Lists<T> {
     /// Groups items by their key, which is below `keys`, keeping their order. Linear time.
     pub(crate) fn group(keys: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
         let mut bounds = vec![0u32; keys + 2];
-        pairs
-            .clone()
-            .for_each(|(key, _)| bounds[key as usize + 2] += 1);
+        pairs.clone().for_each(|(key, _)| bounds[key as usize + 2] += 1);
         for at in 2..bounds.len() {
             bounds[at] += bounds[at - 1];
         }
         let total = bounds[keys + 1] as usize;
-        let mut items = pairs
-            .clone()
-            .next()
-            .map_or(Vec::new(), |(_, x)| vec![x; total]);
+        let mut items = pairs.clone().next().map_or(Vec::new(), |(_, x)| vec![x; total]);
         pairs.for_each(|(key, item)| {
             let next = &mut bounds[key as usize + 1];
             items[*next as usize] = item;
@@ -47,10 +39,7 @@ impl Lists<u32> {
     /// Read as a graph over its own keys, the same graph with every edge turned round.
     pub(crate) fn reversed(&self) -> Lists<u32> {
         let keys = 0..self.len() as u32;
-        Lists::group(
-            self.len(),
-            keys.flat_map(|from| self.of(from).iter().map(move |&to| (to, from))),
-        )
+        Lists::group(self.len(), keys.flat_map(|from| self.of(from).iter().map(move |&to| (to, from))))
     }
 }
 

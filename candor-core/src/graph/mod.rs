@@ -96,11 +96,7 @@ impl CallGraph {
 
     pub(crate) fn place(&self, spot: Spot) -> Option<Place<'_>> {
         let file = self.text(spot.file);
-        (!file.is_empty()).then_some(Place {
-            file,
-            line: spot.line,
-            column: spot.column,
-        })
+        (!file.is_empty()).then_some(Place { file, line: spot.line, column: spot.column })
     }
 
     pub(crate) fn node_ids(&self) -> std::ops::Range<u32> {
@@ -118,62 +114,33 @@ impl CallGraph {
 
     /// The edges of `node`, each as its index and its target.
     pub(crate) fn edges_of(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.callees
-            .range(node)
-            .map(|edge| (edge as u32, self.callees.items[edge]))
+        self.callees.range(node).map(|edge| (edge as u32, self.callees.items[edge]))
     }
 
     /// The sites of `node`, each with its index.
     pub(crate) fn sites_of(&self, node: u32) -> impl Iterator<Item = (u32, &SiteRecord)> {
-        self.sites
-            .range(node)
-            .map(|site| (site as u32, &self.sites.items[site]))
+        self.sites.range(node).map(|site| (site as u32, &self.sites.items[site]))
     }
 
     pub(crate) fn literals_of(&self, site: &SiteRecord) -> impl Iterator<Item = &str> {
-        self.literals
-            .of(site.literals)
-            .iter()
-            .map(|&sym| self.text(sym))
+        self.literals.of(site.literals).iter().map(|&sym| self.text(sym))
     }
 
     /// Checks every id, so that nothing which reads the graph needs to.
     fn check_ids(&self) -> Result<(), GraphError> {
         let text = |sym: Sym| (sym.0 as usize) < self.strings.len();
         let site = |s: &SiteRecord| {
-            [s.api, s.why, s.spot.file].into_iter().all(text)
-                && (s.literals as usize) < self.literals.len()
+            [s.api, s.why, s.spot.file].into_iter().all(text) && (s.literals as usize) < self.literals.len()
         };
-        let owner = |n: &NodeRecord| {
-            n.function == NO_FUNCTION || (n.function as usize) < self.functions.len()
-        };
+        let owner = |n: &NodeRecord| n.function == NO_FUNCTION || (n.function as usize) < self.functions.len();
         let checks = [
-            (
-                "package",
-                self.functions
-                    .iter()
-                    .all(|f| (f.package as usize) < self.packages.len()),
-            ),
+            ("package", self.functions.iter().all(|f| (f.package as usize) < self.packages.len())),
             ("function", self.nodes.iter().all(owner)),
-            (
-                "node",
-                self.callees
-                    .items
-                    .iter()
-                    .all(|&to| (to as usize) < self.nodes.len()),
-            ),
-            (
-                "file",
-                self.functions
-                    .iter()
-                    .all(|f| text(f.name) && text(f.spot.file)),
-            ),
+            ("node", self.callees.items.iter().all(|&to| (to as usize) < self.nodes.len())),
+            ("file", self.functions.iter().all(|f| text(f.name) && text(f.spot.file))),
             ("file", self.edges.iter().all(|e| text(e.spot.file))),
             ("file", self.sites.items.iter().all(site)),
-            (
-                "name",
-                self.nodes.iter().all(|n| text(n.name) && text(n.package)),
-            ),
+            ("name", self.nodes.iter().all(|n| text(n.name) && text(n.package))),
             ("name", self.literals.items.iter().copied().all(text)),
         ];
         match checks.into_iter().find(|(_, holds)| !holds) {

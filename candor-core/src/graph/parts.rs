@@ -68,11 +68,7 @@ pub struct Package {
 impl Package {
     /// A package that was analysed in full.
     pub fn new(name: impl Into<String>, dir: impl Into<String>) -> Package {
-        Package {
-            name: name.into(),
-            dir: dir.into(),
-            ..Package::default()
-        }
+        Package { name: name.into(), dir: dir.into(), ..Package::default() }
     }
 }
 
@@ -99,12 +95,7 @@ pub struct Excluded {
 impl Excluded {
     /// `count` files of one class, which nothing looked at.
     pub fn new(class: impl Into<String>, count: u64, reason: impl Into<String>) -> Excluded {
-        Excluded {
-            class: class.into(),
-            count,
-            reason: reason.into(),
-            ..Excluded::default()
-        }
+        Excluded { class: class.into(), count, reason: reason.into(), ..Excluded::default() }
     }
 }
 
@@ -120,10 +111,7 @@ pub struct Unanalyzed {
 impl Unanalyzed {
     /// The file at `path`, which failed for `reason`.
     pub fn new(path: impl Into<String>, reason: impl Into<String>) -> Unanalyzed {
-        Unanalyzed {
-            path: path.into(),
-            reason: reason.into(),
-        }
+        Unanalyzed { path: path.into(), reason: reason.into() }
     }
 }
 
@@ -159,39 +147,17 @@ pub struct Function {
 impl Function {
     /// An ordinary function with no known location.
     pub fn new(name: impl Into<String>, package: PackageId) -> Function {
-        Function {
-            name: name.into(),
-            package,
-            location: None,
-            entry_point: false,
-            polymorphic: false,
-        }
+        Function { name: name.into(), package, location: None, entry_point: false, polymorphic: false }
     }
 
     /// The same function, defined at `location`.
     pub fn at(self, location: impl Into<Option<Location>>) -> Function {
-        Function {
-            location: location.into(),
-            ..self
-        }
+        Function { location: location.into(), ..self }
     }
 }
 
 /// How one node comes to be charged with another.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum EdgeKind {
     /// It calls the other.
@@ -219,10 +185,7 @@ pub struct Edge {
 impl Edge {
     /// An edge outside any loop, with no known location.
     pub fn new(kind: EdgeKind) -> Edge {
-        Edge {
-            kind,
-            ..Edge::default()
-        }
+        Edge { kind, ..Edge::default() }
     }
 
     /// A plain call.
@@ -232,10 +195,7 @@ impl Edge {
 
     /// The same edge, at `location`.
     pub fn at(self, location: impl Into<Option<Location>>) -> Edge {
-        Edge {
-            location: location.into(),
-            ..self
-        }
+        Edge { location: location.into(), ..self }
     }
 }
 
@@ -306,18 +266,12 @@ impl Site {
 
     /// The same site, at `location`.
     pub fn at(self, location: impl Into<Option<Location>>) -> Site {
-        Site {
-            location: location.into(),
-            ..self
-        }
+        Site { location: location.into(), ..self }
     }
 
     /// The same site, known to read or to write.
     pub fn with_access(self, access: Access) -> Site {
-        Site {
-            access: Some(access),
-            ..self
-        }
+        Site { access: Some(access), ..self }
     }
 
     /// The same site, with one more known destination.
@@ -328,9 +282,6 @@ impl Site {
 
     /// The same site, with a destination that is not known because it comes from `origin`.
     pub fn opaque(self, origin: impl Into<String>) -> Site {
-        Site {
-            opaque: Some(origin.into()),
-            ..self
-        }
+        Site { opaque: Some(origin.into()), ..self }
     }
 }

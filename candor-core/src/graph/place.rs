@@ -26,16 +26,8 @@ impl<'a> Place<'a> {
         };
         match number(text).map(|(rest, last)| (rest, last, number(rest))) {
             Some((_, column, Some((file, line)))) => Place { file, line, column },
-            Some((file, line, None)) => Place {
-                file,
-                line,
-                column: 0,
-            },
-            None => Place {
-                file: text,
-                line: 0,
-                column: 0,
-            },
+            Some((file, line, None)) => Place { file, line, column: 0 },
+            None => Place { file: text, line: 0, column: 0 },
         }
     }
 }

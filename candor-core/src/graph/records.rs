@@ -19,18 +19,11 @@ pub(crate) struct Spot {
 
 impl From<Option<Location>> for Spot {
     fn from(location: Option<Location>) -> Spot {
-        location.map_or(
-            Spot::default(),
-            |Location {
-                 file: FileId(file),
-                 line,
-                 column,
-             }| Spot {
-                file: Sym(file),
-                line,
-                column,
-            },
-        )
+        location.map_or(Spot::default(), |Location { file: FileId(file), line, column }| Spot {
+            file: Sym(file),
+            line,
+            column,
+        })
     }
 }
 
@@ -63,11 +56,7 @@ pub(crate) struct EdgeRecord {
 
 impl From<Edge> for EdgeRecord {
     fn from(edge: Edge) -> EdgeRecord {
-        EdgeRecord {
-            spot: edge.location.into(),
-            kind: edge.kind as u16,
-            repeats: edge.repeats.into(),
-        }
+        EdgeRecord { spot: edge.location.into(), kind: edge.kind as u16, repeats: edge.repeats.into() }
     }
 }
 
@@ -75,10 +64,7 @@ impl EdgeRecord {
     pub(crate) fn kind(&self) -> EdgeKind {
         use EdgeKind::*;
         let kinds = [Call, HandOver, Dispatch, Unwind];
-        kinds
-            .into_iter()
-            .find(|&kind| kind as u16 == self.kind)
-            .unwrap_or(HandOver)
+        kinds.into_iter().find(|&kind| kind as u16 == self.kind).unwrap_or(HandOver)
     }
 
     pub(crate) fn repeats(&self) -> bool {
@@ -109,12 +95,7 @@ impl SiteRecord {
 
     pub(crate) fn new(mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
         let access = access.map_or(0, |access| access as u8 + 1);
-        SiteRecord {
-            mark: mark.index() as u8,
-            access,
-            flags,
-            ..SiteRecord::default()
-        }
+        SiteRecord { mark: mark.index() as u8, access, flags, ..SiteRecord::default() }
     }
 
     pub(crate) fn mark(&self) -> Mark {
@@ -122,9 +103,7 @@ impl SiteRecord {
     }
 
     pub(crate) fn access(&self) -> Option<Access> {
-        [Access::Read, Access::Write]
-            .into_iter()
-            .find(|&a| a as u8 + 1 == self.access)
+        [Access::Read, Access::Write].into_iter().find(|&a| a as u8 + 1 == self.access)
     }
 
     pub(crate) fn is(&self, flag: u16) -> bool {

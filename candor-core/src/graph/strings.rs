@@ -22,10 +22,7 @@ pub(crate) struct Strings {
 
 impl Default for Strings {
     fn default() -> Strings {
-        Strings {
-            text: String::new(),
-            bounds: vec![0, 0],
-        }
+        Strings { text: String::new(), bounds: vec![0, 0] }
     }
 }
 
@@ -52,18 +49,11 @@ pub(crate) struct Interner {
 impl Interner {
     /// Goes on adding to `strings`, without looking for equals among those already there.
     pub(crate) fn resume(strings: Strings) -> Interner {
-        Interner {
-            strings,
-            ..Interner::default()
-        }
+        Interner { strings, ..Interner::default() }
     }
 
     pub(crate) fn finish(self) -> Result<Strings, GraphError> {
-        if self.overflowed {
-            Err(GraphError::TooLarge)
-        } else {
-            Ok(self.strings)
-        }
+        if self.overflowed { Err(GraphError::TooLarge) } else { Ok(self.strings) }
     }
 
     pub(crate) fn get(&self, sym: Sym) -> &str {
@@ -82,8 +72,7 @@ impl Interner {
             return sym;
         }
         let sym = self.append(text);
-        self.table
-            .insert_unique(widen(hash), (sym, hash), |&(_, h)| widen(h));
+        self.table.insert_unique(widen(hash), (sym, hash), |&(_, h)| widen(h));
         sym
     }
 

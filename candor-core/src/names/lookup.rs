@@ -25,14 +25,12 @@ impl Outside {
 }
 
 fn is_suffix(name: &str, query: &str) -> bool {
-    name.strip_suffix(query)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '.']))
+    name.strip_suffix(query).is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '.']))
 }
 
 fn is_qualified(function: FunctionRef<'_>, query: &str) -> bool {
-    let package = query
-        .strip_suffix(function.name())
-        .and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
+    let package =
+        query.strip_suffix(function.name()).and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
     package.is_some_and(|package| package == "crate" || same_package(package, function.package()))
 }
 
@@ -66,10 +64,7 @@ impl Analysis {
     }
 
     /// Like [`find`](Self::find), but `query` may also name a function or a module of a dependency.
-    pub(crate) fn find_anywhere(
-        &self,
-        query: &str,
-    ) -> Result<(Vec<FunctionRef<'_>>, Outside), QueryError> {
+    pub(crate) fn find_anywhere(&self, query: &str) -> Result<(Vec<FunctionRef<'_>>, Outside), QueryError> {
         let whole = self.find_whole(query);
         if !whole.is_empty() {
             return Ok((whole, Outside::default()));
@@ -79,20 +74,10 @@ impl Analysis {
         if query.contains("::") && !by_suffix.is_empty() {
             return Ok((Vec::new(), by_suffix));
         }
-        self.find(query)
-            .map(|found| (found, Outside::default()))
-            .or_else(|error| {
-                let outside = if by_suffix.is_empty() {
-                    self.outside(&Scope::new(query).exact())
-                } else {
-                    by_suffix
-                };
-                if outside.is_empty() {
-                    Err(error)
-                } else {
-                    Ok((Vec::new(), outside))
-                }
-            })
+        self.find(query).map(|found| (found, Outside::default())).or_else(|error| {
+            let outside = if by_suffix.is_empty() { self.outside(&Scope::new(query).exact()) } else { by_suffix };
+            if outside.is_empty() { Err(error) } else { Ok((Vec::new(), outside)) }
+        })
     }
 
     /// What `scope` covers outside the workspace.
@@ -108,34 +93,20 @@ impl Analysis {
     /// A scope that exists and looks like `scope`.
     pub(crate) fn suggest_scope(&self, scope: &Scope) -> Option<String> {
         let graph = &self.graph;
-        let mut known: BTreeSet<&str> = self
-            .functions()
-            .flat_map(|function| segments(function.name()))
-            .collect();
+        let mut known: BTreeSet<&str> = self.functions().flat_map(|function| segments(function.name())).collect();
         known.extend(graph.packages.iter().map(|package| package.name.as_str()));
         known.extend(graph.nodes.iter().map(|node| graph.text(node.package)));
         known.insert("crate");
-        let repair =
-            |segment| suggest::closest(segment, known.iter().map(|&text| (text, text)), 1).pop();
-        let repaired = segments(scope.as_str())
-            .map(repair)
-            .collect::<Option<Vec<_>>>()?
-            .join("::");
+        let repair = |segment| suggest::closest(segment, known.iter().map(|&text| (text, text)), 1).pop();
+        let repaired = segments(scope.as_str()).map(repair).collect::<Option<Vec<_>>>()?.join("::");
         let candidate = Scope::new(&repaired);
-        (self.functions().any(|f| candidate.contains(f)) || !self.outside(&candidate).is_empty())
-            .then_some(repaired)
+        (self.functions().any(|f| candidate.contains(f)) || !self.outside(&candidate).is_empty()).then_some(repaired)
     }
 
     fn find_whole(&self, query: &str) -> Vec<FunctionRef<'_>> {
         let tiers: [&dyn Fn(FunctionRef<'_>) -> bool; 3] =
-            [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| {
-                is_suffix(f.name(), query)
-            }];
-        tiers
-            .into_iter()
-            .map(|tier| self.select(tier))
-            .find(|found| !found.is_empty())
-            .unwrap_or_default()
+            [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| is_suffix(f.name(), query)];
+        tiers.into_iter().map(|tier| self.select(tier)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     fn outside_where(&self, test: impl Fn(&str, &str) -> bool) -> Outside {
@@ -146,10 +117,7 @@ impl Analysis {
         };
         let mut apis: FxHashSet<Sym> = graph.sites.items.iter().map(|site| site.api).collect();
         apis.retain(|&api| api != Sym::default() && test("", graph.text(api)));
-        Outside {
-            nodes: graph.node_ids().filter(named).collect(),
-            apis,
-        }
+        Outside { nodes: graph.node_ids().filter(named).collect(), apis }
     }
 
     /// Compares the query with as many of each name's last segments as it has itself.
@@ -157,19 +125,9 @@ impl Analysis {
         let depth = segments(query).count().max(1);
         let candidates = self.functions().map(|function| {
             let name = function.name();
-            let cuts = name
-                .rmatch_indices([':', '.'])
-                .filter(|&(at, _)| !name[at + 1..].starts_with(':'));
-            (
-                function,
-                cuts.map(|(at, _)| &name[at + 1..])
-                    .nth(depth - 1)
-                    .unwrap_or(name),
-            )
+            let cuts = name.rmatch_indices([':', '.']).filter(|&(at, _)| !name[at + 1..].starts_with(':'));
+            (function, cuts.map(|(at, _)| &name[at + 1..]).nth(depth - 1).unwrap_or(name))
         });
-        suggest::closest(query, candidates, SUGGESTIONS)
-            .iter()
-            .map(ToString::to_string)
-            .collect()
+        suggest::closest(query, candidates, SUGGESTIONS).iter().map(ToString::to_string).collect()
     }
 }

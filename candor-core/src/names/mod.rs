@@ -24,16 +24,13 @@ pub(crate) fn tail(name: &str, count: usize) -> Vec<&str> {
 pub(crate) fn module(name: &str) -> Vec<&str> {
     let mut path = segments(name.strip_prefix(LAZY).unwrap_or(name));
     path.next_back();
-    path.take_while(|segment| segment.starts_with(|c: char| c.is_lowercase() || c == '_'))
-        .collect()
+    path.take_while(|segment| segment.starts_with(|c: char| c.is_lowercase() || c == '_')).collect()
 }
 
 /// The part of a name that `map` groups by.
 pub(crate) fn top_module(name: &str) -> Option<&str> {
     let name = name.strip_prefix(LAZY).unwrap_or(name);
-    name.split_once("::")
-        .or_else(|| name.rsplit_once('.'))
-        .map(|(module, _)| module)
+    name.split_once("::").or_else(|| name.rsplit_once('.')).map(|(module, _)| module)
 }
 
 /// Cargo treats `-` and `_` in a package's name alike.

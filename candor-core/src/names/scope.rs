@@ -12,9 +12,7 @@ use crate::FunctionRef;
 /// It matches a name that holds those segments in a row. The last need only be a prefix, unless
 /// the scope ends in `::`. It may start with `crate` or a package's name, which anchors the rest
 /// at the start of the name. The empty scope matches everything.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Scope {
     text: String,
@@ -36,10 +34,7 @@ impl Scope {
 
     /// The same scope, with no prefix rule for its last segment.
     pub fn exact(self) -> Scope {
-        Scope {
-            exact: true,
-            ..self
-        }
+        Scope { exact: true, ..self }
     }
 
     /// The scope as it was written.
@@ -85,33 +80,22 @@ impl Scope {
             return false;
         };
         let mut path = segments(name);
-        if path
-            .clone()
-            .next()
-            .is_some_and(|root| same_package(first, root))
-        {
+        if path.clone().next().is_some_and(|root| same_package(first, root)) {
             path.next();
         } else if !same_package(first, package) {
             return false;
         }
-        if loose {
-            rest.iter()
-                .all(|wanted| path.any(|segment| segment == wanted))
-        } else {
-            self.starts(rest, path)
-        }
+        if loose { rest.iter().all(|wanted| path.any(|segment| segment == wanted)) } else { self.starts(rest, path) }
     }
 
     fn starts<'n>(&self, wanted: &[String], mut path: impl Iterator<Item = &'n str>) -> bool {
         wanted.iter().enumerate().all(|(at, want)| {
             let may_be_prefix = !self.exact && at + 1 == wanted.len();
-            path.next().is_some_and(|segment| {
-                if may_be_prefix {
-                    segment.starts_with(want.as_str())
-                } else {
-                    segment == want
-                }
-            })
+            path.next().is_some_and(
+                |segment| {
+                    if may_be_prefix { segment.starts_with(want.as_str()) } else { segment == want }
+                },
+            )
         })
     }
 }
@@ -145,11 +129,7 @@ mod tests {
             ("my_sh", "main", false),
             ("::", "main", false),
         ] {
-            assert_eq!(
-                Scope::new(scope).matches("my_shop", name),
-                expected,
-                "{scope} on {name}"
-            );
+            assert_eq!(Scope::new(scope).matches("my_shop", name), expected, "{scope} on {name}");
         }
     }
 }

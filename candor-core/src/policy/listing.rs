@@ -108,11 +108,7 @@ impl<'a> From<&'a Terms> for TermsRow<'a> {
 
 impl<'a> From<&'a Operations> for OperationsRow<'a> {
     fn from(operations: &'a Operations) -> Self {
-        OperationsRow {
-            effect: operations.effect,
-            access: operations.access,
-            scope: &operations.scope,
-        }
+        OperationsRow { effect: operations.effect, access: operations.access, scope: &operations.scope }
     }
 }
 
@@ -123,41 +119,15 @@ impl Draft {
         let mut all = Listing::default();
         for rule in &self.policy.rules {
             match &rule.kind {
-                Deny { terms, scope } => all.deny.push(DenyRow {
-                    terms: terms.into(),
-                    scope,
-                }),
-                Pure { scope } => all.deny.push(DenyRow {
-                    terms: TermsRow::default(),
-                    scope,
-                }),
-                Allow { operations, values } => all.allow.push(ValuesRow {
-                    operations: operations.into(),
-                    values,
-                }),
-                Never { operations, values } => all.never.push(ValuesRow {
-                    operations: operations.into(),
-                    values,
-                }),
-                Limit { operations, most } => all.limit.push(LimitRow {
-                    operations: operations.into(),
-                    most: *most,
-                }),
+                Deny { terms, scope } => all.deny.push(DenyRow { terms: terms.into(), scope }),
+                Pure { scope } => all.deny.push(DenyRow { terms: TermsRow::default(), scope }),
+                Allow { operations, values } => all.allow.push(ValuesRow { operations: operations.into(), values }),
+                Never { operations, values } => all.never.push(ValuesRow { operations: operations.into(), values }),
+                Limit { operations, most } => all.limit.push(LimitRow { operations: operations.into(), most: *most }),
                 Forbid { from, to } => all.forbid.push(ArrowRow { from, to }),
                 Only { from, to } => all.only.push(ArrowRow { from, to }),
-                Confine { terms, scopes } => all.confine.push(ConfineRow {
-                    terms: terms.into(),
-                    to: scopes,
-                }),
-                Waive {
-                    effects,
-                    scope,
-                    reason,
-                } => all.waive.push(WaiveRow {
-                    effects: *effects,
-                    scope,
-                    reason,
-                }),
+                Confine { terms, scopes } => all.confine.push(ConfineRow { terms: terms.into(), to: scopes }),
+                Waive { effects, scope, reason } => all.waive.push(WaiveRow { effects: *effects, scope, reason }),
             }
         }
         for problem in &self.problems {

@@ -44,15 +44,9 @@ pub enum RuleKind {
     /// No function in `scope` has a real effect.
     Pure { scope: Scope },
     /// Every destination of `operations` is among `values`.
-    Allow {
-        operations: Operations,
-        values: Vec<String>,
-    },
+    Allow { operations: Operations, values: Vec<String> },
     /// No destination of `operations` is among `values`.
-    Never {
-        operations: Operations,
-        values: Vec<String>,
-    },
+    Never { operations: Operations, values: Vec<String> },
     /// One call performs at most `most` of `operations`.
     Limit { operations: Operations, most: u64 },
     /// Nothing in `from` calls anything in `to`, through any chain.
@@ -62,11 +56,7 @@ pub enum RuleKind {
     /// Only functions in `scopes` perform `terms` directly.
     Confine { terms: Terms, scopes: Vec<Scope> },
     /// The other rules ignore `effects` where they arise in `scope`, for this `reason`.
-    Waive {
-        effects: EffectSet,
-        scope: Scope,
-        reason: String,
-    },
+    Waive { effects: EffectSet, scope: Scope, reason: String },
 }
 
 /// The operations that an `allow`, `never` or `limit` rule is about.
@@ -97,9 +87,7 @@ impl Policy {
 
     /// Whether any rule can fail. Waivers alone check nothing.
     pub fn has_rules(&self) -> bool {
-        self.rules
-            .iter()
-            .any(|rule| !matches!(rule.kind, RuleKind::Waive { .. }))
+        self.rules.iter().any(|rule| !matches!(rule.kind, RuleKind::Waive { .. }))
     }
 }
 
@@ -130,13 +118,8 @@ impl RuleKind {
     /// Whether the rule makes a claim about `function`.
     pub(crate) fn governs(&self, function: crate::FunctionRef<'_>) -> bool {
         match self {
-            RuleKind::Confine { scopes, .. } => {
-                !scopes.iter().any(|scope| scope.contains(function))
-            }
-            _ => self
-                .scopes()
-                .first()
-                .is_some_and(|scope| scope.contains(function)),
+            RuleKind::Confine { scopes, .. } => !scopes.iter().any(|scope| scope.contains(function)),
+            _ => self.scopes().first().is_some_and(|scope| scope.contains(function)),
         }
     }
 }

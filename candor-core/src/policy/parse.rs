@@ -10,41 +10,21 @@ use crate::config::Aliases;
 use crate::effect::NAMES;
 use crate::lines::{Word, lines};
 use crate::surface::host;
-use crate::{
-    Access, Effect, EffectSet, LineError, Mark, NetClass, ReasonClass, Scope, SourceLine, suggest,
-};
+use crate::{Access, Effect, EffectSet, LineError, Mark, NetClass, ReasonClass, Scope, SourceLine, suggest};
 
 type Parse = fn(&mut Parser<'_>, &[Word<'_>]) -> Option<RuleKind>;
 
 /// Each rule's word, its form, and its parser.
 const RULES: [(&str, &str, Parse); 9] = [
-    ("allow", "allow EFFECT [in SCOPE] VALUE...", |p, words| {
-        p.allow(words)
-    }),
-    ("confine", "confine EFFECT... to SCOPE...", |p, words| {
-        p.confine(words)
-    }),
+    ("allow", "allow EFFECT [in SCOPE] VALUE...", |p, words| p.allow(words)),
+    ("confine", "confine EFFECT... to SCOPE...", |p, words| p.confine(words)),
     ("deny", "deny EFFECT... [SCOPE]", |p, words| p.deny(words)),
-    ("forbid", "forbid SCOPE -> SCOPE", |p, words| {
-        p.forbid(words)
-    }),
-    ("limit", "limit EFFECT [in SCOPE] NUMBER", |p, words| {
-        p.limit(words)
-    }),
-    ("never", "never EFFECT [in SCOPE] VALUE...", |p, words| {
-        p.never(words)
-    }),
+    ("forbid", "forbid SCOPE -> SCOPE", |p, words| p.forbid(words)),
+    ("limit", "limit EFFECT [in SCOPE] NUMBER", |p, words| p.limit(words)),
+    ("never", "never EFFECT [in SCOPE] VALUE...", |p, words| p.never(words)),
     ("only", "only SCOPE -> SCOPE...", |p, words| p.only(words)),
-    ("pure", "pure [SCOPE]", |p, words| {
-        Some(RuleKind::Pure {
-            scope: p.last_scope(words),
-        })
-    }),
-    (
-        "waive",
-        "waive EFFECT... SCOPE because REASON",
-        |p, words| p.waive(words),
-    ),
+    ("pure", "pure [SCOPE]", |p, words| Some(RuleKind::Pure { scope: p.last_scope(words) })),
+    ("waive", "waive EFFECT... SCOPE because REASON", |p, words| p.waive(words)),
 ];
 const WITH_DESTINATIONS: [&str; 5] = ["Db", "Exec", "Fs", "Llm", "Net"];
 
@@ -95,28 +75,14 @@ impl Draft {
             let Some((first, rest)) = words.split_first() else {
                 continue;
             };
-            let mut parser = Parser {
-                line: &line,
-                form: "",
-                aliases,
-                draft: &mut draft,
-            };
-            let Some(&(_, form, parse)) = RULES.iter().find(|(word, ..)| *word == first.text)
-            else {
-                parser.unknown::<()>(
-                    Some(ProblemKind::Rule),
-                    *first,
-                    "a rule",
-                    &RULES.map(|(word, ..)| word),
-                );
+            let mut parser = Parser { line: &line, form: "", aliases, draft: &mut draft };
+            let Some(&(_, form, parse)) = RULES.iter().find(|(word, ..)| *word == first.text) else {
+                parser.unknown::<()>(Some(ProblemKind::Rule), *first, "a rule", &RULES.map(|(word, ..)| word));
                 continue;
             };
             parser.form = form;
             if let Some(kind) = parse(&mut parser, rest) {
-                draft.policy.rules.push(Rule {
-                    line: line.clone(),
-                    kind,
-                });
+                draft.policy.rules.push(Rule { line: line.clone(), kind });
             }
         }
         draft
@@ -124,16 +90,8 @@ impl Draft {
 
     /// The policy, if it has no fault at all.
     pub fn into_policy(self) -> Result<Policy, PolicyError> {
-        let errors: Vec<_> = self
-            .problems
-            .into_iter()
-            .map(|problem| problem.error)
-            .collect();
-        if errors.is_empty() {
-            Ok(self.policy)
-        } else {
-            Err(PolicyError { errors })
-        }
+        let errors: Vec<_> = self.problems.into_iter().map(|problem| problem.error).collect();
+        if errors.is_empty() { Ok(self.policy) } else { Err(PolicyError { errors }) }
     }
 }
 
@@ -147,64 +105,39 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn deny(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (terms, rest) = self.terms(words)?;
-        Some(RuleKind::Deny {
-            terms,
-            scope: self.last_scope(rest),
-        })
+        Some(RuleKind::Deny { terms, scope: self.last_scope(rest) })
     }
 
     fn confine(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         match self.terms(words)? {
             (terms, [to, scopes @ ..]) if to.text == "to" && !scopes.is_empty() => {
-                Some(RuleKind::Confine {
-                    terms,
-                    scopes: scopes.iter().map(|&word| self.scope(word)).collect(),
-                })
+                Some(RuleKind::Confine { terms, scopes: scopes.iter().map(|&word| self.scope(word)).collect() })
             }
-            (_, rest) => self.malformed(
-                rest.first(),
-                "`confine` needs `to` and a scope after its effects",
-                &["to"],
-            ),
+            (_, rest) => self.malformed(rest.first(), "`confine` needs `to` and a scope after its effects", &["to"]),
         }
     }
 
     fn waive(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         match self.terms(words)? {
-            (terms, _)
-                if terms
-                    != (Terms {
-                        effects: terms.effects,
-                        ..Terms::default()
-                    }) =>
-            {
-                self.malformed(
-                    words.iter().find(|w| w.text.contains('[')),
-                    "a waiver takes whole effects, with no filter",
-                    &[],
-                )
-            }
-            (terms, [scope, because, reason, ..]) if because.text == "because" => {
-                Some(RuleKind::Waive {
-                    effects: terms.effects,
-                    scope: self.scope(*scope),
-                    reason: self.line.text[reason.at..].into(),
-                })
-            }
-            (_, rest) => self.malformed(
-                rest.get(1),
-                "a waiver needs one scope, then `because` and a reason",
-                &["because"],
+            (terms, _) if terms != (Terms { effects: terms.effects, ..Terms::default() }) => self.malformed(
+                words.iter().find(|w| w.text.contains('[')),
+                "a waiver takes whole effects, with no filter",
+                &[],
             ),
+            (terms, [scope, because, reason, ..]) if because.text == "because" => Some(RuleKind::Waive {
+                effects: terms.effects,
+                scope: self.scope(*scope),
+                reason: self.line.text[reason.at..].into(),
+            }),
+            (_, rest) => {
+                self.malformed(rest.get(1), "a waiver needs one scope, then `because` and a reason", &["because"])
+            }
         }
     }
 
     fn allow(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (operations, values) = self.operations(words, &WITH_DESTINATIONS)?;
-        Some(RuleKind::Allow {
-            operations,
-            values: sorted(values.iter().map(|word| word.text)),
-        })
+        Some(RuleKind::Allow { operations, values: sorted(values.iter().map(|word| word.text)) })
     }
 
     /// A value that can match nothing would switch the rule off, so each is checked.
@@ -216,25 +149,16 @@ impl Parser<'_> {
             let plain = !text.ends_with(',') && !text.starts_with(['"', '\'']);
             let value = match operations.effect {
                 Effect::Net | Effect::Llm => host::extract(text),
-                Effect::Db => {
-                    Some(text).filter(|_| !text.strip_suffix(".*").unwrap_or(text).contains('*'))
-                }
-                _ => Some(text).filter(|_| {
-                    !text.contains('*') && !text.starts_with('~') && !text.contains("..")
-                }),
+                Effect::Db => Some(text).filter(|_| !text.strip_suffix(".*").unwrap_or(text).contains('*')),
+                _ => Some(text).filter(|_| !text.contains('*') && !text.starts_with('~') && !text.contains("..")),
             };
             let Some(value) = value.filter(|_| plain) else {
-                let message = format!(
-                    "`{text}` could never match; write each value in full, with spaces between them"
-                );
+                let message = format!("`{text}` could never match; write each value in full, with spaces between them");
                 return self.malformed(Some(word), &message, &[]);
             };
             values.push(value);
         }
-        Some(RuleKind::Never {
-            operations,
-            values: sorted(values.into_iter()),
-        })
+        Some(RuleKind::Never { operations, values: sorted(values.into_iter()) })
     }
 
     fn limit(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
@@ -247,30 +171,18 @@ impl Parser<'_> {
 
     fn forbid(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (from, to) = self.arrow(words)?;
-        Some(RuleKind::Forbid {
-            from,
-            to: self.last_scope(to),
-        })
+        Some(RuleKind::Forbid { from, to: self.last_scope(to) })
     }
 
     fn only(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (from, to) = self.arrow(words)?;
-        Some(RuleKind::Only {
-            from,
-            to: to.iter().map(|&word| self.scope(word).exact()).collect(),
-        })
+        Some(RuleKind::Only { from, to: to.iter().map(|&word| self.scope(word).exact()).collect() })
     }
 
     fn arrow<'w, 't>(&mut self, words: &'w [Word<'t>]) -> Option<(Scope, &'w [Word<'t>])> {
         match words {
-            [from, arrow, to @ ..] if arrow.text == "->" && !to.is_empty() => {
-                Some((self.scope(*from), to))
-            }
-            _ => self.malformed(
-                words.get(1).or(words.first()),
-                "expected a scope on each side of ` -> `",
-                &["->"],
-            ),
+            [from, arrow, to @ ..] if arrow.text == "->" && !to.is_empty() => Some((self.scope(*from), to)),
+            _ => self.malformed(words.get(1).or(words.first()), "expected a scope on each side of ` -> `", &["->"]),
         }
     }
 
@@ -284,10 +196,8 @@ impl Parser<'_> {
             return self.no_effect(None, accepted);
         };
         let term = self.term(first).filter(|term| term.net_classes.is_empty());
-        let effect = term
-            .as_ref()
-            .and_then(|term| term.effects.effects().next())
-            .filter(|e| accepted.contains(&e.name()));
+        let effect =
+            term.as_ref().and_then(|term| term.effects.effects().next()).filter(|e| accepted.contains(&e.name()));
         let (Some(term), Some(effect)) = (term, effect) else {
             return self.no_effect(Some(first), accepted);
         };
@@ -297,23 +207,12 @@ impl Parser<'_> {
             _ => (Scope::default(), rest),
         };
         if let Some(late) = rest.iter().find(|word| word.text == "in") {
-            self.overlooked(
-                late.span(),
-                "`in SCOPE` must come straight after the effect".into(),
-                None,
-            );
+            self.overlooked(late.span(), "`in SCOPE` must come straight after the effect".into(), None);
         }
         if rest.is_empty() {
             return self.malformed(None, "the rule ends too soon", &[]);
         }
-        Some((
-            Operations {
-                effect,
-                access: term.access,
-                scope,
-            },
-            rest,
-        ))
+        Some((Operations { effect, access: term.access, scope }, rest))
     }
 
     /// One or more terms, and the words after them.
@@ -324,11 +223,7 @@ impl Parser<'_> {
             terms.add(term);
             rest = &rest[1..];
         }
-        if terms.effects.is_empty() {
-            self.no_effect(words.first().copied(), &NAMES)
-        } else {
-            Some((terms, rest))
-        }
+        if terms.effects.is_empty() { self.no_effect(words.first().copied(), &NAMES) } else { Some((terms, rest)) }
     }
 
     fn term(&mut self, word: Word<'_>) -> Option<Terms> {
@@ -337,10 +232,7 @@ impl Parser<'_> {
             _ => (word.text, ""),
         };
         let mark = Mark::from_name(name)?;
-        let mut term = Terms {
-            effects: mark.into(),
-            ..Terms::default()
-        };
+        let mut term = Terms { effects: mark.into(), ..Terms::default() };
         let mut accesses = Vec::new();
         let mut at = word.at + name.len() + 1;
         for text in filter.split(',') {
@@ -349,61 +241,29 @@ impl Parser<'_> {
             match mark {
                 _ if text.is_empty() || text == "*" => {}
                 Mark::Unknown => term.reasons.extend(self.reason_classes(item)),
-                Mark::Effect(Effect::Net) => {
-                    term.net_classes
-                        .extend(NetClass::from_name(text).or_else(|| {
-                            let accepted =
-                                [&NetClass::ALL.map(NetClass::name)[..], &["*"]].concat();
-                            self.unknown(
-                                Some(ProblemKind::NetClass),
-                                item,
-                                "a class of destination",
-                                &accepted,
-                            )
-                        }))
-                }
+                Mark::Effect(Effect::Net) => term.net_classes.extend(NetClass::from_name(text).or_else(|| {
+                    let accepted = [&NetClass::ALL.map(NetClass::name)[..], &["*"]].concat();
+                    self.unknown(Some(ProblemKind::NetClass), item, "a class of destination", &accepted)
+                })),
                 Mark::Effect(_) => accesses.extend(Access::from_name(text).or_else(|| {
-                    self.unknown(
-                        Some(ProblemKind::Effect),
-                        item,
-                        "a kind of file access",
-                        &["read", "write"],
-                    )
+                    self.unknown(Some(ProblemKind::Effect), item, "a kind of file access", &["read", "write"])
                 })),
             }
         }
-        term.access = accesses
-            .first()
-            .copied()
-            .filter(|&first| accesses.iter().all(|&other| other == first));
+        term.access = accesses.first().copied().filter(|&first| accesses.iter().all(|&other| other == first));
         let unfiltered = filter.split(',').any(|text| text == "*");
-        Some(if unfiltered {
-            Terms {
-                effects: EffectSet::from(mark),
-                ..Terms::default()
-            }
-        } else {
-            term
-        })
+        Some(if unfiltered { Terms { effects: EffectSet::from(mark), ..Terms::default() } } else { term })
     }
 
     fn reason_classes(&mut self, item: Word<'_>) -> Vec<ReasonClass> {
         if let Some(classes) = ReasonClass::expand(item.text) {
             classes
         } else if let Some(classes) = self.aliases.get(item.text) {
-            self.draft
-                .policy
-                .aliases
-                .insert(item.text.into(), classes.clone());
+            self.draft.policy.aliases.insert(item.text.into(), classes.clone());
             classes.clone()
         } else {
             let what = "a reason class, or an `unknown-alias` of the config";
-            self.unknown::<()>(
-                Some(ProblemKind::ReasonClass),
-                item,
-                what,
-                &ReasonClass::WORDS,
-            );
+            self.unknown::<()>(Some(ProblemKind::ReasonClass), item, what, &ReasonClass::WORDS);
             Vec::new()
         }
     }
@@ -427,41 +287,24 @@ impl Parser<'_> {
         };
         let before = self.draft.problems.len();
         let scope = self.scope(first);
-        let Some(extra) = surplus
-            .first()
-            .filter(|_| self.draft.problems.len() == before)
-        else {
+        let Some(extra) = surplus.first().filter(|_| self.draft.problems.len() == before) else {
             return scope;
         };
-        let message = format!(
-            "`{}` would be ignored: `{}` is read as the rule's one scope",
-            extra.text, first.text
-        );
+        let message = format!("`{}` would be ignored: `{}` is read as the rule's one scope", extra.text, first.text);
         let is_deny = self.form.starts_with("deny");
         match suggest::likely(first.text, &NAMES).filter(|_| is_deny && first.text != "in") {
-            _ if is_deny
-                && Mark::from_name(extra.text).is_some()
-                && first.text.starts_with(char::is_lowercase) =>
-            {
-                self.overlooked(
-                    extra.span(),
-                    message,
-                    Some("put the effects before the scope".into()),
-                );
+            _ if is_deny && Mark::from_name(extra.text).is_some() && first.text.starts_with(char::is_lowercase) => {
+                self.overlooked(extra.span(), message, Some("put the effects before the scope".into()));
             }
             Some(effect) => self.overlooked(
                 first.span(),
                 format!("`{}` is not an effect", first.text),
                 Some(format!("did you mean `{effect}`?")),
             ),
-            None if first.text == "in" => {
-                self.overlooked(first.span(), message, Some("leave out `in`".into()))
+            None if first.text == "in" => self.overlooked(first.span(), message, Some("leave out `in`".into())),
+            None => {
+                self.overlooked(extra.at..self.line.text.len(), message, Some("write a rule for each scope".into()))
             }
-            None => self.overlooked(
-                extra.at..self.line.text.len(),
-                message,
-                Some("write a rule for each scope".into()),
-            ),
         }
         scope
     }
@@ -470,22 +313,12 @@ impl Parser<'_> {
         match word {
             Some(word) if word.text.contains('[') && !word.text.ends_with(']') => {
                 self.unknown::<()>(Some(ProblemKind::Effect), word, "an effect", accepted);
-                self.draft.problems.last_mut()?.error.help =
-                    Some("write no spaces inside the brackets".into());
+                self.draft.problems.last_mut()?.error.help = Some("write no spaces inside the brackets".into());
                 None
             }
-            Some(word) => self.unknown(
-                Some(ProblemKind::Effect),
-                word,
-                "an effect that this rule takes",
-                accepted,
-            ),
+            Some(word) => self.unknown(Some(ProblemKind::Effect), word, "an effect that this rule takes", accepted),
             None => {
-                let error = self.line.error(
-                    0..self.line.text.len(),
-                    "the rule names no effect",
-                    self.form_help(),
-                );
+                let error = self.line.error(0..self.line.text.len(), "the rule names no effect", self.form_help());
                 self.report(error, Some(ProblemKind::Effect), accepted)
             }
         }
@@ -503,60 +336,28 @@ impl Parser<'_> {
         } else {
             suggest::advice(word.text, accepted)
         };
-        self.report(
-            self.line
-                .error(word.span(), format!("`{}` is not {what}", word.text), help),
-            kind,
-            accepted,
-        )
+        self.report(self.line.error(word.span(), format!("`{}` is not {what}", word.text), help), kind, accepted)
     }
 
-    fn malformed<T>(
-        &mut self,
-        word: Option<&Word<'_>>,
-        message: &str,
-        accepted: &[&'static str],
-    ) -> Option<T> {
+    fn malformed<T>(&mut self, word: Option<&Word<'_>>, message: &str, accepted: &[&'static str]) -> Option<T> {
         let span = word.map_or(0..self.line.text.len(), |word| word.span());
-        self.report(
-            self.line.error(span, message, self.form_help()),
-            Some(ProblemKind::Rule),
-            accepted,
-        )
+        self.report(self.line.error(span, message, self.form_help()), Some(ProblemKind::Rule), accepted)
     }
 
     fn overlooked(&mut self, span: Range<usize>, message: String, help: Option<String>) {
-        self.report::<()>(
-            self.line
-                .error(span, message, help.unwrap_or_else(|| self.form_help())),
-            None,
-            &[],
-        );
+        self.report::<()>(self.line.error(span, message, help.unwrap_or_else(|| self.form_help())), None, &[]);
     }
 
     fn form_help(&self) -> String {
         format!("the form is `{}`", self.form)
     }
 
-    fn report<T>(
-        &mut self,
-        error: LineError,
-        kind: Option<ProblemKind>,
-        accepted: &[&'static str],
-    ) -> Option<T> {
-        self.draft.problems.push(Problem {
-            error,
-            kind,
-            accepted: accepted.to_vec(),
-        });
+    fn report<T>(&mut self, error: LineError, kind: Option<ProblemKind>, accepted: &[&'static str]) -> Option<T> {
+        self.draft.problems.push(Problem { error, kind, accepted: accepted.to_vec() });
         None
     }
 }
 
 fn sorted<'t>(values: impl Iterator<Item = &'t str>) -> Vec<String> {
-    values
-        .collect::<std::collections::BTreeSet<_>>()
-        .into_iter()
-        .map(String::from)
-        .collect()
+    values.collect::<std::collections::BTreeSet<_>>().into_iter().map(String::from).collect()
 }

@@ -23,11 +23,7 @@ pub struct Terms {
 impl Terms {
     /// What `pure` denies.
     pub(crate) fn impure() -> Terms {
-        Terms {
-            effects: EffectSet::REAL,
-            foreign: true,
-            ..Terms::default()
-        }
+        Terms { effects: EffectSet::REAL, foreign: true, ..Terms::default() }
     }
 
     /// Adds one term. Terms of one effect add up, so a bare one wins over a filter.
@@ -55,9 +51,7 @@ impl Terms {
     pub(crate) fn filter(&self, mark: Mark) -> Vec<&'static str> {
         match mark {
             Mark::Unknown => self.reasons.iter().map(|class| class.name()).collect(),
-            Mark::Effect(Effect::Net) => {
-                self.net_classes.iter().map(|class| class.name()).collect()
-            }
+            Mark::Effect(Effect::Net) => self.net_classes.iter().map(|class| class.name()).collect(),
             Mark::Effect(Effect::Fs) => self.access.iter().map(|access| access.name()).collect(),
             Mark::Effect(_) => Vec::new(),
         }
@@ -66,42 +60,22 @@ impl Terms {
     /// The facts of which any one makes the term of `mark` fire.
     pub(crate) fn trigger(&self, mark: Mark) -> Facts {
         let narrowed: Facts = match mark {
-            Mark::Unknown => self
-                .reasons
-                .iter()
-                .map(|&class| Facts::reason(class))
-                .collect(),
-            Mark::Effect(Effect::Net) => self
-                .net_classes
-                .iter()
-                .map(|&class| Facts::net_class(class))
-                .collect(),
-            Mark::Effect(Effect::Fs) => self
-                .access
-                .iter()
-                .map(|&access| Facts::possibly(access))
-                .collect(),
+            Mark::Unknown => self.reasons.iter().map(|&class| Facts::reason(class)).collect(),
+            Mark::Effect(Effect::Net) => self.net_classes.iter().map(|&class| Facts::net_class(class)).collect(),
+            Mark::Effect(Effect::Fs) => self.access.iter().map(|&access| Facts::possibly(access)).collect(),
             Mark::Effect(_) => Facts::NONE,
         };
-        if narrowed == Facts::NONE {
-            Facts::effect(mark)
-        } else {
-            narrowed
-        }
+        if narrowed == Facts::NONE { Facts::effect(mark) } else { narrowed }
     }
 
     /// The effects whose terms fire on `facts`.
     pub(crate) fn fired(&self, facts: Facts) -> EffectSet {
-        (self.effects & facts.effects())
-            .iter()
-            .filter(|&mark| facts.meets(self.trigger(mark)))
-            .collect()
+        (self.effects & facts.effects()).iter().filter(|&mark| facts.meets(self.trigger(mark))).collect()
     }
 
     /// The filtered effects that have not fired, where a report lacks the evidence to say so.
     pub(crate) fn undecided(&self, facts: Facts) -> EffectSet {
-        let missing =
-            facts & (Facts::REASONS_MISSING | Facts::NET_CLASS_MISSING | Facts::ACCESS_MISSING);
+        let missing = facts & (Facts::REASONS_MISSING | Facts::NET_CLASS_MISSING | Facts::ACCESS_MISSING);
         ((self.effects & facts.effects()) - self.fired(facts))
             .iter()
             .filter(|&mark| missing.meets(Facts::about(mark)))

@@ -9,16 +9,11 @@ pub(crate) fn is_within(effect: Effect, reached: &str, listed: &str) -> bool {
         Effect::Exec => basename(reached) == basename(listed),
         Effect::Fs => {
             let (reached, listed) = (Path::new(reached), Path::new(listed));
-            reached.absolute == listed.absolute
-                && !reached.climbs()
-                && reached.parts.starts_with(&listed.parts)
+            reached.absolute == listed.absolute && !reached.climbs() && reached.parts.starts_with(&listed.parts)
         }
         Effect::Db => {
             let (reached, listed) = (reached.to_lowercase(), listed.to_lowercase());
-            reached == listed
-                || listed
-                    .strip_suffix('*')
-                    .is_some_and(|s| s.ends_with('.') && reached.starts_with(s))
+            reached == listed || listed.strip_suffix('*').is_some_and(|s| s.ends_with('.') && reached.starts_with(s))
         }
         _ => host::bare(reached) == host::bare(listed),
     }
@@ -37,10 +32,7 @@ pub(crate) fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool
                         (false, true) => true,
                         (true, false) => {
                             listed.parts.is_empty()
-                                || reached
-                                    .parts
-                                    .windows(listed.parts.len())
-                                    .any(|run| run == listed.parts)
+                                || reached.parts.windows(listed.parts.len()).any(|run| run == listed.parts)
                         }
                         _ => false,
                     }
@@ -66,17 +58,9 @@ struct Path<'a> {
 
 impl<'a> Path<'a> {
     fn new(text: &'a str) -> Path<'a> {
-        let parts: Vec<&str> = text
-            .split(['/', '\\'])
-            .filter(|part| !matches!(*part, "" | "."))
-            .collect();
-        let has_drive = parts
-            .first()
-            .is_some_and(|part| part.len() == 2 && part.ends_with(':'));
-        Path {
-            absolute: has_drive || text.starts_with(['/', '\\']),
-            parts,
-        }
+        let parts: Vec<&str> = text.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+        let has_drive = parts.first().is_some_and(|part| part.len() == 2 && part.ends_with(':'));
+        Path { absolute: has_drive || text.starts_with(['/', '\\']), parts }
     }
 
     fn climbs(&self) -> bool {
@@ -113,10 +97,7 @@ mod tests {
             (Db, "s.t", "t", false, true),
             (Db, "a.t", "b.t", false, false),
         ] {
-            let answers = (
-                is_within(effect, reached, listed),
-                may_be_within(effect, reached, listed),
-            );
+            let answers = (is_within(effect, reached, listed), may_be_within(effect, reached, listed));
             assert_eq!(answers, (certain, possible), "{reached} against {listed}");
         }
     }

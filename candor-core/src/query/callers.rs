@@ -61,50 +61,25 @@ pub fn callers<'a>(analysis: &'a Analysis, name: &'a str) -> Result<Callers<'a>,
     let caveats = analysis.caveats();
     let found = analysis.find_anywhere(name);
     // Entries list their effectful callees, which is enough when the target has an entry.
-    if analysis.skipped_calls()
-        || !analysis.has_callgraph() && (found.is_err() || graph.edge_count() == 0)
-    {
-        let of = found.map_or(vec![name], |(functions, _)| {
-            functions.iter().map(|f| f.name()).collect()
-        });
+    if analysis.skipped_calls() || !analysis.has_callgraph() && (found.is_err() || graph.edge_count() == 0) {
+        let of = found.map_or(vec![name], |(functions, _)| functions.iter().map(|f| f.name()).collect());
         let unanswerable = QueryError::NoCallgraph.to_string();
-        return Ok(Callers {
-            of,
-            result: CallerLists::Unanswerable { unanswerable },
-            caveats,
-        });
+        return Ok(Callers { of, result: CallerLists::Unanswerable { unanswerable }, caveats });
     }
     let (functions, outside) = found?;
     let mut of: BTreeSet<&str> = functions.iter().map(|function| function.name()).collect();
-    of.extend(
-        outside
-            .nodes
-            .iter()
-            .map(|&node| graph.text(graph.nodes[node as usize].name)),
-    );
+    of.extend(outside.nodes.iter().map(|&node| graph.text(graph.nodes[node as usize].name)));
     of.extend(outside.apis.iter().map(|&api| graph.text(api)));
 
     let trail = analysis.calls_to(&functions, &outside);
-    let call = |&cause| {
-        Some(Call {
-            loc: graph.place(analysis.spot(cause)),
-            function: analysis.at(graph.owner(cause.node)?),
-        })
-    };
+    let call =
+        |&cause| Some(Call { loc: graph.place(analysis.spot(cause)), function: analysis.at(graph.owner(cause.node)?) });
     let mut calls: Vec<_> = trail.causes.iter().filter_map(call).collect();
     calls.sort();
     calls.dedup();
     let direct = analysis.owners(trail.cause_nodes());
     let transitive = analysis.owners(Walker::new(analysis).climb(trail.cause_nodes(), |_| true));
-    Ok(Callers {
-        of: of.into_iter().collect(),
-        result: CallerLists::Found {
-            direct,
-            transitive,
-            calls,
-        },
-        caveats,
-    })
+    Ok(Callers { of: of.into_iter().collect(), result: CallerLists::Found { direct, transitive, calls }, caveats })
 }
 
 /// The answer of [`impact`].
@@ -143,48 +118,24 @@ pub fn impact<'a>(analysis: &'a Analysis, name: &str) -> Result<Impact<'a>, Quer
     let function = analysis.find_one(name)?;
     let mut affected = analysis.with_callers(&[function]);
     let entry_points = affected.iter().filter(|f| f.is_entry_point());
-    let entry_points = entry_points
-        .map(|&function| Summary {
-            function,
-            inferred: function.inferred(),
-        })
-        .collect();
+    let entry_points = entry_points.map(|&function| Summary { function, inferred: function.inferred() }).collect();
     affected.retain(|caller| caller.id != function.id && !caller.is_pure());
-    Ok(Impact {
-        function,
-        affected_count: affected.len(),
-        affected,
-        entry_points,
-        caveats: analysis.caveats(),
-    })
+    Ok(Impact { function, affected_count: affected.len(), affected, entry_points, caveats: analysis.caveats() })
 }
 
 impl Analysis {
     /// These functions and all that reach them, sorted.
     pub(crate) fn with_callers(&self, functions: &[FunctionRef<'_>]) -> Vec<FunctionRef<'_>> {
-        let nodes = Walker::new(self).climb(
-            functions.iter().flat_map(|function| function.nodes()),
-            |_| true,
-        );
+        let nodes = Walker::new(self).climb(functions.iter().flat_map(|function| function.nodes()), |_| true);
         let callers = nodes.into_iter().filter_map(|node| self.graph.owner(node));
         self.sorted(callers.chain(functions.iter().map(|function| function.id)))
     }
 
     /// The lines that call any of `functions`, or anything of `outside`.
     pub(crate) fn calls_to(&self, functions: &[FunctionRef<'_>], outside: &Outside) -> Trail<'_> {
-        let mut targets: FxHashSet<u32> = functions
-            .iter()
-            .flat_map(|function| function.nodes())
-            .collect();
+        let mut targets: FxHashSet<u32> = functions.iter().flat_map(|function| function.nodes()).collect();
         targets.extend(&outside.nodes);
         let site = &|_, site: &crate::graph::SiteRecord| outside.apis.contains(&site.api);
-        Trail::new(
-            self,
-            Quarry {
-                site,
-                node: &|node| targets.contains(&node),
-                ..Quarry::NOTHING
-            },
-        )
+        Trail::new(self, Quarry { site, node: &|node| targets.contains(&node), ..Quarry::NOTHING })
     }
 }

@@ -6,9 +6,7 @@ use serde::Serialize;
 use super::QueryError;
 use crate::analysis::{Descent, Trail};
 use crate::solve::Plane;
-use crate::{
-    Analysis, Caveats, Chain, EffectList, EffectSet, FunctionRef, Mark, Operation, Place, Scope,
-};
+use crate::{Analysis, Caveats, Chain, EffectList, EffectSet, FunctionRef, Mark, Operation, Place, Scope};
 
 /// The answer of [`path`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -42,40 +40,18 @@ pub struct PathStep<'a> {
 pub fn path<'a>(analysis: &'a Analysis, name: &str, effect: Mark) -> Result<Path<'a>, QueryError> {
     let function = analysis.find_one(name)?;
     let descent = descend(function, effect);
-    let is_source = |&node: &u32| {
-        analysis.solution.own[node as usize]
-            .plane(Plane::Seen)
-            .contains(effect)
-    };
+    let is_source = |&node: &u32| analysis.solution.own[node as usize].plane(Plane::Seen).contains(effect);
     let sources = analysis.nodes.items.iter().copied().filter(is_source);
-    let nearest = sources
-        .filter_map(|node| Some((descent.cost(node)?, node)))
-        .min();
-    let nodes = nearest.into_iter().flat_map(|(_, end)| {
-        descent
-            .route(end)
-            .into_iter()
-            .map(|(node, _)| node)
-            .chain([end])
-    });
-    let mut ids: Vec<u32> = nodes
-        .filter_map(|node| analysis.graph.owner(node))
-        .collect();
+    let nearest = sources.filter_map(|node| Some((descent.cost(node)?, node))).min();
+    let nodes =
+        nearest.into_iter().flat_map(|(_, end)| descent.route(end).into_iter().map(|(node, _)| node).chain([end]));
+    let mut ids: Vec<u32> = nodes.filter_map(|node| analysis.graph.owner(node)).collect();
     ids.dedup();
     let step = |(at, &id)| {
         let function = analysis.at(id);
-        PathStep {
-            function,
-            loc: function.place(),
-            source: at + 1 == ids.len(),
-        }
+        PathStep { function, loc: function.place(), source: at + 1 == ids.len() }
     };
-    Ok(Path {
-        effect,
-        function,
-        path: ids.iter().enumerate().map(step).collect(),
-        caveats: analysis.caveats(),
-    })
+    Ok(Path { effect, function, path: ids.iter().enumerate().map(step).collect(), caveats: analysis.caveats() })
 }
 
 /// The answer of [`explain`].
@@ -118,35 +94,21 @@ pub fn explain<'a>(
     let because = |effect| {
         let (trail, descent) = (Trail::to_sites(analysis, effect), descend(function, effect));
         let causes = trail.below(&descent);
-        let chains = causes
-            .iter()
-            .take(chains)
-            .map(|&cause| trail.chain(&descent.route(cause.node), cause));
-        Because {
-            effect,
-            lines: causes.len(),
-            chains: chains.collect(),
-        }
+        let chains = causes.iter().take(chains).map(|&cause| trail.chain(&descent.route(cause.node), cause));
+        Because { effect, lines: causes.len(), chains: chains.collect() }
     };
     Ok(Explanation {
         function,
         loc: function.place(),
         inferred: function.inferred(),
-        effects: (function.facts().effects() & effects)
-            .iter()
-            .map(because)
-            .collect(),
+        effects: (function.facts().effects() & effects).iter().map(because).collect(),
         caveats: analysis.caveats(),
     })
 }
 
 fn descend(function: FunctionRef<'_>, effect: Mark) -> Descent {
     let has_effect = |node: u32| function.analysis.solution.full[node as usize].has(effect);
-    Descent::new(
-        function.analysis,
-        function.nodes().filter(|&node| has_effect(node)),
-        |_, to| has_effect(to),
-    )
+    Descent::new(function.analysis, function.nodes().filter(|&node| has_effect(node)), |_, to| has_effect(to))
 }
 
 /// The answer of [`sites`].
@@ -180,24 +142,13 @@ pub struct SiteRow<'a> {
 
 /// Every line in `scope` that performs `effect` without passing through another function of the
 /// workspace.
-pub fn sites<'a>(
-    analysis: &'a Analysis,
-    effect: Mark,
-    scope: &Scope,
-) -> Result<Sites<'a>, QueryError> {
-    if analysis.has_callgraph()
-        && !scope.is_everything()
-        && !analysis.functions().any(|f| scope.contains(f))
-    {
-        return Err(QueryError::NoSuchScope {
-            scope: scope.to_string(),
-            suggestion: analysis.suggest_scope(scope),
-        });
+pub fn sites<'a>(analysis: &'a Analysis, effect: Mark, scope: &Scope) -> Result<Sites<'a>, QueryError> {
+    if analysis.has_callgraph() && !scope.is_everything() && !analysis.functions().any(|f| scope.contains(f)) {
+        return Err(QueryError::NoSuchScope { scope: scope.to_string(), suggestion: analysis.suggest_scope(scope) });
     }
     let trail = Trail::to_sites(analysis, effect);
     let row = |&cause: &crate::analysis::Cause| {
-        let function =
-            Some(analysis.at(analysis.graph.owner(cause.node)?)).filter(|&f| scope.contains(f))?;
+        let function = Some(analysis.at(analysis.graph.owner(cause.node)?)).filter(|&f| scope.contains(f))?;
         let Chain { hops, operation } = trail.chain(&[], cause);
         Some(SiteRow {
             function,
@@ -207,14 +158,7 @@ pub fn sites<'a>(
         })
     };
     let key = |row: &SiteRow<'a>| {
-        (
-            row.loc,
-            row.function,
-            row.through,
-            row.operation.api,
-            row.operation.access,
-            row.operation.why,
-        )
+        (row.loc, row.function, row.through, row.operation.api, row.operation.access, row.operation.why)
     };
     let mut sites: Vec<_> = trail.causes.iter().filter_map(row).collect();
     sites.sort_by_key(key);
@@ -222,9 +166,7 @@ pub fn sites<'a>(
     sites.dedup_by(|next, kept| {
         let same = key(next) == key(kept);
         if same {
-            kept.operation
-                .destinations
-                .append(&mut next.operation.destinations);
+            kept.operation.destinations.append(&mut next.operation.destinations);
             kept.operation.opaque = kept.operation.opaque.max(next.operation.opaque);
         }
         same
@@ -233,9 +175,5 @@ pub fn sites<'a>(
         row.operation.destinations.sort_unstable();
         row.operation.destinations.dedup();
     }
-    Ok(Sites {
-        effect,
-        sites,
-        caveats: analysis.caveats(),
-    })
+    Ok(Sites { effect, sites, caveats: analysis.caveats() })
 }

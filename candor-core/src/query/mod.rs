@@ -62,12 +62,7 @@ fn listing(lead: &str, names: &[String]) -> String {
         return String::new();
     }
     let mut text = format!("{lead}:");
-    text.extend(
-        names
-            .iter()
-            .take(CANDIDATES_SHOWN)
-            .map(|name| format!("\n  {name}")),
-    );
+    text.extend(names.iter().take(CANDIDATES_SHOWN).map(|name| format!("\n  {name}")));
     if names.len() > CANDIDATES_SHOWN {
         text += &format!("\n  and {} more", names.len() - CANDIDATES_SHOWN);
     }

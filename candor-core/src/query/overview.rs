@@ -8,9 +8,7 @@ use serde::Serialize;
 
 use super::blindspots::{sources, total_unknown};
 use crate::report::Uncovered;
-use crate::{
-    Analysis, Build, Caveats, EffectList, EffectSet, FunctionRef, Mark, Place, ReasonClass, names,
-};
+use crate::{Analysis, Build, Caveats, EffectList, EffectSet, FunctionRef, Mark, Place, ReasonClass, names};
 
 const BROADEST: usize = 8;
 
@@ -100,62 +98,33 @@ pub fn audit(analysis: &Analysis, all: bool) -> Audit<'_> {
         let inferred = function.inferred();
         (inferred.known & EffectSet::REAL).len() + inferred.foreign.len()
     };
-    let mut effectful: Vec<_> = impure
-        .iter()
-        .copied()
-        .filter(|function| breadth(function) > 0)
-        .collect();
+    let mut effectful: Vec<_> = impure.iter().copied().filter(|function| breadth(function) > 0).collect();
     effectful.sort_by_cached_key(|function| Reverse(breadth(function)));
 
     let mut reasons: BTreeMap<&str, ReasonCount<'_>> = BTreeMap::new();
     for (example, why) in sources(analysis, &ReasonClass::ALL) {
-        why.into_iter().for_each(|why| {
-            reasons
-                .entry(why)
-                .or_insert(ReasonCount {
-                    why,
-                    sources: 0,
-                    example,
-                })
-                .sources += 1
-        });
+        why.into_iter()
+            .for_each(|why| reasons.entry(why).or_insert(ReasonCount { why, sources: 0, example }).sources += 1);
     }
     let mut reasons: Vec<_> = reasons.into_values().collect();
     reasons.sort_by_key(|reason| Reverse(reason.sources));
 
     let mut excluded: BTreeMap<&str, u64> = BTreeMap::new();
-    for class in analysis
-        .graph
-        .packages
-        .iter()
-        .flat_map(|package| &package.excluded)
-    {
+    for class in analysis.graph.packages.iter().flat_map(|package| &package.excluded) {
         let count = excluded.entry(&class.class).or_default();
         *count = count.saturating_add(class.count);
     }
-    let mut packages: Vec<&str> = analysis
-        .graph
-        .packages
-        .iter()
-        .map(|package| package.name.as_str())
-        .collect();
+    let mut packages: Vec<&str> = analysis.graph.packages.iter().map(|package| package.name.as_str()).collect();
     packages.sort_unstable();
     Audit {
         packages,
         build: analysis.graph.build(),
         analyzed: analysis.analyzed_count(),
-        pure: analysis
-            .analyzed_count()
-            .saturating_sub(impure.len() as u64),
+        pure: analysis.analyzed_count().saturating_sub(impure.len() as u64),
         effectful: effectful.len(),
         unknown: total_unknown(analysis),
         effects: effect_counts(&effectful),
-        broadest: effectful
-            .iter()
-            .copied()
-            .take(BROADEST)
-            .map(listed)
-            .collect(),
+        broadest: effectful.iter().copied().take(BROADEST).map(listed).collect(),
         reasons,
         uncovered: analysis.uncovered(),
         excluded,
@@ -165,26 +134,16 @@ pub fn audit(analysis: &Analysis, all: bool) -> Audit<'_> {
 }
 
 fn real_effects(function: FunctionRef<'_>) -> EffectList {
-    function
-        .inferred()
-        .without(&EffectSet::from(Mark::Unknown).into())
+    function.inferred().without(&EffectSet::from(Mark::Unknown).into())
 }
 
 fn effect_counts(effectful: &[FunctionRef<'_>]) -> Vec<EffectCount> {
     let mut all = EffectList::default();
-    effectful
-        .iter()
-        .for_each(|&function| all.merge(&real_effects(function)));
+    effectful.iter().for_each(|&function| all.merge(&real_effects(function)));
     let count = |effect: &str| EffectCount {
         effect: effect.into(),
-        functions: effectful
-            .iter()
-            .filter(|function| function.inferred().has(effect))
-            .count(),
-        direct: effectful
-            .iter()
-            .filter(|function| function.direct().has(effect))
-            .count(),
+        functions: effectful.iter().filter(|function| function.inferred().has(effect)).count(),
+        direct: effectful.iter().filter(|function| function.direct().has(effect)).count(),
     };
     let mut counts: Vec<_> = all.names().into_iter().map(count).collect();
     counts.sort_by_key(|count| Reverse(count.functions));
@@ -228,18 +187,12 @@ impl<'a> Map<'a> {
 pub fn map(analysis: &Analysis) -> Map<'_> {
     let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
     for function in analysis.functions().filter(|function| !function.is_pure()) {
-        let module = modules
-            .entry(names::top_module(function.name()).unwrap_or("(root)"))
-            .or_default();
+        let module = modules.entry(names::top_module(function.name()).unwrap_or("(root)")).or_default();
         module.effects.merge(&real_effects(function));
         module.functions += 1;
     }
     let caveats = analysis.caveats();
-    if caveats.incomplete {
-        Map::Partial { modules, caveats }
-    } else {
-        Map::Whole(modules)
-    }
+    if caveats.incomplete { Map::Partial { modules, caveats } } else { Map::Whole(modules) }
 }
 
 /// The answer of [`reachable`].
@@ -275,9 +228,5 @@ pub fn reachable(analysis: &Analysis) -> Reachable<'_> {
             via.via.push(function);
         }
     }
-    Reachable {
-        entry_points: entry_points.len(),
-        effects,
-        caveats: analysis.caveats(),
-    }
+    Reachable { entry_points: entry_points.len(), effects, caveats: analysis.caveats() }
 }

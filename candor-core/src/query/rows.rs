@@ -7,9 +7,7 @@ use super::QueryError;
 use crate::analysis::Details;
 use crate::json::is_default;
 use crate::solve::Plane;
-use crate::{
-    Access, Analysis, Caveats, EffectList, EffectSet, FunctionRef, Mark, NetClass, Place, Surfaces,
-};
+use crate::{Access, Analysis, Caveats, EffectList, EffectSet, FunctionRef, Mark, NetClass, Place, Surfaces};
 
 /// All that is known of one function.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -65,10 +63,7 @@ pub enum Show<'a> {
 impl<'a> Show<'a> {
     /// A row for each function that matched.
     pub fn rows(&self) -> &[Row<'a>] {
-        let (Show::Whole(rows)
-        | Show::Partial {
-            functions: rows, ..
-        }) = self;
+        let (Show::Whole(rows) | Show::Partial { functions: rows, .. }) = self;
         rows
     }
 }
@@ -91,11 +86,7 @@ pub fn show<'a>(analysis: &'a Analysis, name: &str) -> Result<Show<'a>, QueryErr
         net_class: function.facts().net_classes(),
     };
     let (functions, caveats) = (found.iter().map(row).collect(), analysis.caveats());
-    Ok(if caveats.incomplete {
-        Show::Partial { functions, caveats }
-    } else {
-        Show::Whole(functions)
-    })
+    Ok(if caveats.incomplete { Show::Partial { functions, caveats } } else { Show::Whole(functions) })
 }
 
 /// The answer of [`where_is`].
@@ -116,17 +107,8 @@ pub struct Where<'a> {
 pub fn where_is<'a>(analysis: &'a Analysis, effect: &str) -> Result<Where<'a>, QueryError> {
     let having = match effect.parse::<Mark>() {
         Ok(mark) => analysis.select(|function| function.facts().has(mark)),
-        Err(error) => Some(analysis.select(|f| f.inferred().has(effect)))
-            .filter(|all| !all.is_empty())
-            .ok_or(error)?,
+        Err(error) => Some(analysis.select(|f| f.inferred().has(effect))).filter(|all| !all.is_empty()).ok_or(error)?,
     };
-    let (directly, inherited) = having
-        .into_iter()
-        .partition(|function| function.direct().has(effect));
-    Ok(Where {
-        effect: effect.into(),
-        directly,
-        inherited,
-        caveats: analysis.caveats(),
-    })
+    let (directly, inherited) = having.into_iter().partition(|function| function.direct().has(effect));
+    Ok(Where { effect: effect.into(), directly, inherited, caveats: analysis.caveats() })
 }

@@ -34,23 +34,17 @@ struct Substitute<'d> {
 
 impl<'a> Dependencies<'a> {
     /// Reads the reports.
-    pub fn read(
-        texts: impl IntoIterator<Item = ReportText<'a>>,
-    ) -> Result<Dependencies<'a>, ReportError> {
+    pub fn read(texts: impl IntoIterator<Item = ReportText<'a>>) -> Result<Dependencies<'a>, ReportError> {
         let mut all = Dependencies::default();
         for text in texts {
             for report in text.parse()? {
                 let package = &report.package;
                 let trusted = report.candor.version == VERSION;
-                let vouches = trusted
-                    && report.unanalyzed.is_empty()
-                    && report.analyzed.is_some_and(|a| a.count > 0);
+                let vouches = trusted && report.unanalyzed.is_empty() && report.analyzed.is_some_and(|a| a.count > 0);
                 let has_callgraph = text.read_callgraph(|name, _| {
-                    all.judged
-                        .extend(vouches.then(|| format!("{package}#{}", &*name)));
+                    all.judged.extend(vouches.then(|| format!("{package}#{}", &*name)));
                 })?;
-                all.whole
-                    .extend((vouches && !has_callgraph).then(|| package.clone()));
+                all.whole.extend((vouches && !has_callgraph).then(|| package.clone()));
                 for entry in report.functions {
                     let hash = if entry.hash.is_empty() {
                         format!("{package}#{}", &*entry.name)
@@ -76,53 +70,35 @@ impl<'a> Dependencies<'a> {
         for node in graph.node_ids() {
             let mut list = Vec::new();
             for site in graph.sites.of(node) {
-                let answer = (site.mark() == Mark::Unknown).then(|| {
-                    answers
-                        .entry(site.why)
-                        .or_insert_with(|| self.answer(names.get(site.why)))
-                });
+                let answer = (site.mark() == Mark::Unknown)
+                    .then(|| answers.entry(site.why).or_insert_with(|| self.answer(names.get(site.why))));
                 let Some(Some(substitutes)) = answer else {
                     list.push(*site);
                     continue;
                 };
                 for substitute in substitutes.iter() {
-                    let mut record =
-                        SiteRecord::new(substitute.mark, substitute.access, substitute.flags);
-                    (record.api, record.spot, record.why) =
-                        (site.api, site.spot, names.intern(&substitute.why));
+                    let mut record = SiteRecord::new(substitute.mark, substitute.access, substitute.flags);
+                    (record.api, record.spot, record.why) = (site.api, site.spot, names.intern(&substitute.why));
                     if !substitute.literals.is_empty() {
-                        record.literals = graph
-                            .literals
-                            .push(substitute.literals.iter().map(|text| names.intern(text)));
+                        record.literals =
+                            graph.literals.push(substitute.literals.iter().map(|text| names.intern(text)));
                     }
                     list.push(record);
                 }
             }
             sites.push(list);
         }
-        Ok(CallGraph {
-            strings: names.finish()?,
-            sites,
-            ..graph
-        })
+        Ok(CallGraph { strings: names.finish()?, sites, ..graph })
     }
 
     /// What a call with this reason does, if any report has a say.
     fn answer(&self, reason: &str) -> Option<BTreeSet<Substitute<'_>>> {
         let (package, path) = reason.strip_prefix("dep:")?.split_once('#')?;
         let package = package.replace('-', "_");
-        let path = path
-            .strip_prefix(&package)
-            .and_then(|rest| rest.strip_prefix("::"))
-            .unwrap_or(path);
+        let path = path.strip_prefix(&package).and_then(|rest| rest.strip_prefix("::")).unwrap_or(path);
         let hash = format!("{package}#{path}");
-        let unknown = |why: String, flags| Substitute {
-            mark: Mark::Unknown,
-            access: None,
-            literals: Vec::new(),
-            why,
-            flags,
-        };
+        let unknown =
+            |why: String, flags| Substitute { mark: Mark::Unknown, access: None, literals: Vec::new(), why, flags };
 
         let mut found = BTreeSet::new();
         if self.stale.contains(&hash) {
@@ -130,28 +106,14 @@ impl<'a> Dependencies<'a> {
         }
         let entries = self.entries.get(&hash);
         for entry in entries.into_iter().flatten() {
-            found.extend(
-                entry
-                    .inferred
-                    .known
-                    .effects()
-                    .flat_map(|effect| substitutes(entry, effect)),
-            );
-            if entry.inferred.known.has_unknown()
-                || !entry.invisible.is_empty()
-                || !entry.inferred.foreign.is_empty()
-            {
+            found.extend(entry.inferred.known.effects().flat_map(|effect| substitutes(entry, effect)));
+            if entry.inferred.known.has_unknown() || !entry.invisible.is_empty() || !entry.inferred.foreign.is_empty() {
                 let mut reasons = self.reasons(&package, entry);
                 reasons.extend(reasons.is_empty().then(|| reason.to_owned()));
-                found.extend(
-                    reasons
-                        .into_iter()
-                        .map(|why| unknown(why, SiteRecord::INHERITED)),
-                );
+                found.extend(reasons.into_iter().map(|why| unknown(why, SiteRecord::INHERITED)));
             }
         }
-        let judged =
-            entries.is_some() || self.judged.contains(&hash) || self.whole.contains(&package);
+        let judged = entries.is_some() || self.judged.contains(&hash) || self.whole.contains(&package);
         (judged || !found.is_empty()).then_some(found)
     }
 
@@ -162,35 +124,19 @@ impl<'a> Dependencies<'a> {
         let mut pending = vec![entry];
         while let Some(entry) = pending.pop() {
             reasons.extend(entry.unknown_why.iter().map(|why| why.to_string()));
-            let hashes = entry
-                .calls
-                .iter()
-                .map(|callee| format!("{package}#{}", &**callee));
+            let hashes = entry.calls.iter().map(|callee| format!("{package}#{}", &**callee));
             pending.extend(
-                hashes
-                    .filter(|hash| seen.insert(hash.clone()))
-                    .filter_map(|hash| self.entries.get(&hash))
-                    .flatten(),
+                hashes.filter(|hash| seen.insert(hash.clone())).filter_map(|hash| self.entries.get(&hash)).flatten(),
             );
         }
         // What lies in yet another package has left only its classes and its name in this report.
-        for class in entry
-            .reason_class
-            .iter()
-            .map(|name| crate::ReasonClass::of_name(name))
-        {
-            if !reasons
-                .iter()
-                .any(|why| crate::ReasonClass::of(why) == class)
-            {
+        for class in entry.reason_class.iter().map(|name| crate::ReasonClass::of_name(name)) {
+            if !reasons.iter().any(|why| crate::ReasonClass::of(why) == class) {
                 reasons.insert(format!("{}:below {}", class.kind(), &*entry.hash));
             }
         }
         for name in &entry.invisible {
-            if !reasons
-                .iter()
-                .any(|why| uncovered_package(why) == Some(name))
-            {
+            if !reasons.iter().any(|why| uncovered_package(why) == Some(name)) {
                 reasons.insert(format!("dep:{}", &**name));
             }
         }
@@ -206,25 +152,15 @@ fn substitutes<'d>(entry: &'d Entry<'_>, effect: Effect) -> Vec<Substitute<'d>> 
         Some(Effect::Db) => &entry.tables,
         _ => &[],
     };
-    let opaque = effect
-        .surface()
-        .is_some_and(|surface| entry.incomplete.known.contains(surface));
-    let mut accesses: Vec<_> = entry
-        .fs
-        .iter()
-        .filter(|_| effect == Effect::Fs)
-        .map(|kind| Access::from_name(kind))
-        .collect();
+    let opaque = effect.surface().is_some_and(|surface| entry.incomplete.known.contains(surface));
+    let mut accesses: Vec<_> =
+        entry.fs.iter().filter(|_| effect == Effect::Fs).map(|kind| Access::from_name(kind)).collect();
     accesses.extend(accesses.is_empty().then_some(None));
     let substitute = |access| Substitute {
         mark: effect.into(),
         access,
         literals: literals.iter().map(|text| &**text).collect(),
-        why: if opaque {
-            format!("a value inside `{}`", &*entry.name)
-        } else {
-            String::new()
-        },
+        why: if opaque { format!("a value inside `{}`", &*entry.name) } else { String::new() },
         // A report does not say how often a function performs an effect.
         flags: SiteRecord::INHERITED | SiteRecord::REPEATS,
     };

@@ -11,8 +11,8 @@ use crate::analysis::{Account, LiteralKind, Stated};
 use crate::graph::{FunctionRecord, Lists, SiteRecord, Spot, Sym};
 use crate::solve::{Facts, Plane, Solution, spread};
 use crate::{
-    Access, Analysis, Edge, Effect, EffectSet, FunctionId, GraphBuilder, GraphError, Mark,
-    NetClass, NodeId, Package, Place, ReasonClass, json,
+    Access, Analysis, Edge, Effect, EffectSet, FunctionId, GraphBuilder, GraphError, Mark, NetClass, NodeId, Package,
+    Place, ReasonClass, json,
 };
 
 /// The text of one report file and, if it is wanted and exists, of its sidecar.
@@ -50,15 +50,8 @@ impl<'a> ReportText<'a> {
     pub fn parse(&self) -> Result<Vec<Report<'a>>, ReportError> {
         let text = self.report;
         let parsed = if json::without_bom(text).trim_start().starts_with('[') {
-            let bare = |functions| {
-                vec![Report {
-                    functions,
-                    ..Report::default()
-                }]
-            };
-            json::parse(text)
-                .map(bare)
-                .or_else(|fault| json::parse(text).map_err(|_| fault))
+            let bare = |functions| vec![Report { functions, ..Report::default() }];
+            json::parse(text).map(bare).or_else(|fault| json::parse(text).map_err(|_| fault))
         } else {
             json::parse(text).map(|report| vec![report])
         };
@@ -70,10 +63,7 @@ impl<'a> ReportText<'a> {
     }
 
     /// Hands each row of the sidecar to `row`, and says whether there is a sidecar.
-    pub(super) fn read_callgraph(
-        &self,
-        row: impl FnMut(Text<'a>, Vec<Text<'a>>),
-    ) -> Result<bool, ReportError> {
+    pub(super) fn read_callgraph(&self, row: impl FnMut(Text<'a>, Vec<Text<'a>>)) -> Result<bool, ReportError> {
         let Some(text) = self.callgraph else {
             return Ok(false);
         };
@@ -116,9 +106,7 @@ impl<'de, F: FnMut(Text<'de>, Vec<Text<'de>>)> Visitor<'de> for Rows<F> {
 impl Analysis {
     /// Reads reports as one program. Their word is taken for each function's effects: nothing is
     /// solved again. Without sidecars, pure functions are not known by name.
-    pub fn from_reports<'t>(
-        texts: impl IntoIterator<Item = ReportText<'t>>,
-    ) -> Result<Analysis, ReportError> {
+    pub fn from_reports<'t>(texts: impl IntoIterator<Item = ReportText<'t>>) -> Result<Analysis, ReportError> {
         Analysis::read(texts, false)
     }
 
@@ -159,26 +147,13 @@ struct Reader {
 }
 
 impl Reader {
-    fn add_report(
-        &mut self,
-        text: ReportText<'_>,
-        mut report: Report<'_>,
-    ) -> Result<(), ReportError> {
+    fn add_report(&mut self, text: ReportText<'_>, mut report: Report<'_>) -> Result<(), ReportError> {
         let entries = std::mem::take(&mut report.functions);
-        let named = [&report.package]
-            .into_iter()
-            .chain(&report.packages)
-            .map(String::as_str);
-        let hashed = entries
-            .iter()
-            .filter_map(|entry| Some(entry.hash.split_once('#')?.0));
-        let name = named
-            .chain(hashed)
-            .find(|name| !name.is_empty())
-            .unwrap_or_default();
+        let named = [&report.package].into_iter().chain(&report.packages).map(String::as_str);
+        let hashed = entries.iter().filter_map(|entry| Some(entry.hash.split_once('#')?.0));
+        let name = named.chain(hashed).find(|name| !name.is_empty()).unwrap_or_default();
         let package = self.package(name, &report);
-        let needs_calls =
-            !self.stated.names_only || entries.iter().all(|entry| entry.calls.is_empty());
+        let needs_calls = !self.stated.names_only || entries.iter().all(|entry| entry.calls.is_empty());
         // The sidecar goes first because its keys are sorted, and sorted ids make answers cheap to sort.
         let has_callgraph = text.read_callgraph(|name, callees| {
             let function = self.function(package, &name);
@@ -187,11 +162,7 @@ impl Reader {
             }
         })?;
         for entry in entries.iter().filter(|entry| !entry.interface_union) {
-            let other = entry
-                .hash
-                .split_once('#')
-                .map(|(package, _)| package)
-                .filter(|_| report.packages.len() > 1);
+            let other = entry.hash.split_once('#').map(|(package, _)| package).filter(|_| report.packages.len() > 1);
             let package = other.map_or(package, |name| self.package(name, &report));
             self.add_entry(package, entry, &report);
         }
@@ -217,29 +188,19 @@ impl Reader {
     fn package(&mut self, name: &str, report: &Report<'_>) -> u32 {
         *self.packages.entry(name.into()).or_insert_with(|| {
             self.ours.push(is_our_engine(&report.candor.version));
-            self.builder
-                .graph
-                .packages
-                .push(Package::new(name, &report.package_dir));
+            self.builder.graph.packages.push(Package::new(name, &report.package_dir));
             self.ours.len() as u32 - 1
         })
     }
 
     fn named(&self, name: Sym) -> impl Iterator<Item = u32> {
         let known = |id: &u32| *id != NONE;
-        let latest = self
-            .latest_named
-            .get(name.0 as usize)
-            .copied()
-            .filter(known);
-        std::iter::successors(latest, move |&id| {
-            Some(self.namesakes[id as usize]).filter(known)
-        })
+        let latest = self.latest_named.get(name.0 as usize).copied().filter(known);
+        std::iter::successors(latest, move |&id| Some(self.namesakes[id as usize]).filter(known))
     }
 
     fn find(&self, package: u32, name: Sym) -> Option<u32> {
-        self.named(name)
-            .find(|&id| self.builder.graph.functions[id as usize].package == package)
+        self.named(name).find(|&id| self.builder.graph.functions[id as usize].package == package)
     }
 
     fn function(&mut self, package: u32, name: &str) -> u32 {
@@ -254,12 +215,8 @@ impl Reader {
                 polymorphic: 0,
             });
             self.builder.add_node(FunctionId(id));
-            self.latest_named
-                .resize(self.latest_named.len().max(name.0 as usize + 1), NONE);
-            self.namesakes.push(std::mem::replace(
-                &mut self.latest_named[name.0 as usize],
-                id,
-            ));
+            self.latest_named.resize(self.latest_named.len().max(name.0 as usize + 1), NONE);
+            self.namesakes.push(std::mem::replace(&mut self.latest_named[name.0 as usize], id));
             self.full.push(Facts::NONE);
             self.own.push(Facts::NONE);
             id
@@ -267,11 +224,7 @@ impl Reader {
     }
 
     fn add_calls(&mut self, function: u32, callees: &[Text<'_>]) {
-        self.calls.extend(
-            callees
-                .iter()
-                .map(|callee| (function, self.builder.names.intern(callee))),
-        );
+        self.calls.extend(callees.iter().map(|callee| (function, self.builder.names.intern(callee))));
     }
 
     /// Entries that share a name are unioned.
@@ -284,11 +237,7 @@ impl Reader {
         };
         let record = &mut self.builder.graph.functions[id as usize];
         if record.spot == Spot::default() {
-            record.spot = Spot {
-                file,
-                line: place.line,
-                column: place.column,
-            };
+            record.spot = Spot { file, line: place.line, column: place.column };
         }
         record.entry_point |= u16::from(entry.entry_point);
         record.polymorphic |= u16::from(entry.polymorphic);
@@ -303,10 +252,7 @@ impl Reader {
             (LiteralKind::Invisible, &entry.invisible),
         ];
         for (kind, list) in lists {
-            self.literals.extend(
-                list.iter()
-                    .map(|text| (id, (kind, self.builder.names.intern(text)))),
-            );
+            self.literals.extend(list.iter().map(|text| (id, (kind, self.builder.names.intern(text)))));
         }
         if !entry.inferred.foreign.is_empty() || !entry.direct.foreign.is_empty() {
             let [inferred, direct] = self.stated.foreign.entry(id).or_default();
@@ -314,10 +260,7 @@ impl Reader {
             inferred.merge(&entry.direct);
             direct.merge(&entry.direct);
         }
-        let counts = entry
-            .direct_sites
-            .iter()
-            .filter_map(|(name, &count)| Some(((id, Mark::from_name(name)?), count)));
+        let counts = entry.direct_sites.iter().filter_map(|(name, &count)| Some(((id, Mark::from_name(name)?), count)));
         self.stated.site_counts.extend(counts);
 
         let mut direct = entry.direct.known;
@@ -326,9 +269,9 @@ impl Reader {
         }
         for mark in direct.iter() {
             match &entry.unknown_why[..] {
-                reasons @ [_, ..] if mark == Mark::Unknown => reasons
-                    .iter()
-                    .for_each(|why| self.add_site(id, mark, 0, why)),
+                reasons @ [_, ..] if mark == Mark::Unknown => {
+                    reasons.iter().for_each(|why| self.add_site(id, mark, 0, why))
+                }
                 _ => self.add_site(id, mark, 0, ""),
             }
         }
@@ -340,14 +283,8 @@ impl Reader {
     fn add_site(&mut self, id: u32, mark: Mark, flags: u16, why: &str) {
         let seen = flags != SiteRecord::INHERITED;
         let reason = Facts::reason(ReasonClass::of(why)).when(seen && mark == Mark::Unknown);
-        self.own[id as usize] |=
-            Facts::effect(mark) | Facts::on(Plane::Seen, mark).when(seen) | reason;
-        self.builder.push_site(
-            NodeId(id),
-            SiteRecord::new(mark, None, flags),
-            &[] as &[&str],
-            why,
-        );
+        self.own[id as usize] |= Facts::effect(mark) | Facts::on(Plane::Seen, mark).when(seen) | reason;
+        self.builder.push_site(NodeId(id), SiteRecord::new(mark, None, flags), &[] as &[&str], why);
     }
 
     /// Names are local to a package. Only our own reports name a callee in another one.
@@ -368,64 +305,33 @@ impl Reader {
     fn finish(mut self) -> Result<Analysis, GraphError> {
         let mut from_callees = vec![EffectSet::EMPTY; self.full.len()];
         for (caller, callee) in std::mem::take(&mut self.calls) {
-            if let Some(callee) = self
-                .resolve(caller, callee)
-                .filter(|&callee| callee != caller)
-            {
+            if let Some(callee) = self.resolve(caller, callee).filter(|&callee| callee != caller) {
                 from_callees[caller as usize] |= self.full[callee as usize].effects();
-                self.builder
-                    .add_edge(NodeId(caller), NodeId(callee), Edge::call());
+                self.builder.add_edge(NodeId(caller), NodeId(callee), Edge::call());
             }
         }
         // An effect that no listed callee explains came from outside these reports.
         let mut reasons = Vec::with_capacity(self.full.len());
         for (id, from_callees) in (0..).zip(from_callees) {
-            let unexplained =
-                self.full[id as usize].effects() - self.own[id as usize].effects() - from_callees;
-            unexplained
-                .iter()
-                .for_each(|mark| self.add_site(id, mark, SiteRecord::INHERITED, ""));
+            let unexplained = self.full[id as usize].effects() - self.own[id as usize].effects() - from_callees;
+            unexplained.iter().for_each(|mark| self.add_site(id, mark, SiteRecord::INHERITED, ""));
             let known = (self.own[id as usize] | self.full[id as usize]) & Facts::ANY_REASON;
-            reasons.push(
-                known
-                    | Facts::REASONS_MISSING
-                        .when(unexplained.has_unknown() && known == Facts::NONE),
-            );
+            reasons.push(known | Facts::REASONS_MISSING.when(unexplained.has_unknown() && known == Facts::NONE));
         }
-        let Reader {
-            builder,
-            mut stated,
-            mut full,
-            own,
-            literals,
-            ..
-        } = self;
+        let Reader { builder, mut stated, mut full, own, literals, .. } = self;
         let graph = builder.finish()?;
         let callers = graph.callees.reversed();
-        let needs_reasons = |id: u32| {
-            full[id as usize].has(Mark::Unknown) && !full[id as usize].meets(Facts::ANY_REASON)
-        };
-        spread(
-            &mut reasons,
-            &callers,
-            |_| true,
-            |caller, facts| facts.when(needs_reasons(caller)),
-        );
-        for (facts, reasons) in full
-            .iter_mut()
-            .zip(reasons)
-            .filter(|(facts, _)| facts.has(Mark::Unknown))
-        {
+        let needs_reasons =
+            |id: u32| full[id as usize].has(Mark::Unknown) && !full[id as usize].meets(Facts::ANY_REASON);
+        spread(&mut reasons, &callers, |_| true, |caller, facts| facts.when(needs_reasons(caller)));
+        for (facts, reasons) in full.iter_mut().zip(reasons).filter(|(facts, _)| facts.has(Mark::Unknown)) {
             *facts |= reasons | Facts::REASONS_MISSING.when(reasons == Facts::NONE);
         }
         let own = own.iter().zip(&full).map(|(&own, &full)| {
             let details = full & Facts::about(own.effects());
             own | details
         });
-        let solution = Solution {
-            own: own.collect(),
-            full,
-        };
+        let solution = Solution { own: own.collect(), full };
         stated.literals = Lists::group(graph.functions.len(), literals.iter().copied());
         Ok(Analysis::assemble(graph, callers, solution, Some(stated)))
     }
@@ -438,36 +344,21 @@ fn stated_facts(entry: &Entry<'_>, report: &Report<'_>) -> Facts {
     }
     let mut facts = Facts::effect(effects)
         | Facts::on(Plane::Incomplete, entry.incomplete.known)
-        | Facts::FOREIGN
-            .when(!entry.inferred.foreign.is_empty() || !entry.direct.foreign.is_empty());
+        | Facts::FOREIGN.when(!entry.inferred.foreign.is_empty() || !entry.direct.foreign.is_empty());
     if effects.contains(Effect::Fs) {
-        facts |= entry
-            .fs
-            .iter()
-            .map(|kind| Facts::access(Access::from_name(kind)))
-            .collect();
+        facts |= entry.fs.iter().map(|kind| Facts::access(Access::from_name(kind))).collect();
         if entry.fs.is_empty() {
             let resolved = report.resolves.iter().any(|analysis| analysis == "fs");
-            facts |= if resolved {
-                Facts::access(None)
-            } else {
-                Facts::ACCESS_MISSING
-            };
+            facts |= if resolved { Facts::access(None) } else { Facts::ACCESS_MISSING };
         }
     }
     if effects.contains(Effect::Net) {
-        let class = |name: &Text<'_>| {
-            NetClass::from_name(name).map_or(Facts::NET_CLASS_MISSING, Facts::net_class)
-        };
+        let class = |name: &Text<'_>| NetClass::from_name(name).map_or(Facts::NET_CLASS_MISSING, Facts::net_class);
         facts |= entry.net_class.iter().map(class).collect::<Facts>()
             | Facts::NET_CLASS_MISSING.when(entry.net_class.is_empty());
     }
     if effects.has_unknown() && is_our_engine(&report.candor.version) {
-        facts |= entry
-            .reason_class
-            .iter()
-            .map(|name| Facts::reason(ReasonClass::of_name(name)))
-            .collect();
+        facts |= entry.reason_class.iter().map(|name| Facts::reason(ReasonClass::of_name(name))).collect();
     }
     facts
 }

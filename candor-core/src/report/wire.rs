@@ -11,9 +11,7 @@ use crate::json::is_default;
 use crate::{Build, EffectList, Excluded, SPEC, Unanalyzed, VERSION};
 
 /// A string that is borrowed unless its JSON had escapes.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
@@ -57,11 +55,7 @@ pub struct Report<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<Build>,
     /// How many functions were judged.
-    #[serde(
-        default,
-        deserialize_with = "present",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
     pub analyzed: Option<Analyzed>,
     /// Source that could not be analysed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -90,9 +84,7 @@ pub struct Report<'a> {
 }
 
 /// A key that may be missing, but not null.
-fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
-    value: D,
-) -> Result<Option<T>, D::Error> {
+fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(value: D) -> Result<Option<T>, D::Error> {
     T::deserialize(value).map(Some)
 }
 
@@ -111,11 +103,7 @@ pub struct Engine {
 impl Engine {
     /// This release.
     pub fn current() -> Engine {
-        Engine {
-            version: VERSION.into(),
-            toolchain: "stable".into(),
-            spec: SPEC.into(),
-        }
+        Engine { version: VERSION.into(), toolchain: "stable".into(), spec: SPEC.into() }
     }
 }
 
@@ -153,9 +141,7 @@ pub struct Uncovered {
 }
 
 /// An effect that another engine found in source that it had excluded.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct OutOfScope {
     /// The function.
@@ -180,9 +166,7 @@ pub struct ScannedUnder {
 }
 
 /// Hosts that count as `known-partner`, subdomains included.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Partners {
     /// The config file that names them.
@@ -193,11 +177,7 @@ pub struct Partners {
 
 /// One function's row of a report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    rename_all = "camelCase",
-    expecting = "a function's entry",
-    bound(deserialize = "'de: 'a")
-)]
+#[serde(rename_all = "camelCase", expecting = "a function's entry", bound(deserialize = "'de: 'a"))]
 pub struct Entry<'a> {
     /// Its path within the package.
     #[serde(rename = "fn")]

@@ -24,10 +24,7 @@ pub struct PackageReport<'a> {
 impl PackageReport<'_> {
     /// The same report without what changes when code merely moves, so that it suits a baseline.
     pub fn into_baseline(mut self) -> Self {
-        self.report
-            .functions
-            .iter_mut()
-            .for_each(|entry| entry.loc = Text::default());
+        self.report.functions.iter_mut().for_each(|entry| entry.loc = Text::default());
         self.report.excluded.clear();
         self
     }
@@ -38,10 +35,7 @@ impl PackageReport<'_> {
         let mut envelope = compact(&self.report);
         // `functions` is the last key, so its empty array ends the text.
         envelope.truncate(envelope.len() - "]}".len());
-        let rows = self
-            .callgraph
-            .iter()
-            .map(|(name, callees)| format!("{}:{}", compact(name), compact(callees)));
+        let rows = self.callgraph.iter().map(|(name, callees)| format!("{}:{}", compact(name), compact(callees)));
         ReportJson {
             report: lines(envelope, entries.iter().map(compact), "]}"),
             callgraph: lines("{".into(), rows, "}"),
@@ -64,11 +58,7 @@ pub struct ReportJson {
 impl ReportJson {
     /// The files as [`Analysis::from_reports`] reads them.
     pub fn text(&self) -> ReportText<'_> {
-        ReportText {
-            source: &self.stem,
-            report: &self.report,
-            callgraph: Some(&self.callgraph),
-        }
+        ReportText { source: &self.stem, report: &self.report, callgraph: Some(&self.callgraph) }
     }
 }
 
@@ -95,32 +85,17 @@ impl Analysis {
         let details = Details::new(self);
         let spelling = Spelling::new(self);
         for function in self.select(|_| true) {
-            let PackageReport {
-                report, callgraph, ..
-            } = &mut reports[function.record().package as usize];
-            let callees: Vec<_> = details
-                .callees(function)
-                .into_iter()
-                .map(|id| self.at(id))
-                .collect();
+            let PackageReport { report, callgraph, .. } = &mut reports[function.record().package as usize];
+            let callees: Vec<_> = details.callees(function).into_iter().map(|id| self.at(id)).collect();
             callgraph.insert(function.name(), spelling.calls(function, callees.iter()));
             if !function.is_pure() {
-                let calls =
-                    spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
-                report.functions.push(Entry {
-                    calls,
-                    ..entry(function, &report.package_dir, &details)
-                });
+                let calls = spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
+                report.functions.push(Entry { calls, ..entry(function, &report.package_dir, &details) });
             }
         }
-        for PackageReport {
-            report, callgraph, ..
-        } in &mut reports
-        {
-            report.analyzed = Some(Analyzed {
-                count: callgraph.len() as u64,
-                digest: digest(callgraph.keys().copied()),
-            });
+        for PackageReport { report, callgraph, .. } in &mut reports {
+            report.analyzed =
+                Some(Analyzed { count: callgraph.len() as u64, digest: digest(callgraph.keys().copied()) });
         }
         reports.sort_by(|a, b| a.stem.cmp(&b.stem));
         reports
@@ -140,27 +115,15 @@ impl Analysis {
                 package_dir: package.dir.clone(),
                 build: self.graph.build.clone(),
                 unanalyzed: package.unanalyzed.clone(),
-                coverage: Some(Coverage {
-                    uncovered: account.uncovered.clone(),
-                })
-                .filter(|c| !c.uncovered.is_empty()),
+                coverage: Some(Coverage { uncovered: account.uncovered.clone() }).filter(|c| !c.uncovered.is_empty()),
                 resolves: vec!["fs".into(), "incomplete".into()],
                 excluded: package.excluded.clone(),
                 net_partners: account.partners.clone(),
                 ..Report::default()
             };
-            PackageReport {
-                stem,
-                report,
-                callgraph: BTreeMap::new(),
-            }
+            PackageReport { stem, report, callgraph: BTreeMap::new() }
         };
-        self.graph
-            .packages
-            .iter()
-            .zip(self.accounts())
-            .map(envelope)
-            .collect()
+        self.graph.packages.iter().zip(self.accounts()).map(envelope).collect()
     }
 }
 
@@ -168,17 +131,8 @@ fn entry<'a>(function: FunctionRef<'a>, dir: &str, details: &Details<'a>) -> Ent
     let texts = |list: Vec<&'a str>| list.into_iter().map(Text::from).collect();
     let (facts, surfaces) = (function.facts(), details.surfaces(function));
     let own = function.analysis.rows.own[function.id as usize];
-    let counts = function
-        .direct_set()
-        .effects()
-        .map(|e| (e.name().into(), details.site_count(function, e.into())));
-    let loc = |place: Place<'_>| {
-        Place {
-            file: &relative_to(dir, place.file),
-            ..place
-        }
-        .to_string()
-    };
+    let counts = function.direct_set().effects().map(|e| (e.name().into(), details.site_count(function, e.into())));
+    let loc = |place: Place<'_>| Place { file: &relative_to(dir, place.file), ..place }.to_string();
     Entry {
         name: function.name().into(),
         loc: function.place().map(loc).unwrap_or_default().into(),
@@ -187,29 +141,16 @@ fn entry<'a>(function: FunctionRef<'a>, dir: &str, details: &Details<'a>) -> Ent
         direct: function.direct(),
         unresolved: facts.has(Mark::Unknown),
         unknown_why: texts(details.reasons(function)),
-        reason_class: facts
-            .reasons()
-            .into_iter()
-            .map(|class| class.name().into())
-            .collect(),
+        reason_class: facts.reasons().into_iter().map(|class| class.name().into()).collect(),
         entry_point: function.is_entry_point(),
         polymorphic: function.is_polymorphic(),
-        fs: facts
-            .accesses()
-            .into_iter()
-            .map(Access::name)
-            .map(Text::from)
-            .collect(),
+        fs: facts.accesses().into_iter().map(Access::name).map(Text::from).collect(),
         hosts: texts(surfaces.hosts),
         cmds: texts(surfaces.cmds),
         paths: texts(surfaces.paths),
         tables: texts(surfaces.tables),
         incomplete: facts.plane(Plane::Incomplete).into(),
-        net_class: facts
-            .net_classes()
-            .into_iter()
-            .map(|class| class.name().into())
-            .collect(),
+        net_class: facts.net_classes().into_iter().map(|class| class.name().into()).collect(),
         invisible: texts(surfaces.invisible),
         chained: (own.effects() - function.direct_set()).into(),
         direct_sites: counts.filter(|&(_, count)| count > 1).collect(),
@@ -227,34 +168,20 @@ impl<'a> Spelling<'a> {
     fn new(analysis: &'a Analysis) -> Spelling<'a> {
         let mut packages_with = FxHashMap::default();
         if analysis.graph.packages.len() > 1 {
-            analysis
-                .functions()
-                .for_each(|function| *packages_with.entry(function.name()).or_default() += 1);
+            analysis.functions().for_each(|function| *packages_with.entry(function.name()).or_default() += 1);
         }
         Spelling { packages_with }
     }
 
-    fn calls<'c>(
-        &self,
-        caller: FunctionRef<'a>,
-        callees: impl Iterator<Item = &'c FunctionRef<'a>>,
-    ) -> Vec<Text<'a>>
+    fn calls<'c>(&self, caller: FunctionRef<'a>, callees: impl Iterator<Item = &'c FunctionRef<'a>>) -> Vec<Text<'a>>
     where
         'a: 'c,
     {
         let plain = |callee: FunctionRef<'_>| {
-            callee.record().package == caller.record().package
-                || self.packages_with.get(callee.name()) == Some(&1)
+            callee.record().package == caller.record().package || self.packages_with.get(callee.name()) == Some(&1)
         };
-        let mut calls: Vec<Text<'a>> = callees
-            .map(|&callee| {
-                if plain(callee) {
-                    callee.name().into()
-                } else {
-                    callee.hash().into()
-                }
-            })
-            .collect();
+        let mut calls: Vec<Text<'a>> =
+            callees.map(|&callee| if plain(callee) { callee.name().into() } else { callee.hash().into() }).collect();
         calls.sort_unstable();
         calls
     }
@@ -263,22 +190,15 @@ impl<'a> Spelling<'a> {
 /// FNV-1a, which unlike a hash table's hasher is the same in every release.
 fn digest<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let bytes = names.flat_map(|name| name.bytes().chain(*b"\n"));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     format!("{hash:016x}")
 }
 
 /// `file` as seen from `dir`; both start at the workspace root.
 fn relative_to(dir: &str, file: &str) -> String {
-    let (mut dir, mut rest) = (
-        dir.split('/').filter(|part| !part.is_empty()).peekable(),
-        file,
-    );
-    while let Some(tail) = dir
-        .peek()
-        .and_then(|part| rest.strip_prefix(part)?.strip_prefix('/'))
-    {
+    let (mut dir, mut rest) = (dir.split('/').filter(|part| !part.is_empty()).peekable(), file);
+    while let Some(tail) = dir.peek().and_then(|part| rest.strip_prefix(part)?.strip_prefix('/')) {
         rest = tail;
         dir.next();
     }
@@ -287,15 +207,8 @@ fn relative_to(dir: &str, file: &str) -> String {
 
 /// The inverse of [`relative_to`].
 pub(super) fn from_root(mut dir: &str, mut file: &str) -> String {
-    while let Some(rest) = file
-        .strip_prefix("../")
-        .filter(|_| !dir.is_empty() && !dir.ends_with(".."))
-    {
+    while let Some(rest) = file.strip_prefix("../").filter(|_| !dir.is_empty() && !dir.ends_with("..")) {
         (dir, file) = (dir.rsplit_once('/').map_or("", |(parent, _)| parent), rest);
     }
-    if dir.is_empty() {
-        file.into()
-    } else {
-        format!("{dir}/{file}")
-    }
+    if dir.is_empty() { file.into() } else { format!("{dir}/{file}") }
 }

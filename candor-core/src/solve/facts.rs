@@ -68,37 +68,19 @@ impl Facts {
     /// Every bit that says something about one of `marks`.
     pub(crate) fn about(marks: impl Into<EffectSet>) -> Facts {
         let marks = marks.into();
-        let planes = [
-            Plane::Effects,
-            Plane::Incomplete,
-            Plane::Located,
-            Plane::Seen,
-        ];
+        let planes = [Plane::Effects, Plane::Incomplete, Plane::Located, Plane::Seen];
         let details = [
-            (
-                Mark::Effect(Effect::Fs),
-                Self::ANY_ACCESS | Self::ACCESS_MISSING,
-            ),
-            (
-                Mark::Effect(Effect::Net),
-                Self::ANY_NET_CLASS | Self::NET_CLASS_MISSING,
-            ),
+            (Mark::Effect(Effect::Fs), Self::ANY_ACCESS | Self::ACCESS_MISSING),
+            (Mark::Effect(Effect::Net), Self::ANY_NET_CLASS | Self::NET_CLASS_MISSING),
             (Mark::Unknown, Self::ANY_REASON | Self::REASONS_MISSING),
         ];
-        let details = details
-            .into_iter()
-            .filter(|&(mark, _)| marks.contains(mark));
-        planes
-            .map(|plane| Facts::on(plane, marks))
-            .into_iter()
-            .chain(details.map(|(_, bits)| bits))
-            .collect()
+        let details = details.into_iter().filter(|&(mark, _)| marks.contains(mark));
+        planes.map(|plane| Facts::on(plane, marks)).into_iter().chain(details.map(|(_, bits)| bits)).collect()
     }
 
     pub(crate) fn of_site(graph: &CallGraph, site: &SiteRecord, partners: &[String]) -> Facts {
         let mark = site.mark();
-        let mut facts = Facts::effect(mark)
-            | Facts::on(Plane::Seen, mark).when(!site.is(SiteRecord::INHERITED));
+        let mut facts = Facts::effect(mark) | Facts::on(Plane::Seen, mark).when(!site.is(SiteRecord::INHERITED));
         let Mark::Effect(effect) = mark else {
             return facts | Facts::reason(ReasonClass::of(graph.text(site.why)));
         };
@@ -109,12 +91,8 @@ impl Facts {
         match effect {
             Effect::Fs => facts | Facts::access(site.access()),
             Effect::Net => {
-                let classes = graph
-                    .literals_of(site)
-                    .map(|host| Facts::net_class(host::classify(host, partners)));
-                facts
-                    | classes.collect()
-                    | Facts::net_class(NetClass::UnknownHost).when(site.is_opaque())
+                let classes = graph.literals_of(site).map(|host| Facts::net_class(host::classify(host, partners)));
+                facts | classes.collect() | Facts::net_class(NetClass::UnknownHost).when(site.is_opaque())
             }
             _ => facts,
         }
@@ -123,8 +101,7 @@ impl Facts {
     /// Adds what holds only once a function's facts are all in: `Net` with no host at all is
     /// `unknown-host`.
     pub(crate) fn settled(self) -> Facts {
-        let hostless =
-            self.has(Effect::Net) && !self.meets(Self::ANY_NET_CLASS | Self::NET_CLASS_MISSING);
+        let hostless = self.has(Effect::Net) && !self.meets(Self::ANY_NET_CLASS | Self::NET_CLASS_MISSING);
         self | Facts::net_class(NetClass::UnknownHost).when(hostless)
     }
 
@@ -151,24 +128,15 @@ impl Facts {
     /// The kinds of file access; empty if any operation is of an unknown kind.
     pub(crate) fn accesses(self) -> Vec<Access> {
         let certain = !self.meets(Facts::access(None));
-        [Access::Read, Access::Write]
-            .into_iter()
-            .filter(|&a| certain && self.meets(Facts::access(Some(a))))
-            .collect()
+        [Access::Read, Access::Write].into_iter().filter(|&a| certain && self.meets(Facts::access(Some(a)))).collect()
     }
 
     pub(crate) fn reasons(self) -> Vec<ReasonClass> {
-        ReasonClass::ALL
-            .into_iter()
-            .filter(|&class| self.meets(Facts::reason(class)))
-            .collect()
+        ReasonClass::ALL.into_iter().filter(|&class| self.meets(Facts::reason(class))).collect()
     }
 
     pub(crate) fn net_classes(self) -> Vec<NetClass> {
-        NetClass::ALL
-            .into_iter()
-            .filter(|&class| self.meets(Facts::net_class(class)))
-            .collect()
+        NetClass::ALL.into_iter().filter(|&class| self.meets(Facts::net_class(class))).collect()
     }
 }
 

@@ -27,17 +27,11 @@ impl<T: Copy> Gathered<T> {
     /// The items of `node`, in no particular order; none for a node that no root reaches.
     pub(crate) fn of(&self, node: u32) -> impl Iterator<Item = T> {
         let set = Some(self.set_of[node as usize]).filter(|&set| set != UNSEEN);
-        self.sets
-            .of(set.unwrap_or(EMPTY))
-            .iter()
-            .flat_map(move |&(position, bits)| {
-                let without_lowest =
-                    |&bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
-                let item = move |bits: u64| {
-                    self.items[position as usize * 64 + bits.trailing_zeros() as usize]
-                };
-                std::iter::successors(Some(bits), without_lowest).map(item)
-            })
+        self.sets.of(set.unwrap_or(EMPTY)).iter().flat_map(move |&(position, bits)| {
+            let without_lowest = |&bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
+            let item = move |bits: u64| self.items[position as usize * 64 + bits.trailing_zeros() as usize];
+            std::iter::successors(Some(bits), without_lowest).map(item)
+        })
     }
 }
 
@@ -56,11 +50,7 @@ pub(crate) fn gather<T: Copy + Eq + Hash>(
     components(edges, roots, &follow, |members| {
         for &node in members {
             items(node, &mut own);
-            let below = edges
-                .of(node)
-                .iter()
-                .filter(|&&to| follow(to))
-                .map(|&to| set_of[to as usize]);
+            let below = edges.of(node).iter().filter(|&&to| follow(to)).map(|&to| set_of[to as usize]);
             parts.extend(below.filter(|&set| set != UNSEEN && set != EMPTY));
         }
         if !own.is_empty() {
@@ -70,23 +60,12 @@ pub(crate) fn gather<T: Copy + Eq + Hash>(
                     known.len() as u32 - 1
                 })
             };
-            parts.push(
-                pool.intern(
-                    own.drain(..)
-                        .map(&mut number)
-                        .map(|bit| (bit / 64, 1 << (bit % 64)))
-                        .collect(),
-                ),
-            );
+            parts.push(pool.intern(own.drain(..).map(&mut number).map(|bit| (bit / 64, 1 << (bit % 64))).collect()));
         }
         let set = pool.union_all(&mut parts);
         members.iter().for_each(|&node| set_of[node as usize] = set);
     });
-    Gathered {
-        set_of,
-        sets: pool.sets,
-        items: known,
-    }
+    Gathered { set_of, sets: pool.sets, items: known }
 }
 
 /// Tarjan's algorithm on an explicit stack. Visits each component after all that it reaches.
@@ -120,8 +99,7 @@ fn components(
                     frames.pop();
                     if low[node] as usize == position {
                         visit(&open[position..]);
-                        open.drain(position..)
-                            .for_each(|member| low[member as usize] = DONE);
+                        open.drain(position..).for_each(|member| low[member as usize] = DONE);
                     } else if let Some(&(parent, ..)) = frames.last() {
                         low[parent] = low[parent].min(low[node]);
                     }
@@ -141,11 +119,7 @@ impl Pool {
     fn new() -> Pool {
         let mut sets = Lists::default();
         sets.push([]);
-        Pool {
-            sets,
-            by_content: HashTable::new(),
-            unions: FxHashMap::default(),
-        }
+        Pool { sets, by_content: HashTable::new(), unions: FxHashMap::default() }
     }
 
     /// The set that holds all of `words`.
@@ -164,8 +138,7 @@ impl Pool {
             return set;
         }
         let set = self.sets.push(items.iter().copied());
-        self.by_content
-            .insert_unique(hash, (set, hash), |&(_, h)| h);
+        self.by_content.insert_unique(hash, (set, hash), |&(_, h)| h);
         set
     }
 
@@ -176,9 +149,7 @@ impl Pool {
         while parts.len() > 1 {
             for at in 0..parts.len().div_ceil(2) {
                 let left = parts[2 * at];
-                parts[at] = parts
-                    .get(2 * at + 1)
-                    .map_or(left, |&right| self.union(left, right));
+                parts[at] = parts.get(2 * at + 1).map_or(left, |&right| self.union(left, right));
             }
             parts.truncate(parts.len().div_ceil(2));
         }

@@ -29,24 +29,9 @@ impl Solution {
         of_site: impl Fn(u32, &SiteRecord) -> Facts,
         hidden: impl Fn(u32) -> Facts,
     ) -> Solution {
-        let at_sites = |node| {
-            graph
-                .sites
-                .of(node)
-                .iter()
-                .map(|site| of_site(node, site))
-                .collect::<Facts>()
-        };
-        let mut own: Vec<Facts> = graph
-            .node_ids()
-            .map(|node| at_sites(node) - hidden(node))
-            .collect();
-        spread(
-            &mut own,
-            callers,
-            |node| graph.is_external(node),
-            |caller, facts| facts - hidden(caller),
-        );
+        let at_sites = |node| graph.sites.of(node).iter().map(|site| of_site(node, site)).collect::<Facts>();
+        let mut own: Vec<Facts> = graph.node_ids().map(|node| at_sites(node) - hidden(node)).collect();
+        spread(&mut own, callers, |node| graph.is_external(node), |caller, facts| facts - hidden(caller));
         let in_workspace = |node| own[node as usize].when(!graph.is_external(node));
         let mut full: Vec<Facts> = graph.node_ids().map(in_workspace).collect();
         spread(&mut full, callers, |_| true, |_, facts| facts);
@@ -63,13 +48,8 @@ pub(crate) fn spread(
     gives: impl Fn(u32) -> bool,
     takes: impl Fn(u32, Facts) -> Facts,
 ) {
-    let mut queued: Vec<bool> = (0..)
-        .zip(&*facts)
-        .map(|(node, &f)| f != Facts::NONE && gives(node))
-        .collect();
-    let mut queue: VecDeque<u32> = (0..facts.len() as u32)
-        .filter(|&node| queued[node as usize])
-        .collect();
+    let mut queued: Vec<bool> = (0..).zip(&*facts).map(|(node, &f)| f != Facts::NONE && gives(node)).collect();
+    let mut queue: VecDeque<u32> = (0..facts.len() as u32).filter(|&node| queued[node as usize]).collect();
     while let Some(node) = queue.pop_front() {
         queued[node as usize] = false;
         let given = facts[node as usize];

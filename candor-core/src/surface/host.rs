@@ -48,10 +48,7 @@ const OLLAMA_PORT: &str = "11434";
 /// The `host[:port]` of a URL or socket address, without credentials.
 pub(crate) fn extract(address: &str) -> Option<&str> {
     let address = address.trim();
-    let is_scheme = |s: &str| {
-        s.bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
-    };
+    let is_scheme = |s: &str| s.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b));
     let rest = match address.split_once("://") {
         Some((scheme, rest)) if is_scheme(scheme) => rest,
         _ => address,
@@ -59,22 +56,15 @@ pub(crate) fn extract(address: &str) -> Option<&str> {
     let authority = rest.split(['/', '\\', '?', '#']).next()?;
     let endpoint = authority.rsplit('@').next()?;
     let (name, port) = split_port(endpoint);
-    let is_name = name
-        .chars()
-        .all(|c| c.is_alphanumeric() || "-._".contains(c))
-        && name.starts_with(|c| c != '.');
-    let valid = (is_name || name.parse::<Ipv6Addr>().is_ok())
-        && port.is_none_or(|port| port.parse::<u16>().is_ok());
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)) && name.starts_with(|c| c != '.');
+    let valid = (is_name || name.parse::<Ipv6Addr>().is_ok()) && port.is_none_or(|port| port.parse::<u16>().is_ok());
     valid.then_some(endpoint)
 }
 
 /// Splits off the port. An IPv6 address has one only in brackets, which are dropped.
 pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
     if let Some((name, rest)) = host.strip_prefix('[').and_then(|h| h.split_once(']')) {
-        return (
-            name,
-            Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|p| !p.is_empty()),
-        );
+        return (name, Some(rest.strip_prefix(':').unwrap_or(rest)).filter(|p| !p.is_empty()));
     }
     match host.split_once(':') {
         Some((name, port)) if !port.contains(':') => (name, Some(port)),
@@ -84,16 +74,12 @@ pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
 
 /// The host as it is compared: in lower case, without a port or the root's dot.
 pub(crate) fn bare(host: &str) -> String {
-    split_port(host)
-        .0
-        .trim_end_matches('.')
-        .to_ascii_lowercase()
+    split_port(host).0.trim_end_matches('.').to_ascii_lowercase()
 }
 
 /// Whether the bare host `name` is `domain` or lies under it.
 pub(crate) fn is_under(name: &str, domain: &str) -> bool {
-    name.strip_suffix(domain)
-        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 pub(crate) fn is_model(host: &str) -> bool {
@@ -108,11 +94,7 @@ pub(crate) fn classify(host: &str, partners: &[String]) -> NetClass {
     let name = bare(host);
     if TELEMETRY_HOSTS.iter().any(|domain| is_under(&name, domain)) {
         NetClass::KnownTelemetry
-    } else if is_model(host)
-        || partners
-            .iter()
-            .any(|partner| is_under(&name, &bare(partner)))
-    {
+    } else if is_model(host) || partners.iter().any(|partner| is_under(&name, &bare(partner))) {
         NetClass::KnownPartner
     } else {
         NetClass::UnknownHost
@@ -127,10 +109,7 @@ mod tests {
     fn hosts_lose_scheme_path_and_credentials() {
         for (address, host) in [
             ("https://api.x.com/v1?key=k", Some("api.x.com")),
-            (
-                "postgres://ann:p@ss@db.local:5432/app",
-                Some("db.local:5432"),
-            ),
+            ("postgres://ann:p@ss@db.local:5432/app", Some("db.local:5432")),
             ("postgres://ann:pa/ss@db.local/app", None),
             ("https://good.com\\@evil.com", Some("good.com")),
             ("x.com/go?to=http://y.com", Some("x.com")),
@@ -147,19 +126,10 @@ mod tests {
 
     #[test]
     fn model_hosts_are_told_from_lookalikes() {
-        for host in [
-            "EU.API.OpenAI.com:443",
-            "bedrock-runtime.us-east-1.amazonaws.com",
-            "[::1]:11434",
-        ] {
+        for host in ["EU.API.OpenAI.com:443", "bedrock-runtime.us-east-1.amazonaws.com", "[::1]:11434"] {
             assert!(is_model(host), "{host}");
         }
-        for host in [
-            "notopenrouter.ai",
-            "s3.amazonaws.com",
-            "example.com:11434",
-            "localhost:80",
-        ] {
+        for host in ["notopenrouter.ai", "s3.amazonaws.com", "example.com:11434", "localhost:80"] {
             assert!(!is_model(host), "{host}");
         }
     }

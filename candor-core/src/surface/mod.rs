@@ -7,36 +7,19 @@ use crate::Effect;
 
 /// Programs with one use. Tools with mixed uses, such as `git` and `sh`, imply nothing.
 const COMMAND_HEADS: [(Effect, &[&str]); 2] = [
-    (
-        Effect::Net,
-        &[
-            "curl", "wget", "http", "ssh", "scp", "sftp", "ftp", "telnet",
-        ],
-    ),
-    (
-        Effect::Db,
-        &[
-            "psql",
-            "mysql",
-            "sqlite3",
-            "mongosh",
-            "mongo",
-            "redis-cli",
-            "cqlsh",
-            "influx",
-        ],
-    ),
+    (Effect::Net, &["curl", "wget", "http", "ssh", "scp", "sftp", "ftp", "telnet"]),
+    (Effect::Db, &["psql", "mysql", "sqlite3", "mongosh", "mongo", "redis-cli", "cqlsh", "influx"]),
 ];
 
 /// The literals that `destination` contributes to the surface of `effect`, or why it gives none.
 pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>, &'static str> {
     match effect.surface() {
-        Some(Effect::Net) => host::extract(destination)
-            .map(|host| vec![host.to_owned()])
-            .ok_or("an address that names no host"),
-        Some(Effect::Db) => Some(sql::tables(destination))
-            .filter(|tables| !tables.is_empty())
-            .ok_or("a statement that names no table"),
+        Some(Effect::Net) => {
+            host::extract(destination).map(|host| vec![host.to_owned()]).ok_or("an address that names no host")
+        }
+        Some(Effect::Db) => {
+            Some(sql::tables(destination)).filter(|tables| !tables.is_empty()).ok_or("a statement that names no table")
+        }
         _ if destination.is_empty() => Err("an empty string"),
         _ => Ok(vec![destination.to_owned()]),
     }
@@ -46,9 +29,7 @@ pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>,
 pub(crate) fn command_head(program: &str) -> Option<Effect> {
     let name = basename(program);
     let name = name.strip_suffix(".exe").unwrap_or(name);
-    let row = COMMAND_HEADS
-        .iter()
-        .find(|(_, heads)| heads.contains(&name));
+    let row = COMMAND_HEADS.iter().find(|(_, heads)| heads.contains(&name));
     row.map(|&(effect, _)| effect)
 }
 

@@ -1,9 +1,7 @@
 //! Table names in SQL. Engines must agree on these token for token, so this is no SQL parser.
 
-const STATEMENTS: [&str; 11] = [
-    "select", "insert", "update", "delete", "create", "drop", "alter", "truncate", "merge",
-    "replace", "with",
-];
+const STATEMENTS: [&str; 11] =
+    ["select", "insert", "update", "delete", "create", "drop", "alter", "truncate", "merge", "replace", "with"];
 const BEFORE_TABLE: [&str; 4] = ["from", "join", "into", "table"];
 const BEFORE_TABLE_WHEN_FIRST: [&str; 2] = ["update", "truncate"];
 const STEPPED_OVER: [&str; 5] = ["only", "if", "not", "exists", "table"];
@@ -48,10 +46,7 @@ const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// The tables that a statement names, sorted.
 pub(crate) fn tables(sql: &str) -> Vec<String> {
-    let spaced = sql
-        .to_lowercase()
-        .replace(['(', ')', ';'], " ")
-        .replace(',', " , ");
+    let spaced = sql.to_lowercase().replace(['(', ')', ';'], " ").replace(',', " , ");
     let tokens: Vec<&str> = spaced.split_whitespace().collect();
     if !tokens.first().is_some_and(|t| STATEMENTS.contains(t)) {
         return Vec::new();
@@ -61,9 +56,7 @@ pub(crate) fn tables(sql: &str) -> Vec<String> {
         if !(BEFORE_TABLE.contains(token) || at == 0 && BEFORE_TABLE_WHEN_FIRST.contains(token)) {
             continue;
         }
-        let mut rest = tokens[at + 1..]
-            .iter()
-            .skip_while(|t| STEPPED_OVER.contains(t));
+        let mut rest = tokens[at + 1..].iter().skip_while(|t| STEPPED_OVER.contains(t));
         while let Some(table) = rest.next().and_then(|t| table_name(t)) {
             found.push(table);
             if rest.next() != Some(&",") {
@@ -92,10 +85,7 @@ mod tests {
     #[test]
     fn tables_follow_their_keywords() {
         for (sql, expected) in [
-            (
-                "Select * From Carts, shop.items JOIN \"Tax\" t ON true",
-                "carts shop.items tax",
-            ),
+            ("Select * From Carts, shop.items JOIN \"Tax\" t ON true", "carts shop.items tax"),
             ("update only `a`.`b` set n = 1", "a.b"),
             ("select n from jobs for update skip locked", "jobs"),
             ("drop table if exists old;", "old"),

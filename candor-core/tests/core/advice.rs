@@ -19,41 +19,14 @@ fn whatif_follows_callers() {
         json!({"of": ["domain::add"], "effect": "Net", "affected": ["api::get", "domain::add", "domain::price", "main"],
                "violations": [{"fn": "domain::add", "rule": "deny Net domain::add"}], "ok": false})
     );
-    let ask = |text, effect: Effect| {
-        value(gate::whatif(&a, Some(&policy(text)), "add", effect.into()).unwrap())
-    };
+    let ask = |text, effect: Effect| value(gate::whatif(&a, Some(&policy(text)), "add", effect.into()).unwrap());
     assert_eq!(ask("deny Net api", Effect::Llm)["ok"], false);
-    assert_eq!(
-        ask("deny Fs api\nwaive Fs add because ok", Effect::Fs)["ok"],
-        true
-    );
-    assert_eq!(
-        ask("confine Fs to infra", Effect::Fs)["violations"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
-    assert!(
-        ask("deny Net[unknown-host] api", Effect::Net)["violations"][0]["conditional"].is_string()
-    );
-    assert_eq!(
-        ask("allow Fs in api /a", Effect::Fs)["dependsOn"],
-        json!(["allow Fs in api /a"])
-    );
-    assert_eq!(
-        ask("", Effect::Fs)
-            .as_object()
-            .unwrap()
-            .keys()
-            .collect::<Vec<_>>(),
-        ["unevaluated"]
-    );
-    assert!(
-        value(gate::whatif(&a, None, "add", NET).unwrap())
-            .get("ok")
-            .is_none()
-    );
+    assert_eq!(ask("deny Fs api\nwaive Fs add because ok", Effect::Fs)["ok"], true);
+    assert_eq!(ask("confine Fs to infra", Effect::Fs)["violations"].as_array().unwrap().len(), 1);
+    assert!(ask("deny Net[unknown-host] api", Effect::Net)["violations"][0]["conditional"].is_string());
+    assert_eq!(ask("allow Fs in api /a", Effect::Fs)["dependsOn"], json!(["allow Fs in api /a"]));
+    assert_eq!(ask("", Effect::Fs).as_object().unwrap().keys().collect::<Vec<_>>(), ["unevaluated"]);
+    assert!(value(gate::whatif(&a, None, "add", NET).unwrap()).get("ok").is_none());
 }
 
 #[test]
@@ -63,19 +36,9 @@ fn fix_hoists_to_the_first_allowed_caller() {
         let plan = value(gate::fix(a, &deny, "price", NET).unwrap());
         let expected = json!({"crossing": true, "layer": "domain", "site": ["infra::fetch"], "deniedSpan": ["domain::price"],
             "hoistTo": ["api::get"], "hoistHigher": ["main"], "cleanHoist": true, "policyAlternative": "allow Net domain"});
-        expected
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(key, want)| assert_eq!(&plan[key], want, "{key}"));
-        assert_eq!(
-            value(gate::fix(a, &deny, "get", NET).unwrap())["reason"],
-            "not-forbidden"
-        );
-        assert_eq!(
-            value(gate::fix(a, &deny, "add", NET).unwrap())["reason"],
-            "does-not-perform"
-        );
+        expected.as_object().unwrap().iter().for_each(|(key, want)| assert_eq!(&plan[key], want, "{key}"));
+        assert_eq!(value(gate::fix(a, &deny, "get", NET).unwrap())["reason"], "not-forbidden");
+        assert_eq!(value(gate::fix(a, &deny, "add", NET).unwrap())["reason"], "does-not-perform");
     }
 }
 
@@ -86,13 +49,8 @@ fn a_helper_below_the_layer_is_no_place_to_perform_the_effect() {
     );
     let deny = policy("deny Net domain");
     let remedies = value(Gate::policy(&deny).remedies(&a));
-    let [plan] = &remedies["remedies"].as_array().unwrap()[..] else {
-        panic!("{remedies}")
-    };
-    assert_eq!(
-        (&plan["cleanHoist"], &plan["performIn"]),
-        (&json!(false), &json!(["main"]))
-    );
+    let [plan] = &remedies["remedies"].as_array().unwrap()[..] else { panic!("{remedies}") };
+    assert_eq!((&plan["cleanHoist"], &plan["performIn"]), (&json!(false), &json!(["main"])));
     assert_eq!(plan["passThrough"], json!(["domain::f", "domain::top"]));
 }
 
@@ -104,24 +62,9 @@ fn advice_is_never_more_hopeful_than_the_gate() {
         let advice = Gate::policy(&policy).unverified(a, classes);
         (advice.ok, advice.outcome)
     };
-    assert_eq!(
-        ask(&live, "deny Fs api", &ReasonClass::ALL),
-        (Some(true), Outcome::Passed)
-    );
-    assert_eq!(
-        ask(&live, "deny Fs domain", &[ReasonClass::Indirect]),
-        (Some(false), Outcome::Violated)
-    );
-    assert_eq!(
-        ask(&live, "deny Fs domain", &[ReasonClass::Native]),
-        (Some(true), Outcome::Passed)
-    );
-    assert_eq!(
-        ask(&live, "deny Fs nowhere", &ReasonClass::ALL),
-        (None, Outcome::Undecided)
-    );
-    assert_eq!(
-        ask(&stored, "deny Fs api\nallow Net x.com", &ReasonClass::ALL),
-        (None, Outcome::Undecided)
-    );
+    assert_eq!(ask(&live, "deny Fs api", &ReasonClass::ALL), (Some(true), Outcome::Passed));
+    assert_eq!(ask(&live, "deny Fs domain", &[ReasonClass::Indirect]), (Some(false), Outcome::Violated));
+    assert_eq!(ask(&live, "deny Fs domain", &[ReasonClass::Native]), (Some(true), Outcome::Passed));
+    assert_eq!(ask(&live, "deny Fs nowhere", &ReasonClass::ALL), (None, Outcome::Undecided));
+    assert_eq!(ask(&stored, "deny Fs api\nallow Net x.com", &ReasonClass::ALL), (None, Outcome::Undecided));
 }

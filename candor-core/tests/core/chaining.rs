@@ -14,10 +14,8 @@ const LIBRARY: &str = "
 
 /// The row of a function that calls `lib::<callee>`.
 fn caller_of<'a>(callee: &str, reports: impl IntoIterator<Item = ReportText<'a>>) -> Value {
-    let graph = Dependencies::read(reports)
-        .unwrap()
-        .apply(graph(&format!("main does Unknown dep:lib#{callee}")))
-        .unwrap();
+    let graph =
+        Dependencies::read(reports).unwrap().apply(graph(&format!("main does Unknown dep:lib#{callee}"))).unwrap();
     value(query::show(&Analysis::solve(graph), "main").unwrap())[0].clone()
 }
 
@@ -34,15 +32,9 @@ fn a_call_inherits_the_entry_but_not_directly() {
         (&json!(["api.x.com"]), &json!(["read"]), &json!(["Fs"]))
     );
 
-    let graph = Dependencies::read([library.text()])
-        .unwrap()
-        .apply(graph("main does Unknown dep:lib#hook"))
-        .unwrap();
+    let graph = Dependencies::read([library.text()]).unwrap().apply(graph("main does Unknown dep:lib#hook")).unwrap();
     let entry = value(&Analysis::solve(graph).reports()[0].report.functions[0]);
-    assert_eq!(
-        (&entry["reasonClass"], &entry["unknownWhy"]),
-        (&json!(["indirect"]), &Value::Null)
-    );
+    assert_eq!((&entry["reasonClass"], &entry["unknownWhy"]), (&json!(["indirect"]), &Value::Null));
 }
 
 #[test]
@@ -51,27 +43,13 @@ fn silence_is_purity_only_for_a_function_that_was_judged() {
     let inferred = |callee, text| caller_of(callee, [text])["inferred"].clone();
     assert_eq!(inferred("add", library.text()), json!([]));
     assert_eq!(inferred("missing", library.text()), json!(["Unknown"]));
-    assert_eq!(
-        inferred(
-            "missing",
-            ReportText {
-                callgraph: None,
-                ..library.text()
-            }
-        ),
-        json!([])
-    );
+    assert_eq!(inferred("missing", ReportText { callgraph: None, ..library.text() }), json!([]));
     let partial = ReportJson {
-        report: library
-            .report
-            .replacen('{', r#"{"unanalyzed":[{"path":"a","reason":"b"}],"#, 1),
+        report: library.report.replacen('{', r#"{"unanalyzed":[{"path":"a","reason":"b"}],"#, 1),
         ..library.clone()
     };
     assert_eq!(
-        [
-            inferred("add", partial.text()),
-            inferred("get", partial.text())
-        ],
+        [inferred("add", partial.text()), inferred("get", partial.text())],
         [json!(["Unknown"]), json!(["Fs", "Net"])]
     );
 }
@@ -79,25 +57,12 @@ fn silence_is_purity_only_for_a_function_that_was_judged() {
 #[test]
 fn another_builds_report_is_not_trusted() {
     let library = files(&solve(LIBRARY)).remove(0);
-    let stale = ReportJson {
-        report: library.report.replace(VERSION, "scan-0.1.0"),
-        ..library.clone()
-    };
+    let stale = ReportJson { report: library.report.replace(VERSION, "scan-0.1.0"), ..library.clone() };
     let row = caller_of("get", [stale.text()]);
     assert_eq!(
         (&row["inferred"], &row["unknownWhy"], &row["invisible"]),
-        (
-            &json!(["Unknown"]),
-            &json!(["dep-stale:lib"]),
-            &json!(["lib"])
-        )
+        (&json!(["Unknown"]), &json!(["dep-stale:lib"]), &json!(["lib"]))
     );
-    assert_eq!(
-        caller_of("add", [stale.text()])["inferred"],
-        json!(["Unknown"])
-    );
-    assert_eq!(
-        caller_of("get", [stale.text(), library.text()]),
-        caller_of("get", [library.text(), stale.text()])
-    );
+    assert_eq!(caller_of("add", [stale.text()])["inferred"], json!(["Unknown"]));
+    assert_eq!(caller_of("get", [stale.text(), library.text()]), caller_of("get", [library.text(), stale.text()]));
 }

@@ -33,19 +33,14 @@ impl Program {
                 return builder.add_external(name, name.split("::").next().unwrap());
             }
             let (package, name) = path.split_once('#').unwrap_or(("shop", path));
-            let package = *self
-                .packages
-                .entry(package.into())
-                .or_insert_with(|| builder.add_package(Package::new(package, "")));
+            let package =
+                *self.packages.entry(package.into()).or_insert_with(|| builder.add_package(Package::new(package, "")));
             let function = Function {
                 entry_point: name == "main",
                 polymorphic: word.contains('@'),
                 ..Function::new(name, package).at(location)
             };
-            let function = *self
-                .functions
-                .entry(path.into())
-                .or_insert_with(|| builder.add_function(function));
+            let function = *self.functions.entry(path.into()).or_insert_with(|| builder.add_function(function));
             builder.add_node(function)
         })
     }
@@ -62,29 +57,14 @@ pub fn graph(text: &str) -> CallGraph {
         match words[1..] {
             [] => {}
             ["->", to, ref rest @ ..] => {
-                let kind = rest
-                    .first()
-                    .and_then(|&kind| serde_json::from_value(kind.into()).ok())
-                    .unwrap_or_default();
+                let kind = rest.first().and_then(|&kind| serde_json::from_value(kind.into()).ok()).unwrap_or_default();
                 let to = program.node(to, location);
-                program.builder.add_edge(
-                    node,
-                    to,
-                    Edge {
-                        repeats,
-                        ..Edge::new(kind).at(location)
-                    },
-                );
+                program.builder.add_edge(node, to, Edge { repeats, ..Edge::new(kind).at(location) });
             }
-            ["does", "Unknown", why] => program
-                .builder
-                .add_site(node, Site::unknown(why, "?").at(location)),
+            ["does", "Unknown", why] => program.builder.add_site(node, Site::unknown(why, "?").at(location)),
             ["does", effect, ref rest @ ..] => {
-                let site = Site::effect(
-                    effect.parse().unwrap(),
-                    format!("std::{}::call", effect.to_lowercase()),
-                )
-                .at(location);
+                let site =
+                    Site::effect(effect.parse().unwrap(), format!("std::{}::call", effect.to_lowercase())).at(location);
                 let site = rest.iter().fold(site, |site, &word| match word {
                     "read" => site.with_access(Access::Read),
                     "write" => site.with_access(Access::Write),
@@ -105,11 +85,7 @@ pub fn solve(text: &str) -> Analysis {
 }
 
 pub fn files(analysis: &Analysis) -> Vec<ReportJson> {
-    analysis
-        .reports()
-        .into_iter()
-        .map(PackageReport::into_json)
-        .collect()
+    analysis.reports().into_iter().map(PackageReport::into_json).collect()
 }
 
 /// The analysis as it is after being written to reports and read back.
@@ -118,11 +94,7 @@ pub fn through_reports(analysis: &Analysis) -> Analysis {
 }
 
 pub fn read(report: &Value) -> Result<Analysis, report::ReportError> {
-    Analysis::from_reports([report::ReportText {
-        source: "r.json",
-        report: &report.to_string(),
-        callgraph: None,
-    }])
+    Analysis::from_reports([report::ReportText { source: "r.json", report: &report.to_string(), callgraph: None }])
 }
 
 pub fn value(answer: impl serde::Serialize) -> Value {
@@ -131,21 +103,13 @@ pub fn value(answer: impl serde::Serialize) -> Value {
 
 /// Each violation as `code function effects`.
 pub fn rows(verdict: &gate::Verdict<'_>) -> Vec<String> {
-    let row = |v: &gate::Violation<'_>| {
-        format!("{} {} {}", &v.rule.id()[7..], v.function, v.effects)
-            .trim()
-            .to_owned()
-    };
+    let row = |v: &gate::Violation<'_>| format!("{} {} {}", &v.rule.id()[7..], v.function, v.effects).trim().to_owned();
     verdict.violations.iter().map(row).collect()
 }
 
 /// The line of each finding.
 pub fn lines(verdict: &gate::Verdict<'_>) -> Vec<u32> {
-    verdict
-        .findings
-        .iter()
-        .map(|finding| finding.loc.unwrap().line)
-        .collect()
+    verdict.findings.iter().map(|finding| finding.loc.unwrap().line).collect()
 }
 
 pub const SHOP: &str = "

@@ -16,10 +16,7 @@ fn a_policy_reads_alike_however_it_was_saved() {
     ] {
         assert_eq!(Policy::parse(text).unwrap(), clean, "{text:?}");
     }
-    assert_eq!(
-        Policy::parse("deny\tNet  Db\tdomain").unwrap().rules[0].kind,
-        clean.rules[0].kind
-    );
+    assert_eq!(Policy::parse("deny\tNet  Db\tdomain").unwrap().rules[0].kind, clean.rules[0].kind);
 }
 
 #[test]
@@ -33,16 +30,8 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("deny Net domain Db", "Db", "before the scope"),
         ("deny Net in domain", "in", "leave out"),
         ("pure a b", "b", "each scope"),
-        (
-            "deny Unknown[dispatch, native]",
-            "Unknown[dispatch,",
-            "no spaces",
-        ),
-        (
-            "deny Net Unknown[dispatch, native]",
-            "Unknown[dispatch,",
-            "no spaces",
-        ),
+        ("deny Unknown[dispatch, native]", "Unknown[dispatch,", "no spaces"),
+        ("deny Net Unknown[dispatch, native]", "Unknown[dispatch,", "no spaces"),
         ("deny Unknown[dispatch,natve]", "natve", "`native`"),
         ("deny Net Exec[git]", "Exec[git]", "brackets"),
         ("deny Fs[wirte]", "wirte", "`write`"),
@@ -59,26 +48,16 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("never Fs ~/.ssh", "~/.ssh", "never match"),
         ("limit Fs in app many", "many", "whole number"),
     ] {
-        let error = Policy::parse(&format!("pure a\n{rule}"))
-            .expect_err(rule)
-            .errors
-            .remove(0);
-        assert_eq!(
-            (error.line.number, &error.line.text[error.span.clone()]),
-            (2, underlined),
-            "{rule}"
-        );
+        let error = Policy::parse(&format!("pure a\n{rule}")).expect_err(rule).errors.remove(0);
+        assert_eq!((error.line.number, &error.line.text[error.span.clone()]), (2, underlined), "{rule}");
         assert!(error.to_string().contains(help), "{error}");
     }
 }
 
 #[test]
 fn the_listing_keeps_what_other_engines_keep() {
-    let config = Config::parse(
-        "unknown-alias risky = native, reflect\nunknown-alias native = setup",
-        Path::new(""),
-    )
-    .unwrap();
+    let config =
+        Config::parse("unknown-alias risky = native, reflect\nunknown-alias native = setup", Path::new("")).unwrap();
     let draft = Draft::parse(
         "deny Net a b\ndeny Unknown[risky] Net[*] Net[known-partner]\ndeny Unknown[native] Unknown\nnonsense",
         &config.aliases,
@@ -89,10 +68,7 @@ fn the_listing_keeps_what_other_engines_keep() {
         json!([{"effects": ["Net"], "scope": "a"}, {"effects": ["Net", "Unknown"], "scope": "", "unknownClasses": ["native", "reflect"]},
                {"effects": ["Unknown"], "scope": ""}])
     );
-    assert_eq!(
-        (&listing["errors"][0]["kind"], &listing["errors"][1]),
-        (&json!("rule-kind"), &json!(null))
-    );
+    assert_eq!((&listing["errors"][0]["kind"], &listing["errors"][1]), (&json!("rule-kind"), &json!(null)));
     assert_eq!((draft.problems.len(), config.warnings.len()), (2, 1));
 }
 
@@ -100,44 +76,16 @@ fn the_listing_keeps_what_other_engines_keep() {
 fn a_config_is_overridden_by_variables() {
     let text = "\u{feff}Policy my rules.txt # here\r\nUNKNOWN-RATCHET\ndeps a.json, b\nnet-partner https://pay.com/\nengine java 9.9.9";
     let mut config = Config::parse(text, Path::new("root")).unwrap();
-    assert_eq!(
-        (config.policy.clone(), config.unknown_ratchet),
-        (Some("root/my rules.txt".into()), true)
-    );
+    assert_eq!((config.policy.clone(), config.unknown_ratchet), (Some("root/my rules.txt".into()), true));
     assert_eq!(
         (&config.deps, &config.net_partners),
-        (
-            &["root/a.json", "root/b"].map(PathBuf::from).to_vec(),
-            &vec!["pay.com".to_owned()]
-        )
+        (&["root/a.json", "root/b"].map(PathBuf::from).to_vec(), &vec!["pay.com".to_owned()])
     );
-    let variables = [
-        ("CANDOR_POLICY", "p"),
-        ("CANDOR_UNKNOWN_RATCHET", "0"),
-        ("CANDOR_DEPS", ""),
-    ];
-    config
-        .apply_variables(|name| variables.iter().find(|v| v.0 == name).map(|v| v.1.into()))
-        .unwrap();
-    assert_eq!(
-        (
-            config.policy.clone(),
-            config.unknown_ratchet,
-            config.deps.len()
-        ),
-        (Some("p".into()), false, 0)
-    );
-    assert!(
-        config
-            .apply_variables(|name| (name == "CANDOR_BASELINE").then(String::new))
-            .is_err()
-    );
-    assert_eq!(
-        Config::parse("engine v0.0.1", Path::new(""))
-            .unwrap()
-            .unmet_engine_pin(),
-        Some("0.0.1")
-    );
+    let variables = [("CANDOR_POLICY", "p"), ("CANDOR_UNKNOWN_RATCHET", "0"), ("CANDOR_DEPS", "")];
+    config.apply_variables(|name| variables.iter().find(|v| v.0 == name).map(|v| v.1.into())).unwrap();
+    assert_eq!((config.policy.clone(), config.unknown_ratchet, config.deps.len()), (Some("p".into()), false, 0));
+    assert!(config.apply_variables(|name| (name == "CANDOR_BASELINE").then(String::new)).is_err());
+    assert_eq!(Config::parse("engine v0.0.1", Path::new("")).unwrap().unmet_engine_pin(), Some("0.0.1"));
 }
 
 #[test]
@@ -151,9 +99,7 @@ fn a_config_slip_drops_no_gate() {
         ("strict 1", "does not have that mode"),
         ("engine latest", "X.Y.Z"),
     ] {
-        let message = Config::parse(text, Path::new(""))
-            .expect_err(text)
-            .to_string();
+        let message = Config::parse(text, Path::new("")).expect_err(text).to_string();
         assert!(message.contains(expected), "{message}");
     }
 }

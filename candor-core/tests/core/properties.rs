@@ -14,8 +14,8 @@ use fastrand::Rng;
 use crate::fixture::*;
 
 const NODES: [&str; 14] = [
-    "main", "a::f", "a::g", "a::h@1", "a::h@2", "b::f", "b::g", "b::T::m", "lib#a::f", "lib#c::k",
-    "!x::p", "!x::q", "!y::r", "!y::s",
+    "main", "a::f", "a::g", "a::h@1", "a::h@2", "b::f", "b::g", "b::T::m", "lib#a::f", "lib#c::k", "!x::p", "!x::q",
+    "!y::r", "!y::s",
 ];
 const DEEDS: [&str; 12] = [
     "Net h1.com",
@@ -35,18 +35,10 @@ const DEEDS: [&str; 12] = [
 fn random_lines(rng: &mut Rng) -> Vec<String> {
     let mut lines: Vec<String> = NODES.map(String::from).into();
     for _ in 0..rng.usize(..22) {
-        lines.push(format!(
-            "{} -> {}",
-            rng.choice(NODES).unwrap(),
-            rng.choice(NODES).unwrap()
-        ));
+        lines.push(format!("{} -> {}", rng.choice(NODES).unwrap(), rng.choice(NODES).unwrap()));
     }
     for _ in 0..rng.usize(..6) {
-        lines.push(format!(
-            "{} does {}",
-            rng.choice(NODES).unwrap(),
-            rng.choice(DEEDS).unwrap()
-        ));
+        lines.push(format!("{} does {}", rng.choice(NODES).unwrap(), rng.choice(DEEDS).unwrap()));
     }
     lines
 }
@@ -56,11 +48,7 @@ fn programs() -> impl Iterator<Item = Vec<String>> {
 }
 
 /// The nodes that `start` reaches, by repeating until nothing changes.
-fn naive_reach<'a>(
-    lines: &'a [String],
-    start: &'a str,
-    follow: impl Fn(&str) -> bool,
-) -> BTreeSet<&'a str> {
+fn naive_reach<'a>(lines: &'a [String], start: &'a str, follow: impl Fn(&str) -> bool) -> BTreeSet<&'a str> {
     let mut reached = BTreeSet::from([start]);
     for _ in NODES {
         for (from, to) in lines.iter().filter_map(|line| line.split_once(" -> ")) {
@@ -90,69 +78,36 @@ fn the_solver_agrees_with_a_naive_one() {
             solve(&flat.join("\n"))
         };
         let rows = |analysis: &Analysis, keys: &[&str]| {
-            let row =
-                |f: FunctionRef<'_>| value(query::show(analysis, &f.hash()).unwrap())[0].clone();
+            let row = |f: FunctionRef<'_>| value(query::show(analysis, &f.hash()).unwrap())[0].clone();
             analysis
                 .functions()
                 .map(row)
                 .map(|row| keys.iter().map(|key| row[key].clone()).collect())
                 .collect::<Vec<Vec<_>>>()
         };
-        let transitive = [
-            "inferred",
-            "hosts",
-            "cmds",
-            "paths",
-            "tables",
-            "invisible",
-            "fs",
-            "incomplete",
-            "netClass",
-        ];
-        assert_eq!(
-            rows(&analysis, &transitive),
-            rows(&flatten(|_| true), &transitive),
-            "{lines:#?}"
-        );
+        let transitive = ["inferred", "hosts", "cmds", "paths", "tables", "invisible", "fs", "incomplete", "netClass"];
+        assert_eq!(rows(&analysis, &transitive), rows(&flatten(|_| true), &transitive), "{lines:#?}");
         let own = ["direct", "unknownWhy"];
-        assert_eq!(
-            rows(&analysis, &own),
-            rows(&flatten(|to| to.starts_with('!')), &own),
-            "{lines:#?}"
-        );
+        assert_eq!(rows(&analysis, &own), rows(&flatten(|to| to.starts_with('!')), &own), "{lines:#?}");
     }
 }
 
 #[test]
 fn every_stored_form_reads_back_the_same() {
-    let policy = Policy::parse(
-        "deny Net[unknown-host] Fs[write] a\npure b\ndeny Unknown[native] Db\nconfine Log to lib",
-    )
-    .unwrap();
+    let policy =
+        Policy::parse("deny Net[unknown-host] Fs[write] a\npure b\ndeny Unknown[native] Db\nconfine Log to lib")
+            .unwrap();
     for lines in programs() {
         let graph = graph(&lines.join("\n"));
-        assert_eq!(
-            CallGraph::from_bytes(&graph.to_bytes()).as_ref(),
-            Ok(&graph)
-        );
+        assert_eq!(CallGraph::from_bytes(&graph.to_bytes()).as_ref(), Ok(&graph));
         let exported = CallGraph::from_json(&value(graph.to_document()).to_string()).unwrap();
         let live = Analysis::solve(graph);
         assert_eq!(files(&Analysis::solve(exported)), files(&live));
 
         let stored = through_reports(&live);
         assert!(Comparison::new(&live, &stored).diff().changes.is_empty());
-        assert!(
-            Gate {
-                unknown_ratchet: true,
-                ..Gate::guard(&stored)
-            }
-            .judge(&live)
-            .unwrap()
-            .ok
-        );
-        let verdict = |analysis| {
-            serde_json::to_string(&Gate::policy(&policy).judge(analysis).unwrap()).unwrap()
-        };
+        assert!(Gate { unknown_ratchet: true, ..Gate::guard(&stored) }.judge(&live).unwrap().ok);
+        let verdict = |analysis| serde_json::to_string(&Gate::policy(&policy).judge(analysis).unwrap()).unwrap();
         assert_eq!(verdict(&live), verdict(&stored), "{lines:#?}");
     }
 }
@@ -175,21 +130,12 @@ fn every_violation_has_a_finding_and_adding_code_turns_no_gate_green() {
         let after = solve(&lines.join("\n"));
         for rule in rules {
             let policy = Policy::parse(&format!("{rule}\nwaive Fs x because ok")).unwrap();
-            let verdicts =
-                [&before, &after].map(|analysis| Gate::policy(&policy).judge(analysis).unwrap());
+            let verdicts = [&before, &after].map(|analysis| Gate::policy(&policy).judge(analysis).unwrap());
             assert!(verdicts[0].ok || !verdicts[1].ok, "{rule} {lines:#?}");
-            assert_eq!(
-                verdicts[1].findings.is_empty(),
-                verdicts[1].violations.is_empty(),
-                "{rule} {lines:#?}"
-            );
+            assert_eq!(verdicts[1].findings.is_empty(), verdicts[1].violations.is_empty(), "{rule} {lines:#?}");
         }
         let verdict = Gate::guard(&before).judge(&after).unwrap();
-        assert_eq!(
-            verdict.findings.is_empty(),
-            verdict.violations.is_empty(),
-            "{lines:#?}"
-        );
+        assert_eq!(verdict.findings.is_empty(), verdict.violations.is_empty(), "{lines:#?}");
     }
 }
 
@@ -197,50 +143,22 @@ fn every_violation_has_a_finding_and_adding_code_turns_no_gate_green() {
 fn many_literals_stay_apart() {
     let leaves = (0..300).map(|n| format!("all -> g{}\ng{0} -> f{n}\nf{n} does Fs /p{n}\n", n % 7));
     let analysis = solve(&leaves.collect::<String>());
-    let paths = |name| {
-        query::show(&analysis, name).unwrap().rows()[0]
-            .surfaces
-            .paths
-            .clone()
-    };
+    let paths = |name| query::show(&analysis, name).unwrap().rows()[0].surfaces.paths.clone();
     let expected: BTreeSet<_> = (3..300).step_by(7).map(|n| format!("/p{n}")).collect();
-    assert_eq!(
-        (paths("all").len(), value(paths("g3"))),
-        (300, value(expected))
-    );
+    assert_eq!((paths("all").len(), value(paths("g3"))), (300, value(expected)));
 }
 
 #[test]
 fn a_deep_chain_and_a_giant_cycle_need_no_stack() {
     const DEPTH: usize = 50_000;
-    let chain: String = (1..DEPTH)
-        .map(|n| format!("f{} -> f{n}\n", n - 1))
-        .collect();
+    let chain: String = (1..DEPTH).map(|n| format!("f{} -> f{n}\n", n - 1)).collect();
     for ending in ["", "-> f0"] {
-        let analysis = solve(&format!(
-            "{chain}f{0} does Net x.com\nf{0} {ending}",
-            DEPTH - 1
-        ));
-        assert_eq!(
-            query::show(&analysis, "f0").unwrap().rows()[0]
-                .surfaces
-                .hosts,
-            ["x.com"]
-        );
-        assert_eq!(
-            query::path(&analysis, "f0", Effect::Net.into())
-                .unwrap()
-                .path
-                .len(),
-            DEPTH
-        );
+        let analysis = solve(&format!("{chain}f{0} does Net x.com\nf{0} {ending}", DEPTH - 1));
+        assert_eq!(query::show(&analysis, "f0").unwrap().rows()[0].surfaces.hosts, ["x.com"]);
+        assert_eq!(query::path(&analysis, "f0", Effect::Net.into()).unwrap().path.len(), DEPTH);
         let policy = Policy::parse("deny Net f0\nlimit Net in f0 1").unwrap();
         assert_eq!(
-            Gate::policy(&policy)
-                .judge(&analysis)
-                .unwrap()
-                .violations
-                .len(),
+            Gate::policy(&policy).judge(&analysis).unwrap().violations.len(),
             1 + usize::from(!ending.is_empty())
         );
     }
@@ -287,38 +205,15 @@ fn no_line_of_words_breaks_the_parsers() {
     let (analysis, mut rng) = (solve(SHOP), Rng::with_seed(7));
     for _ in 0..5000 {
         let text: String = (0..rng.usize(..9))
-            .flat_map(|_| {
-                [
-                    rng.choice(words).unwrap(),
-                    rng.choice([" ", " ", "\t", ""]).unwrap(),
-                ]
-            })
+            .flat_map(|_| [rng.choice(words).unwrap(), rng.choice([" ", " ", "\t", ""]).unwrap()])
             .collect();
         let draft = Draft::parse(&text, &BTreeMap::new());
-        let errors = draft
-            .problems
-            .iter()
-            .map(|problem| problem.error.clone())
-            .chain(Config::parse(&text, Path::new("")).err());
-        errors.for_each(|error| {
-            assert!(
-                error.line.text.get(error.span.clone()).is_some(),
-                "{text:?}"
-            )
-        });
-        assert_eq!(
-            Gate::policy(&draft.policy).judge(&analysis).is_ok(),
-            draft.policy.has_rules(),
-            "{text:?}"
-        );
+        let errors =
+            draft.problems.iter().map(|problem| problem.error.clone()).chain(Config::parse(&text, Path::new("")).err());
+        errors.for_each(|error| assert!(error.line.text.get(error.span.clone()).is_some(), "{text:?}"));
+        assert_eq!(Gate::policy(&draft.policy).judge(&analysis).is_ok(), draft.policy.has_rules(), "{text:?}");
         let destination = text.replace(char::is_whitespace, "+");
-        assert_eq!(
-            solve(&format!(
-                "f does Net x{destination}\nf does Db with+{destination}"
-            ))
-            .analyzed_count(),
-            1
-        );
+        assert_eq!(solve(&format!("f does Net x{destination}\nf does Db with+{destination}")).analyzed_count(), 1);
     }
 }
 
@@ -330,21 +225,11 @@ fn damaged_files_are_rejected_or_read_and_never_panic() {
         let mut damaged = bytes.clone();
         damaged[rng.usize(..bytes.len())] ^= rng.u8(1..);
         assert_eq!(CallGraph::from_bytes(&damaged), Err(GraphError::Corrupt));
-        assert_eq!(
-            CallGraph::from_bytes(&bytes[..rng.usize(..bytes.len())]),
-            Err(GraphError::Corrupt)
-        );
+        assert_eq!(CallGraph::from_bytes(&bytes[..rng.usize(..bytes.len())]), Err(GraphError::Corrupt));
 
         let (mut damaged, at) = (report.clone(), rng.usize(..report.len()));
-        damaged.replace_range(
-            at..=at,
-            rng.choice(["", "0", "#", ":", "\"", "[]", "é"]).unwrap(),
-        );
-        if let Ok(analysis) = Analysis::from_reports([ReportText {
-            source: "r",
-            report: &damaged,
-            callgraph: None,
-        }]) {
+        damaged.replace_range(at..=at, rng.choice(["", "0", "#", ":", "\"", "[]", "é"]).unwrap());
+        if let Ok(analysis) = Analysis::from_reports([ReportText { source: "r", report: &damaged, callgraph: None }]) {
             assert!(query::audit(&analysis, true).functions.unwrap().len() <= 6);
         }
     }

@@ -10,18 +10,9 @@ const NET: Mark = Mark::Effect(Effect::Net);
 fn a_graph_and_its_reports_give_the_contracts_answers() {
     for a in [&solve(SHOP), &through_reports(&solve(SHOP))] {
         let show = value(query::show(a, "get").unwrap());
-        assert_eq!(
-            (&show[0]["inferred"], &show[0]["direct"]),
-            (&json!(["Net"]), &json!([]))
-        );
-        assert_eq!(
-            (&show[0]["hosts"], &show[0]["unresolved"]),
-            (&json!(["api.x.com:443"]), &json!(false))
-        );
-        assert_eq!(
-            value(query::show(a, "add").unwrap())[0]["inferred"],
-            json!([])
-        );
+        assert_eq!((&show[0]["inferred"], &show[0]["direct"]), (&json!(["Net"]), &json!([])));
+        assert_eq!((&show[0]["hosts"], &show[0]["unresolved"]), (&json!(["api.x.com:443"]), &json!(false)));
+        assert_eq!(value(query::show(a, "add").unwrap())[0]["inferred"], json!([]));
         assert_eq!(
             value(query::where_is(a, "Net").unwrap()),
             json!({"effect": "Net", "directly": ["infra::fetch"], "inherited": ["api::get", "domain::price", "main"]})
@@ -29,78 +20,46 @@ fn a_graph_and_its_reports_give_the_contracts_answers() {
         let callers = value(query::callers(a, "add").unwrap());
         assert_eq!(
             (&callers["direct"], &callers["transitive"]),
-            (
-                &json!(["domain::price"]),
-                &json!(["api::get", "domain::price", "main"])
-            )
+            (&json!(["domain::price"]), &json!(["api::get", "domain::price", "main"]))
         );
         assert_eq!(
             value(query::path(a, "price", NET).unwrap())["path"],
             json!([{"fn": "domain::price", "loc": "src/lib.rs:2:1", "source": false}, {"fn": "infra::fetch", "loc": "src/lib.rs:4:1", "source": true}])
         );
-        assert_eq!(
-            value(query::path(a, "add", NET).unwrap())["path"],
-            json!([])
-        );
+        assert_eq!(value(query::path(a, "add", NET).unwrap())["path"], json!([]));
         assert_eq!(
             value(query::impact(a, "fetch").unwrap()),
             json!({"fn": "infra::fetch", "affectedCount": 3, "affected": ["api::get", "domain::price", "main"], "entryPoints": [{"fn": "main", "inferred": ["Net"]}]})
         );
-        assert_eq!(
-            value(query::map(a))["domain"],
-            json!({"effects": ["Net"], "functions": 3})
-        );
+        assert_eq!(value(query::map(a))["domain"], json!({"effects": ["Net"], "functions": 3}));
         assert_eq!(
             value(query::reachable(a)),
             json!({"entryPoints": 1, "effects": {"Net": {"count": 1, "via": ["main"]}}})
         );
         let blind = value(query::blindspots(a, &ReasonClass::ALL, true));
-        assert_eq!(
-            (&blind["sources"][0]["affected"], &blind["totalUnknown"]),
-            (&json!(["domain::hook2"]), &json!(2))
-        );
+        assert_eq!((&blind["sources"][0]["affected"], &blind["totalUnknown"]), (&json!(["domain::hook2"]), &json!(2)));
         let native = value(query::blindspot_stats(a, &[ReasonClass::Native]));
-        assert_eq!(
-            (&native["sources"], &native["totalUnknown"]),
-            (&json!(0), &json!(2))
-        );
+        assert_eq!((&native["sources"], &native["totalUnknown"]), (&json!(0), &json!(2)));
         let audit = query::audit(a, false);
-        assert_eq!(
-            (audit.analyzed, audit.pure, audit.effectful, audit.unknown),
-            (7, 1, 4, 2)
-        );
+        assert_eq!((audit.analyzed, audit.pure, audit.effectful, audit.unknown), (7, 1, 4, 2));
     }
 }
 
 #[test]
 fn names_match_by_the_best_tier() {
     let a = solve("pu\nDisk::put does Fs\nlib#Disk::put\nstore::output");
-    let found = |name| {
-        a.find(name)
-            .unwrap()
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-    };
+    let found = |name| a.find(name).unwrap().iter().map(ToString::to_string).collect::<Vec<_>>();
     assert_eq!(found("pu"), ["shop::pu"]);
     assert_eq!(found("put"), ["lib::Disk::put", "shop::Disk::put"]);
     assert_eq!(found("lib::Disk::put"), ["lib::Disk::put"]);
     assert_eq!(found("outp"), ["shop::store::output"]);
-    assert!(matches!(
-        a.find_one("put"),
-        Err(QueryError::Ambiguous { .. })
-    ));
+    assert!(matches!(a.find_one("put"), Err(QueryError::Ambiguous { .. })));
     assert_eq!(
         a.find("ouptut").unwrap_err().to_string(),
         "no function matches `ouptut`; did you mean:\n  shop::store::output"
     );
     assert!(a.find("").is_err());
-    assert!(
-        query::where_is(&a, "fs")
-            .unwrap_err()
-            .to_string()
-            .contains("did you mean `Fs`")
-    );
+    assert!(query::where_is(&a, "fs").unwrap_err().to_string().contains("did you mean `Fs`"));
 }
 
 const THROUGH_DEPENDENCIES: &str = "
@@ -120,10 +79,7 @@ const THROUGH_DEPENDENCIES: &str = "
 fn direct_stops_at_the_next_workspace_function() {
     let a = solve(THROUGH_DEPENDENCIES);
     let run = a.function("run").unwrap();
-    assert_eq!(
-        (run.inferred().to_string(), run.direct().to_string()),
-        ("Exec Fs".into(), "Exec".into())
-    );
+    assert_eq!((run.inferred().to_string(), run.direct().to_string()), ("Exec Fs".into(), "Exec".into()));
     assert_eq!(value(&a.reports()[0].callgraph["run"]), json!(["work"]));
     assert!(a.function("render").unwrap().is_pure());
     assert!(through_reports(&a).function("render").unwrap().is_pure());
@@ -134,46 +90,19 @@ fn explain_and_sites_go_down_to_the_api() {
     let a = solve(THROUGH_DEPENDENCIES);
     let explained = query::explain(&a, "main", Effect::Exec.into(), 1).unwrap();
     let chain = &explained.effects[0].chains[0];
-    let hops: Vec<_> = chain
-        .hops
-        .iter()
-        .map(|hop| (hop.name, hop.loc.unwrap().line))
-        .collect();
-    assert_eq!(
-        hops,
-        [
-            ("main", 10),
-            ("run", 1),
-            ("argmax::imp::Command::spawn", 2),
-            ("argmax::unix::launch", 3)
-        ]
-    );
+    let hops: Vec<_> = chain.hops.iter().map(|hop| (hop.name, hop.loc.unwrap().line)).collect();
+    assert_eq!(hops, [("main", 10), ("run", 1), ("argmax::imp::Command::spawn", 2), ("argmax::unix::launch", 3)]);
     assert_eq!(chain.operation.as_ref().unwrap().destinations, ["git"]);
-    assert!(
-        query::explain(&a, "render", EffectSet::ALL, 1)
-            .unwrap()
-            .effects
-            .is_empty()
-    );
+    assert!(query::explain(&a, "render", EffectSet::ALL, 1).unwrap().effects.is_empty());
 
     let lines = |effect: Effect, scope| {
-        let sites = query::sites(&a, effect.into(), &Scope::new(scope))
-            .unwrap()
-            .sites;
-        sites
-            .iter()
-            .map(|site| site.loc.unwrap().line)
-            .collect::<Vec<_>>()
+        let sites = query::sites(&a, effect.into(), &Scope::new(scope)).unwrap().sites;
+        sites.iter().map(|site| site.loc.unwrap().line).collect::<Vec<_>>()
     };
     assert_eq!(lines(Effect::Exec, ""), [1]);
     assert_eq!(lines(Effect::Fs, ""), [6, 8]);
     assert_eq!(lines(Effect::Fs, "emit"), [8]);
-    assert!(
-        query::sites(&a, NET, &Scope::new("wrok"))
-            .unwrap_err()
-            .to_string()
-            .contains("work")
-    );
+    assert!(query::sites(&a, NET, &Scope::new("wrok")).unwrap_err().to_string().contains("work"));
 }
 
 #[test]
@@ -193,11 +122,7 @@ fn callers_takes_external_names() {
         ("std::fs::call", json!(["emit", "work"])),
         ("work", json!(["run"])),
     ] {
-        assert_eq!(
-            value(query::callers(&a, name).unwrap())["direct"],
-            direct,
-            "{name}"
-        );
+        assert_eq!(value(query::callers(&a, name).unwrap())["direct"], direct, "{name}");
     }
     assert!(query::callers(&a, "argmax::Command::kill").is_err());
 }
@@ -205,10 +130,7 @@ fn callers_takes_external_names() {
 #[test]
 fn a_function_is_no_caller_of_its_own_closure() {
     let a = solve("f -> !std::map\n!std::map -> f@closure\ng -> f");
-    assert_eq!(
-        value(query::callers(&a, "f").unwrap())["transitive"],
-        json!(["g"])
-    );
+    assert_eq!(value(query::callers(&a, "f").unwrap())["transitive"], json!(["g"]));
 }
 
 #[test]
@@ -228,11 +150,7 @@ fn sites_imply_further_effects() {
         ("open", json!(["Db"]), json!(null)),
         ("relative", json!(["Net"]), json!(["Net"])),
     ] {
-        assert_eq!(
-            (&row(name)["inferred"], &row(name)["incomplete"]),
-            (&inferred, &incomplete),
-            "{name}"
-        );
+        assert_eq!((&row(name)["inferred"], &row(name)["incomplete"]), (&inferred, &incomplete), "{name}");
     }
     assert_eq!(row("chat")["netClass"], json!(["known-partner"]));
 }
