@@ -18,6 +18,8 @@ pub struct Built {
     pub artifacts: Vec<Artifact>,
     pub scripts: Vec<BuildScript>,
     errors: Vec<String>,
+    /// Whether an error points into source, as one that our flags cause would not.
+    in_source: bool,
 }
 
 /// The `.rmeta` file of a crate that was checked, as opposed to one built to run at build time.
@@ -84,7 +86,7 @@ pub fn check(
         return Ok(built);
     }
     let again = format!("cargo check {}", selection(options).join(" "));
-    let advice = if built.errors.is_empty() {
+    let advice = if !built.in_source {
         format!("If `{again}` works, this is a fault in candor: please report it.")
     } else {
         format!("candor can only judge code that compiles. `{again}` shows the same errors.")
@@ -101,6 +103,7 @@ fn read_messages(stdout: impl Read) -> Built {
             Message::CompilerMessage(message)
                 if matches!(message.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
             {
+                built.in_source |= !message.message.spans.is_empty();
                 built.errors.extend(message.message.rendered.filter(|text| !built.errors.contains(text)));
             }
             _ => {}

@@ -63,6 +63,7 @@ impl Invocation {
                     | "--emit"
                     | "--extern"
                     | "--cfg"
+                    | "--cap-lints"
                     | "--target"
                     | "--error-format"
                     | "--remap-path-prefix"
@@ -128,9 +129,15 @@ impl Invocation {
     /// The arguments to run the compiler with. `stable` says that it accepts no unstable feature.
     pub fn rewritten(&self, purpose: Purpose<'_>, stable: bool) -> Vec<String> {
         let for_mir = matches!(purpose, Purpose::Mir(_));
+        // Typed virtual calls need `-Clto=fat`, and only for an rlib does rustc then skip the LTO itself,
+        // which is slow and can fail. Nothing is linked, so any crate can be one unless the compiler
+        // has to add to it.
+        let as_library = !self.has("--test") && self.values("--crate-type").all(|kind| kind != "proc-macro");
         let kept = self.options().filter(|&(name, value, _)| match name {
             "-C" => !REPLACED.contains(&&*key_and_value(value).0),
             "--out-dir" => !for_mir,
+            "--crate-type" => !as_library,
+            "--cap-lints" => !self.is_workspace(),
             // Real paths are how we find source; reports never hold them.
             "--emit" | "-O" | "-g" | "--remap-path-prefix" | "--remap-path-scope" => false,
             _ => true,
@@ -142,6 +149,7 @@ impl Invocation {
         let assertions = self.codegen("debug-assertions").unwrap_or(if optimised { "no" } else { "yes" });
         add(&["-Copt-level=0", &format!("-Cdebug-assertions={assertions}")]);
         add(&EVERY_CRATE);
+        add(if as_library { &["--crate-type=rlib"] } else { &[] });
         if stable {
             add(&["-Zallow-features="]);
         }
@@ -154,7 +162,12 @@ impl Invocation {
                 add(&FOR_IR);
                 add(&["--emit=dep-info,metadata,llvm-ir"]);
                 if self.is_workspace() {
-                    add(&["--emit=mir", "-Ccodegen-units=256"]);
+                    // Lints take time, and some would take a binary's `main` for unused.
+                    add(&[
+                        "--emit=mir",
+                        "--cap-lints=allow",
+                        if as_library { "-Ccodegen-units=256" } else { "-Ccodegen-units=1" },
+                    ]);
                     add(&FOR_MIR);
                     add(if dead_code { &["-Clink-dead-code"] } else { &[] });
                 }
