@@ -211,10 +211,8 @@ impl Sinks {
             locators.extend(values.flat_map(words).map(|word| store::config_base(&config).join(word)));
             locators.push(config);
         }
-        if self.is_scan {
-            // A scan's directory stands for the reports that it writes, not for any that it reads.
-            locators.extend(self.named.iter().filter(|path| !path.is_dir()).cloned());
-        } else {
+        // No argument of a scan names reports to read.
+        if !self.is_scan {
             let homes = starts.iter().filter_map(|start| store::find_above(start, ".candor"));
             locators.extend(
                 homes.flat_map(|home| ["report", "baseline"].map(|name| home.join(name))).chain(self.named.clone()),
@@ -225,7 +223,9 @@ impl Sinks {
             .filter_map(|locator| store::locate(locator).ok())
             .flat_map(|(_, reports)| reports)
             .collect();
-        found.extend(found.clone().iter().map(|report| store::sidecar(report)).chain(locators));
+        found.extend(
+            found.clone().iter().map(|report| store::sidecar(report)).chain(locators).chain(self.named.clone()),
+        );
         found.iter().filter(|path| path.is_file()).map(|path| files::resolve(path)).collect()
     }
 }

@@ -97,7 +97,8 @@ fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(),
         files::write_report(&locator, &report.into_json())?;
         vec![locator.clone()]
     } else {
-        files::write_reports(&store::locate(&locator)?.0, reports, project.is_whole(&loaded))?
+        // Other projects may share a prefix that was named.
+        files::write_reports(&store::locate(&locator)?.0, reports, prefix.is_none() && project.is_whole(&loaded))?
     };
     let analyzed = loaded.analysis.analyzed_count();
     if json {

@@ -105,6 +105,15 @@ fn an_input_is_never_overwritten() {
     }
 }
 
+#[test]
+fn a_prefix_may_share_a_name_with_the_policy() {
+    let shop = Scratch::shop();
+    shop.write("ci", "deny Db");
+    for _ in 0..2 {
+        shop.run("scan --graph g.json --policy ci --out ci").exits(0);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn outputs_are_written_through_links() {

@@ -102,7 +102,7 @@ impl<'a> Verdict<'a> {
             zero_match: Vec::new(),
             unverified,
             unused_waivers: Vec::new(),
-            coverage: (!packages.is_empty()).then(|| UncoveredPackages { uncovered: packages.len(), packages }),
+            coverage: (!packages.is_empty()).then_some(UncoveredPackages { uncovered: packages.len(), packages }),
             policy_vocabulary: None,
             net_partners: partners.into_iter().collect(),
             findings: findings.map(finding::Findings::finish).unwrap_or_default(),

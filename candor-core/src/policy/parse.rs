@@ -81,7 +81,12 @@ impl Draft {
                 continue;
             };
             parser.form = form;
-            if let Some(kind) = parse(&mut parser, rest) {
+            let before = parser.draft.problems.len();
+            let kind = parse(&mut parser, rest);
+            if parser.draft.problems.len() == before {
+                parser.check_visible(rest);
+            }
+            if let Some(kind) = kind {
                 draft.policy.rules.push(Rule { line: line.clone(), kind });
             }
         }
@@ -307,6 +312,18 @@ impl Parser<'_> {
             }
         }
         scope
+    }
+
+    /// A scope or a value with an invisible character in it looks right and matches nothing.
+    fn check_visible(&mut self, words: &[Word<'_>]) {
+        let is_invisible = |c: char| {
+            c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+        };
+        let mut checked = words.iter().take_while(|word| word.text != "because");
+        if let Some((word, c)) = checked.find_map(|word| Some((word, word.text.chars().find(|&c| is_invisible(c))?))) {
+            let message = format!("this word holds the invisible character U+{:04X}", c as u32);
+            self.overlooked(word.span(), message, Some("type it again".into()));
+        }
     }
 
     fn no_effect<T>(&mut self, word: Option<Word<'_>>, accepted: &[&'static str]) -> Option<T> {

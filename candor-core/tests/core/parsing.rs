@@ -36,6 +36,7 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("deny Net Exec[git]", "Exec[git]", "brackets"),
         ("deny Fs[wirte]", "wirte", "`write`"),
         ("deny Net\u{a0}Db", "Net\u{a0}Db", "an effect"),
+        ("never Fs /a\u{a0}/b", "/a\u{a0}/b", "U+00A0"),
         ("allow Clock x", "Clock", "Db, Exec"),
         ("allow Net x.com in billing", "in", "straight after"),
         ("allow Net in billing", "allow Net in billing", "VALUE"),
