@@ -12,6 +12,9 @@ use crate::term::{Item, Kind, Term};
 /// What `lazy_static!` calls the function that holds a static's initialiser.
 const LAZY_STATIC_INITIALISER: &str = "__static_ref_initialize";
 
+/// What `derive(Eq)` has called its empty method.
+const EQ_MARKERS: [&str; 2] = ["assert_fields_are_eq", "assert_receiver_is_total_eq"];
+
 pub struct Function<'t> {
     pub package: usize,
     pub name: String,
@@ -29,7 +32,7 @@ impl<'t> Functions<'t> {
     pub fn new(program: &Program<'t>) -> Self {
         let mut functions = Self { all: Vec::new(), by_name: FxHashMap::default(), by_routine: FxHashMap::default() };
         for routine in
-            program.workspace_routines().filter(|routine| routine.is_function() && !program.is_test_harness(routine))
+            program.workspace_routines().filter(|routine| routine.is_function() && !program.is_scaffolding(routine))
         {
             let outermost = outermost(routine);
             let known = functions.by_routine.get(outermost).copied();
@@ -62,9 +65,7 @@ impl<'t> Functions<'t> {
             return self.of_routine(routine);
         }
         // Shims and constructors have no body to list. Anything else must not go unreported.
-        let path = program
-            .path(def.sym())
-            .filter(|path| path.base().kind != Kind::Shim && !path.last().starts_with(char::is_uppercase))?;
+        let path = program.path(def.sym()).filter(|path| matches!(path.base().kind, Kind::Value | Kind::Closure))?;
         let name = program.label(path);
         let name = name.split_once("::").map_or(name.as_str(), |(_, rest)| rest).trim_end_matches("::{closure}");
         Some(self.add(program, unit, name.to_owned(), def.spot(def.definition.at)))
@@ -170,9 +171,12 @@ impl<'t> Program<'t> {
         !routine.is_function() && routine.text(routine.body.signature[0]).ends_with("TestDescAndFn")
     }
 
-    fn is_test_harness(&self, routine: Routine<'t>) -> bool {
-        self.units[routine.unit].is_test()
-            && routine.body.calls.iter().any(|(callee, _)| routine.text(*callee).contains("test_main_static"))
+    /// Whether the compiler added it for its own purposes: the test harness's `main`, or a check of bounds.
+    fn is_scaffolding(&self, routine: Routine<'t>) -> bool {
+        let runs_tests =
+            || routine.body.calls.iter().any(|(callee, _)| routine.text(*callee).contains("test_main_static"));
+        (EQ_MARKERS.contains(&routine.name()) && routine.body.calls.is_empty())
+            || (self.units[routine.unit].is_test() && runs_tests())
     }
 
     pub fn is_entry_point(&self, routine: Routine<'t>) -> bool {
