@@ -24,7 +24,8 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     let artifacts: Vec<_> =
         built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
     let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
-        let facts: Facts = facts::load(&Facts::path(metadata))?;
+        let facts: Facts = facts::load(&Facts::path(metadata))
+            .filter(|facts: &Facts| facts.mir.as_ref().is_none_or(|mir| mir.format == crate::mir::FORMAT))?;
         let moved = is_local(&artifact.package_id)
             && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
                 != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
@@ -63,11 +64,16 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
                 packages.len() - 1
             })
         });
-        let externs = facts
-            .invocation
-            .values("--extern")
-            .filter_map(|value| Some(facts.invocation.directory.join(value.split_once('=')?.1)));
-        let dependencies = externs.filter_map(|file| numbers.get(file.as_path()).copied()).collect();
+        let externs = facts.invocation.values("--extern").filter_map(|value| value.split_once('='));
+        let dependencies = externs
+            .filter_map(|(name, file)| {
+                // Options such as `priv:` come before the name.
+                Some((
+                    name.rsplit(':').next()?.to_owned(),
+                    *numbers.get(facts.invocation.directory.join(file).as_path())?,
+                ))
+            })
+            .collect();
         units.push(Unit { facts, package, dependencies });
     }
     Ok(Ok(Loaded { units, packages }))

@@ -14,7 +14,7 @@ use super::values::{Atom, Value};
 use super::walk::{Code, Condition, Context, Linker};
 use crate::ir::Target;
 use crate::mir::{Operand, Rvalue};
-use crate::term::{Item, Kind, Term, alike, holds, same_item};
+use crate::term::{Bindings, Item, Kind, Term, alike, holds, same_item};
 
 /// With more candidates than this, their union says little, so the call is also Unknown.
 const MAX_CANDIDATES: usize = 12;
@@ -179,9 +179,14 @@ impl<'p, 't> Linker<'p, 't> {
             // A method takes the call's arguments as they are; a closure or pointer does not.
             let used = if own_trait.is_some() { used } else { used.within() };
             match *candidate {
-                Candidate::Symbol(sym) => self.call_symbol(frame, sym, used),
+                Candidate::Symbol(sym) => {
+                    self.once(sym.id, |linker| linker.call_symbol(frame, sym, used)).unwrap_or_default()
+                }
                 Candidate::Body(routine) => self.call_instances(frame, routine, used),
-                Candidate::Path(path, from) => self.call_path(frame, &Call::untyped(path, from.unit), used),
+                Candidate::Path(path, from) => {
+                    let path = Bindings(program.left_open(from).bindings.to_vec()).apply(&program.terms, path);
+                    self.once(path.id, |linker| linker.call_path(frame, &Call::untyped(path, from.unit), used));
+                }
             }
         }
         if owner != Home::Workspace || indirect.drops() {
@@ -404,7 +409,7 @@ impl<'p, 't> Linker<'p, 't> {
     /// Links to each compiled instance of a body, or to the body itself if it has none.
     pub fn call_instances(&mut self, frame: &Frame<'p, 't>, routine: Routine<'t>, used: Use<'t>) {
         match self.program.instances(routine) {
-            [] => self.link(frame, Code::Generic(routine), Context::default(), used),
+            [] => self.link(frame, Code::Generic(routine), self.program.left_open(routine), used),
             instances => instances.iter().for_each(|def| self.call_def(frame, *def, used)),
         }
     }

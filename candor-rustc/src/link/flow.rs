@@ -336,7 +336,7 @@ impl<'t> Program<'t> {
             let holder = if from.name().starts_with("promoted[") { from.parent.unwrap_or(from) } else { from };
             return self.children(holder).iter().copied().filter(|child| child.name() == last).collect();
         }
-        let Some(item) = Item::of(self.item(from, path)) else { return Vec::new() };
+        let Some(item) = Item::innermost(self.item(from, path)) else { return Vec::new() };
         let own = item.owner.map(|owner| owner.own.peeled());
         let units = [own, item.of_trait(), Some(item.parent)]
             .into_iter()

@@ -164,7 +164,14 @@ impl<'t> Program<'t> {
             .chain(self.children(routine).iter().copied())
             .flat_map(|routine| self.instances(routine))
             .map(|def| def.spot(def.definition.at));
-        [written].into_iter().chain(compiled).find(is_own).unwrap_or(written)
+        let block = routine.body.header.block.map(|block| routine.spot(block));
+        let root = facts.sources.first().and_then(|(file, _)| file.to_str()).map(|file| Spot {
+            file,
+            line: 1,
+            column: 1,
+            ..written
+        });
+        [written].into_iter().chain(compiled).chain(block).find(is_own).or(root).unwrap_or(written)
     }
 
     fn is_test(&self, routine: Routine<'t>) -> bool {

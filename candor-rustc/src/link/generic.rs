@@ -24,6 +24,22 @@ impl<'t> super::routines::Source<'t> {
 }
 
 impl<'t> Program<'t> {
+    /// The context for a body read with none of its type parameters known.
+    pub fn left_open(&self, routine: Routine<'t>) -> Context<'t> {
+        let named = routine.named();
+        let declared =
+            named.body.header.generics.iter().chain(&named.body.header.outer_generics).map(|name| named.text(*name));
+        // Where a macro hides the header, the types in the body still show the parameters.
+        let bodies = routine.ancestors().take_while(|outer| *outer != named).chain([named]);
+        let types = bodies.flat_map(|body| {
+            let locals = body.body.code().locals.iter().map(move |(ty, _)| self.ty(body, *ty));
+            locals.chain(body.body.calls.iter().map(move |(callee, _)| self.item(body, *callee)))
+        });
+        let used = types.flat_map(|ty| ty.find(holds::PARAM, |part| part.kind == Kind::Param));
+        let parameters = declared.chain(["Self"]).map(|name| self.terms.leaf(Kind::Param, name)).chain(used);
+        Context { bindings: self.terms.list(&Bindings::left_open(&self.terms, parameters).0), ..Context::default() }
+    }
+
     /// The bodies that calling a closure type, or polling an async one, runs.
     pub fn bodies_of(&self, ty: Term<'t>, near: Routine<'t>) -> Vec<Routine<'t>> {
         match ty.kind {
@@ -129,13 +145,9 @@ impl<'p, 't> Linker<'p, 't> {
             return self.call_instances(frame, closure, used);
         }
         let captures = frame.flow.as_ref().and_then(|flow| self.worth_passing(closure, flow.captures(closure)));
+        let bindings = if frame.path.is_some() { program.left_open(closure).bindings } else { frame.context.bindings };
         let arguments = captures.map_or(&[][..], |captures| program.terms.list(&[captures]));
-        self.link(
-            frame,
-            Code::Generic(closure),
-            Context { arguments, bindings: frame.context.bindings, ..Context::default() },
-            used,
-        );
+        self.link(frame, Code::Generic(closure), Context { arguments, bindings, ..Context::default() }, used);
     }
 
     fn hand_over_vtable(&mut self, frame: &Frame<'p, 't>, concrete: Term<'t>, ty: Term<'t>, used: Use<'t>) {
@@ -170,7 +182,7 @@ impl<'p, 't> Linker<'p, 't> {
     /// Links to whatever a printed path names.
     pub fn call_path(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, used: Use<'t>) {
         let program = self.program;
-        let Some(item) = Item::of(call.callee) else { return self.unreadable(frame, used) };
+        let Some(item) = Item::innermost(call.callee) else { return self.unreadable(frame, used) };
         if let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) {
             let receiver = own.peeled();
             let runs = traits::is_call(of_trait) || (traits::is_standard(of_trait) && item.name == "poll");
@@ -224,14 +236,8 @@ impl<'p, 't> Linker<'p, 't> {
     }
 
     /// Calls a trait's method if the type implements it.
-    pub fn call_if_implemented(
-        &mut self,
-        frame: &Frame<'p, 't>,
-        method: Term<'t>,
-        reach: Reach,
-        used: Use<'t>,
-    ) -> bool {
-        self.call_known(frame, &Call::untyped(method, frame.unit), reach, used)
+    pub fn call_if_implemented(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, reach: Reach, used: Use<'t>) {
+        self.once(method.id, |linker| linker.call_known(frame, &Call::untyped(method, frame.unit), reach, used));
     }
 
     /// Reads a dependency's function from MIR, although it may have IR.
@@ -259,7 +265,7 @@ impl<'p, 't> Linker<'p, 't> {
         used: Use<'t>,
     ) -> bool {
         let program = self.program;
-        let (any, item) = (!bodies.is_empty(), Item::of(call.callee));
+        let (any, item) = (!bodies.is_empty(), Item::innermost(call.callee));
         for Resolved { routine, bindings } in bodies {
             let foreign = program.home_of_unit(routine.unit) != Home::Workspace;
             // The path was a re-export, and rows go by where the function is defined.
@@ -274,7 +280,7 @@ impl<'p, 't> Linker<'p, 't> {
             let instances: Vec<_> = instances.copied().collect();
             instances.iter().for_each(|def| self.call_def(frame, *def, used));
             if instances.is_empty() {
-                let bindings = program.terms.list(&bindings.normalised().0);
+                let bindings = program.terms.list(&bindings.normalised(&program.terms).0);
                 let arguments = self.bound_arguments(frame, routine, used);
                 self.link(frame, Code::Generic(routine), Context { arguments, bindings, ..Context::default() }, used);
             }
@@ -304,12 +310,14 @@ impl<'p, 't> Linker<'p, 't> {
     /// A call whose target depends on a type that the function's caller chooses.
     pub fn call_parameter(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, used: Use<'t>) {
         let Some((item, own, of_trait)) =
-            Item::of(method).and_then(|item| Some((item, item.owner?.own, item.of_trait()?)))
+            Item::innermost(method).and_then(|item| Some((item, item.owner?.own, item.of_trait()?)))
         else {
             return;
         };
         if !traits::is_inert(of_trait) {
-            let reason = if traits::is_call(of_trait) {
+            let reason = if !own.peeled().is_callers() {
+                format!("ambiguous:{}.{} on a type that was not worked out", of_trait.last(), item.name)
+            } else if traits::is_call(of_trait) {
                 format!("callback:{}", short_type(own.peeled()))
             } else {
                 format!("dispatch:{}.{}", of_trait.last(), item.name)
@@ -326,7 +334,9 @@ impl<'p, 't> Linker<'p, 't> {
         }
         let Some(near) = frame.routine() else { return };
         let bindings = program.terms.list(
-            &Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() }).normalised().0,
+            &Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() })
+                .normalised(&program.terms)
+                .0,
         );
         // A body made here has been charged already, with what it captures. So has one that a function
         // called here returns, which is the usual way to come by a future.
@@ -345,6 +355,6 @@ pub fn is_open(ty: Term<'_>) -> bool {
 
 /// A constructor gives back its own type; a C function with a capitalised name does not.
 fn is_native(call: &Call<'_>) -> bool {
-    let is_variant = Item::of(call.callee).is_some_and(|item| item.owner.is_some());
+    let is_variant = Item::innermost(call.callee).is_some_and(|item| item.owner.is_some());
     call.signature.first().is_some_and(|result| !is_variant && result.last() != call.callee.last())
 }

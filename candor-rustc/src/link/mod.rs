@@ -43,7 +43,8 @@ pub struct Unit {
     pub facts: Facts,
     /// For a workspace crate, its package's place in [`Input::packages`].
     pub package: Option<usize>,
-    pub dependencies: Vec<usize>,
+    /// Each by the name that this crate has for it.
+    pub dependencies: Vec<(String, usize)>,
 }
 
 pub struct Input<'a> {
@@ -95,13 +96,16 @@ impl Unit {
         self.facts.invocation.values("--crate-type").any(|kind| matches!(kind, "lib" | "rlib" | "dylib"))
     }
 
-    /// Whether its source declares a function of this name.
-    fn mentions(&self, name: &str) -> bool {
-        let declaration = format!("fn {name}");
+    /// Whether its source has one of these keywords followed by this name.
+    fn declares(&self, keywords: &[&str], name: &str) -> bool {
         let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
-        sources
-            .iter()
-            .filter_map(|file| std::fs::read(file).ok())
-            .any(|text| memchr::memmem::find(&text, declaration.as_bytes()).is_some())
+        sources.iter().filter_map(|file| std::fs::read_to_string(file).ok()).any(|text| {
+            text.match_indices(name).any(|(at, _)| {
+                let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
+                ends && text[..at]
+                    .strip_suffix(' ')
+                    .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)))
+            })
+        })
     }
 }

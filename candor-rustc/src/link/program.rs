@@ -253,7 +253,7 @@ fn closure(units: &[Unit], unit: usize) -> FxHashSet<usize> {
     let (mut seen, mut stack) = (FxHashSet::default(), vec![unit]);
     while let Some(unit) = stack.pop() {
         if seen.insert(unit) {
-            stack.extend(&units[unit].dependencies);
+            stack.extend(units[unit].dependencies.iter().map(|(_, other)| *other));
         }
     }
     seen

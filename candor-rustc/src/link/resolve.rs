@@ -9,7 +9,7 @@ use super::routines::Routine;
 use super::traits;
 use crate::ir::name_hash;
 use crate::mir::Written;
-use crate::term::{Bindings, Item, Kind, Term, alike, holds, is_std, same_item};
+use crate::term::{Bindings, Item, Kind, Term, alike, holds, is_std, same_item, standard_type};
 
 /// A call, with the types of its result and arguments where they are known.
 #[derive(Clone)]
@@ -81,6 +81,11 @@ impl<'t> Program<'t> {
             }
             None => paths.push(item.parent),
         }
+        // An item inside a method is spelt through that method's trait, which may be another crate's.
+        let in_method = |path: &Term<'t>| !path.is_projection() && Item::of(path).is_some_and(|outer| outer.inner);
+        if paths.iter().any(in_method) || item.parent.kind == Kind::Type && item.parent.kids[0].kind == Kind::As {
+            return vec![from];
+        }
         let mut units = Vec::new();
         for unit in paths.into_iter().filter(|path| !path.is_projection()).flat_map(|path| self.units_named(path, from))
         {
@@ -91,7 +96,7 @@ impl<'t> Program<'t> {
 
     /// The bodies that a call can run. None means a foreign function, a constructor or std's code.
     pub fn resolve(&self, call: &Call<'t>, reach: Reach) -> Vec<Resolved<'t>> {
-        let Some(item) = Item::of(call.callee) else { return Vec::new() };
+        let Some(item) = Item::innermost(call.callee) else { return Vec::new() };
         let readable = |unit: &usize| reach == Reach::Everywhere || self.home_of_unit(*unit) == Home::Workspace;
         let named: Vec<_> = self.units_for(&item, call.from).into_iter().filter(readable).collect();
         let search = |units: &[usize]| {
@@ -123,7 +128,7 @@ impl<'t> Program<'t> {
             .iter()
             .filter(|unit| self.roots[**unit] != self.roots[call.from])
             .flat_map(|unit| &self.units[*unit].dependencies)
-            .copied()
+            .map(|(_, other)| *other)
             .filter(readable)
             .collect();
         further.sort_by_key(|unit| {
@@ -143,13 +148,13 @@ impl<'t> Program<'t> {
             self.units[*unit]
                 .dependencies
                 .iter()
-                .any(|other| same_family(self.roots[*unit].name, self.roots[*other].name))
+                .any(|(_, other)| same_family(self.roots[*unit].name, self.roots[*other].name))
         })
     }
 
     /// Whether a dependency's source has the function's name, which is far cheaper than its MIR.
     fn may_define(&self, unit: usize, item: &Item<'t>) -> bool {
-        self.units[unit].package.is_some() || self.units[unit].mentions(item.name)
+        self.units[unit].package.is_some() || self.units[unit].declares(&["fn"], item.name)
     }
 
     /// Methods in impl blocks that fit, each with whether it is certainly the impl meant.
@@ -231,12 +236,17 @@ impl<'t> Program<'t> {
         let modules = item.parent.segments();
         let exact =
             |routine: &Routine<'t>| routine.modules().eq(modules.iter().copied().filter(|module| *module != "_"));
-        let local = item.parent.home() == Some(self.roots[call.from]);
+        let in_method = item.parent.any(|part| part.kind == Kind::As);
+        let local = in_method || item.parent.home() == Some(self.roots[call.from]);
         // A crate prints its own items by their true paths, except those nested in a method.
         if named.iter().any(exact) {
             named.retain(exact);
         } else if local {
-            named.retain(|routine| routine.parent.is_some());
+            named.retain(|routine| {
+                routine
+                    .parent
+                    .is_some_and(|parent| parent.name().starts_with('{') || parent.name() == item.parent.last())
+            });
         }
         named
             .into_iter()
@@ -258,13 +268,34 @@ impl<'t> Program<'t> {
         let generics =
             routine.body.header.generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
         generics.zip(item.arguments).for_each(|(generic, actual)| bindings.bind(generic, actual));
+        // MIR leaves out a type argument that is the default.
+        for ty in self.signature(routine).flat_map(|ty| ty.find(holds::PARAM, |part| part.kind == Kind::Generic)) {
+            for (_, place, default) in
+                routine.krate.defaults.iter().filter(|(name, ..)| routine.text(*name) == ty.last())
+            {
+                let name = routine.text(*default);
+                let own = routine
+                    .krate
+                    .types
+                    .contains(default)
+                    .then(|| self.terms.path(&format!("{}::{name}", self.roots[routine.unit].name)));
+                if let Some((parameter, value)) = ty
+                    .arguments()
+                    .get(*place)
+                    .zip(own.or_else(|| standard_type(&self.terms, name)))
+                    .filter(|(parameter, _)| parameter.kind == Kind::Param)
+                {
+                    bindings.bind(parameter, value);
+                }
+            }
+        }
         Some(bindings)
     }
 
     /// A dependency's compiled function that a call plainly names. This saves reading its MIR.
     pub fn compiled(&self, call: &Call<'t>) -> Vec<Def<'t>> {
         let Some(item) =
-            Item::of(call.callee).filter(|item| item.arguments.is_empty() && !call.callee.holds(holds::PARAM))
+            Item::innermost(call.callee).filter(|item| item.arguments.is_empty() && !call.callee.holds(holds::PARAM))
         else {
             return Vec::new();
         };
@@ -282,7 +313,7 @@ impl<'t> Program<'t> {
     /// Whether a definition is of this item, with the same types.
     pub fn is_instance(&self, def: Def<'t>, wanted: &Item<'t>) -> bool {
         let Some(path) = self.path(def.sym()) else { return true };
-        let Some(found) = Item::of(path) else { return false };
+        let Some(found) = Item::innermost(path) else { return false };
         let owners_agree = match (found.owner, wanted.owner) {
             (Some(found), Some(wanted)) => {
                 alike(found.own, wanted.own)
@@ -298,6 +329,6 @@ impl<'t> Program<'t> {
 }
 
 /// Whether two crates are named as parts of one project, as `serde` and `serde_core` are.
-fn same_family(left: &str, right: &str) -> bool {
+pub fn same_family(left: &str, right: &str) -> bool {
     left.split('_').next() == right.split('_').next()
 }

@@ -76,7 +76,7 @@ fn authority(prefix: &str) -> Option<&str> {
 impl<'t> Flow<'_, 't> {
     pub(super) fn call(&self, statement: &'t Statement, callee: Term<'t>, operands: &'t [Operand]) -> Value<'t> {
         let (program, terms) = (self.program, &self.program.terms);
-        let Some(item) = Item::of(callee) else { return OPAQUE };
+        let Some(item) = Item::innermost(callee) else { return OPAQUE };
         let result = program.place_type(self.routine, &statement.into);
         let own = item.owner.map(|owner| owner.own.peeled());
         let all = || operands.iter().map(|operand| self.settled(operand)).collect::<Vec<_>>();
@@ -257,7 +257,7 @@ impl<'t> Flow<'_, 't> {
         let (mut accesses, mut local) = (Vec::new(), false);
         for statement in self.statements() {
             let Rvalue::Call(Operand::Item(callee), operands) = &statement.value else { continue };
-            let Some(item) = Item::of(program.item(routine, *callee)) else { continue };
+            let Some(item) = Item::innermost(program.item(routine, *callee)) else { continue };
             let own_method = item.owner.is_some_and(|owner| is_options(owner.own)) || item.name == "options";
             let touches = is_options(program.place_type(routine, &statement.into))
                 || operands.iter().any(|operand| is_options(program.operand_type(routine, operand)));

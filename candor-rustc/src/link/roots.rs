@@ -97,7 +97,7 @@ impl<'t> Linker<'_, 't> {
                 path.kind == Kind::Generic || path.kids.first().is_some_and(|parent| parent.kind == Kind::As)
             });
         if instances.is_empty() || (exported && is_generic) {
-            self.node(Code::Generic(routine), context);
+            self.node(Code::Generic(routine), Context { arguments: context.arguments, ..program.left_open(routine) });
         }
         for def in instances.iter().filter(|_| !(exported && is_generic)) {
             self.node(Code::Compiled(*def), context);

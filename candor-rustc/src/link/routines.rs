@@ -5,9 +5,10 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{Def, Program};
+use super::resolve::same_family;
 use crate::mir::{self, Body, BodyKind, Operand, Place, Written};
 use crate::strings::Str;
-use crate::term::{Item, Kind, Scope, Term, alike};
+use crate::term::{Item, Kind, Scope, Term, alike, is_std};
 
 /// Stands for any impl block in the key that joins a symbol to a body.
 const IMPL: &str = "<impl>";
@@ -123,18 +124,38 @@ impl<'t> Program<'t> {
         self.workspace().flat_map(|unit| self.routines(unit)).copied()
     }
 
-    fn new_index(&self, unit: usize, krate: &'t mir::Crate) -> Index<'t> {
+    fn scope(&self, unit: usize, krate: &'t mir::Crate) -> Scope<'t> {
         let texts = |names: &[Str]| names.iter().map(|name| &krate.strings[*name]).collect::<FxHashSet<_>>();
-        let crates = self.closures[unit].iter().filter(|other| **other != unit).map(|other| self.roots[*other].name);
-        let scope = Scope {
+        let others = self.closures[unit].iter().filter(|other| **other != unit).map(|other| self.roots[*other].name);
+        let mut crates: FxHashMap<_, _> = others.map(|name| (name, name)).collect();
+        let units = self.units;
+        // Cargo can give a dependency another name, and so can `extern crate`.
+        crates.extend(units[unit].dependencies.iter().map(|(name, other)| (name.as_str(), self.roots[*other].name)));
+        let externs = krate.externs.iter().map(|(name, of)| (&krate.strings[*name], &krate.strings[*of]));
+        for (name, of) in externs.clone() {
+            crates.extend(crates.get(of).copied().or(is_std(of).then_some(of)).map(|of| (name, of)));
+        }
+        let known = RefCell::new(FxHashMap::default());
+        let declares = move |krate: &str, name: &str| {
+            let mut family = units.iter().filter(|unit| same_family(unit.facts.invocation.crate_name(), krate));
+            let search = || family.any(|unit| unit.declares(&["struct", "enum", "trait", "union"], name));
+            *known.borrow_mut().entry((krate.to_owned(), name.to_owned())).or_insert_with(search)
+        };
+        Scope {
             local: Some(self.roots[unit]),
+            nested: FxHashSet::default(),
             declared: texts(&krate.declared),
             types: texts(&krate.types),
-            crates: crates.collect(),
-        };
+            crates,
+            externs: externs.map(|(name, _)| name).collect(),
+            declares: Some(Box::new(declares)),
+        }
+    }
+
+    fn new_index(&self, unit: usize, krate: &'t mir::Crate) -> Index<'t> {
         let mut index = Index {
             routines: Vec::new(),
-            scope,
+            scope: self.scope(unit, krate),
             by_name: FxHashMap::default(),
             by_key: FxHashMap::default(),
             by_span: FxHashMap::default(),
@@ -179,7 +200,7 @@ impl<'t> Program<'t> {
             });
             latest.insert(path, routine);
             index.routines.push(routine);
-            index.scope.declared.extend(&segments);
+            index.scope.nested.extend([""].iter().chain(&segments).copied().zip(segments.iter().copied()));
             index.by_key.entry(routine.segments).or_default().push(routine);
             index.children.entry(parent.map_or(usize::MAX, |parent| parent.number)).or_default().push(routine);
             match body.signature.get(1).filter(|_| routine.is_closure()) {

@@ -2,13 +2,13 @@
 
 use candor_core::{Access, EdgeKind, Effect, Site};
 
-use super::frame::{Frame, Use};
+use super::frame::{Frame, Use, last_name};
 use super::program::Home;
 use super::results::Destinations;
 use super::rows::Modelled;
 use super::values::Atom;
 use super::walk::{Code, Condition, Context, Doubt, Link, Linker};
-use crate::mir::Rvalue;
+use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
 use crate::term::Term;
 
@@ -56,10 +56,21 @@ impl<'p, 't> Linker<'p, 't> {
     }
 
     pub fn call_native(&mut self, frame: &Frame<'p, 't>, symbol: &'t str, used: Use<'t>) {
+        if let Some(named) = self.system_call(frame, used).filter(|_| symbol == "syscall") {
+            // The rows count arguments as the C function of that name has them.
+            return self.call_native(frame, named, used.within());
+        }
         match self.note_used(self.program.modelled_symbol(symbol)) {
             Some(modelled) => drop(self.apply_rows(frame, modelled, used)),
             None => self.unknown(frame, format!("native:{symbol}"), symbol, used),
         }
+    }
+
+    /// The system call that a constant such as `SYS_statx` names as the first argument.
+    fn system_call(&self, frame: &Frame<'p, 't>, used: Use<'t>) -> Option<&'t str> {
+        let [Statement { value: Rvalue::Call(_, operands), .. }] = frame.statements(used)[..] else { return None };
+        let Operand::Named(constant) = operands.first()? else { return None };
+        last_name(frame.routine()?.text(*constant)).strip_prefix("SYS_").filter(|name| *name != "syscall")
     }
 
     /// A user's row can say that a workspace function does something that its body does not show.

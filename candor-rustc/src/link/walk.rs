@@ -100,6 +100,8 @@ pub struct Linker<'p, 't> {
     models: FxHashMap<u64, Option<Modelled<'t>>>,
     pub used_rows: Vec<bool>,
     pub unmuted: bool,
+    /// The steps that are under way within one node.
+    active: Vec<u64>,
 }
 
 impl<'p, 't> Linker<'p, 't> {
@@ -116,6 +118,7 @@ impl<'p, 't> Linker<'p, 't> {
             models: FxHashMap::default(),
             used_rows: vec![false; program.models.rows.len()],
             unmuted,
+            active: Vec::new(),
         }
     }
 
@@ -137,6 +140,17 @@ impl<'p, 't> Linker<'p, 't> {
         self.known.insert((code, context), self.nodes.len());
         self.nodes.push(Node { code, context, function, links: Vec::new(), sites: Vec::new() });
         self.nodes.len() - 1
+    }
+
+    /// Takes a step unless it is already under way. A wrapper's method can lead back to itself.
+    pub fn once<T>(&mut self, key: u64, step: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.active.contains(&key) {
+            return None;
+        }
+        self.active.push(key);
+        let result = step(self);
+        self.active.pop();
+        Some(result)
     }
 
     pub fn has_node(&self, code: Code<'t>) -> bool {

@@ -18,17 +18,26 @@ pub use text::segments;
 
 use crate::strings::{Str, Strings};
 
+/// Names this reader's source.
+pub const FORMAT: &str = env!("CANDOR_MIR_FORMAT");
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Crate {
+    /// The [`FORMAT`] that it was stored in.
+    pub format: String,
     pub strings: Strings,
     pub bodies: Vec<Body>,
     /// Each struct or variant that is built anywhere, with the type of one of its fields.
     pub fields: Vec<(Str, Str)>,
     /// Types of `dyn` values and function pointers in fields that another crate can set.
     pub public_fields: Vec<Str>,
-    /// The names of modules and traits, and of types, that the source declares.
+    /// The names of types and traits, and of types alone, that the source declares.
     pub declared: Vec<Str>,
     pub types: Vec<Str>,
+    /// Each `extern crate` item's name, with that of its crate.
+    pub externs: Vec<(Str, Str)>,
+    /// Default type arguments: the type's name, the parameter's place, and the default's name.
+    pub defaults: Vec<(Str, usize, Str)>,
     /// Each use of such a field: the type that holds it, its number and its own type.
     #[serde(skip)]
     indirect_fields: Vec<(Str, u32, Str)>,
@@ -79,6 +88,8 @@ pub struct Header {
     pub outer_generics: Vec<Str>,
     pub of_trait: Written,
     pub own_type: Written,
+    /// Where the impl block around it starts.
+    pub block: Option<Span>,
 }
 
 /// A name in the header of an impl block.

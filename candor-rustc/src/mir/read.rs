@@ -17,7 +17,7 @@ use crate::strings::{Str, lines};
 const MAX_LOCALS: u32 = 10_000_000;
 
 pub fn read(text: &str) -> Result<Crate, Unreadable> {
-    let mut krate = Crate::default();
+    let mut krate = Crate { format: super::FORMAT.into(), ..Crate::default() };
     let mut lines = lines(text).enumerate().peekable();
     let mut compile_time_copy = false;
     if !text.starts_with("// WARNING") || !text.ends_with('\n') {

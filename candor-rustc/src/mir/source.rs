@@ -32,7 +32,10 @@ struct Declarations<'a> {
     /// The text after the name of each public struct or enum, and whether it is an enum.
     shapes: FxHashMap<&'a str, (&'a str, bool)>,
     types: Vec<&'a str>,
-    aliases: FxHashSet<&'a str>,
+    /// The name of each `type` item, and whether it is surely an alias rather than an associated type.
+    aliases: FxHashMap<&'a str, bool>,
+    externs: Vec<(&'a str, &'a str)>,
+    defaults: Vec<(&'a str, usize, &'a str)>,
     /// What each `use .. as` name stands for, if only ever one thing.
     renamed: FxHashMap<&'a str, Option<&'a str>>,
     /// The text after the name of each trait.
@@ -65,8 +68,15 @@ pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>
     let mut sorted = |mut names: Vec<&str>| {
         (names.sort_unstable(), names.dedup(), names.iter().map(|name| krate.strings.add(name)).collect()).2
     };
-    krate.declared = sorted(declarations.public.keys().chain(declarations.modules.keys()).copied().collect());
+    krate.declared = sorted(declarations.public.keys().copied().collect());
     krate.types = sorted(declarations.types);
+    let strings = &mut krate.strings;
+    krate.externs = declarations.externs.iter().map(|(name, of)| (strings.add(name), strings.add(of))).collect();
+    krate.defaults = declarations
+        .defaults
+        .iter()
+        .map(|(ty, place, default)| (strings.add(ty), *place, strings.add(default)))
+        .collect();
 }
 
 fn header<'f>(
@@ -83,7 +93,7 @@ fn header<'f>(
     }
     let block =
         outer.last().and_then(|segment| text::span(segment.strip_prefix("<impl at ")?.strip_suffix('>')?, strings));
-    let mut header = Header { public: true, ..Header::default() };
+    let mut header = Header { public: true, block, ..Header::default() };
     let mut floor = 0;
     if let Some((span, source)) = block.and_then(|span| Some((span, file(&strings[span.file])?))) {
         let (start, end) = (source.offset(span.start), source.offset(span.end));
@@ -189,16 +199,15 @@ fn after_generics(text: &str) -> &str {
     text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")).map_or(text, |(_, rest)| rest)
 }
 
-/// The names of the type and const parameters that start `text`.
+/// The type and const parameters that start `text`, as written.
+fn parameters(text: &str) -> impl Iterator<Item = &str> {
+    let inside = text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")).map_or("", |(inside, _)| inside);
+    list(inside).filter(|parameter| !parameter.starts_with('\''))
+}
+
 fn generics(text: &str, strings: &mut Strings) -> Vec<Str> {
-    let Some((inside, _)) = text.trim_start().strip_prefix('<').and_then(|rest| split(rest, ">")) else {
-        return Vec::new();
-    };
-    let parameters = list(inside).filter(|parameter| !parameter.starts_with('\''));
-    parameters
-        .filter_map(|parameter| words(parameter).find(|(_, word, _)| *word != "const"))
-        .map(|(_, name, _)| strings.add(name))
-        .collect()
+    let names = parameters(text).filter_map(|parameter| words(parameter).find(|(_, word, _)| *word != "const"));
+    names.map(|(_, name, _)| strings.add(name)).collect()
 }
 
 fn is_word(c: char) -> bool {
@@ -299,16 +308,25 @@ impl File {
 
 impl<'a> Declarations<'a> {
     fn scan(&mut self, text: &'a str) {
-        for (at, keyword, rest) in words(text)
-            .filter(|(_, word, _)| matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type"))
-        {
+        for (at, keyword, rest) in words(text).filter(|(_, word, _)| {
+            matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type" | "extern")
+        }) {
             let Some((_, name, after)) = words(rest).next().filter(|(at, ..)| *at == 1 || keyword == "use") else {
                 continue;
             };
             let public = item_start(text, at).1;
             match keyword {
                 "use" => self.import(rest.split([';', '.']).next().unwrap_or_default(), public),
-                "type" => drop(self.aliases.insert(name)),
+                "type" => {
+                    *self.aliases.entry(name).or_default() |=
+                        public || text[..at].ends_with('\n') || text[..at].ends_with(") ")
+                }
+                "extern" if name == "crate" => {
+                    let names: Vec<_> =
+                        words(after.split(';').next().unwrap_or_default()).map(|(_, word, _)| word).collect();
+                    self.externs.extend(names.last().copied().zip(names.first().copied()));
+                }
+                "extern" => {}
                 "mod" => *self.modules.entry(name).or_default() |= public,
                 _ => {
                     *self.public.entry(name).or_default() |= public;
@@ -316,6 +334,10 @@ impl<'a> Declarations<'a> {
                         self.traits.insert(name, after);
                     } else {
                         self.types.push(name);
+                        let defaults = parameters(after)
+                            .enumerate()
+                            .filter_map(|(place, parameter)| Some((name, place, type_name(split(parameter, "=")?.1))));
+                        self.defaults.extend(defaults);
                         self.shapes.extend(public.then_some((name, (after, keyword == "enum"))));
                     }
                 }
@@ -337,7 +359,7 @@ impl<'a> Declarations<'a> {
         let declared = self.public.contains_key(name);
         match self.renamed.get(name) {
             Some(original) => original.filter(|_| !declared),
-            None => Some(name).filter(|_| declared || !self.aliases.contains(name)),
+            None => Some(name).filter(|_| self.aliases.get(name).is_none_or(|surely| declared && !surely)),
         }
     }
 

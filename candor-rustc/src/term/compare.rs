@@ -11,6 +11,9 @@ const MAX_SUBSTITUTED_DEPTH: u16 = 40;
 /// Two shared trees can have far more paths than nodes. Past this depth they count as alike.
 const MAX_COMPARED_DEPTH: u32 = 12;
 
+/// The number of a [`Kind::Param`] that stands for a type which the outermost caller chooses.
+const CALLERS: u64 = 1;
+
 /// Values for type parameters.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Bindings<'t>(pub Vec<(Term<'t>, Term<'t>)>);
@@ -110,20 +113,43 @@ impl<'t> Bindings<'t> {
         terms.make(term.kind, term.name, term.number, &kids)
     }
 
+    /// Binds each of these parameters to whatever type the caller chooses.
+    pub fn left_open(terms: &Terms<'t>, parameters: impl Iterator<Item = Term<'t>>) -> Self {
+        let mut bindings = Self::default();
+        parameters
+            .for_each(|parameter| bindings.bind(parameter, terms.make(Kind::Param, parameter.name, CALLERS, &[])));
+        bindings.normalised(terms)
+    }
+
     /// The values that [`Self::apply`] left with a closure type.
     pub fn of_closure(closure: Term<'t>) -> Self {
         Self(closure.kids.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect())
     }
 
-    /// These bindings in one order, without those that say nothing or have grown without end.
-    pub fn normalised(mut self) -> Self {
-        self.0.retain(|(_, value)| value.depth <= MAX_SUBSTITUTED_DEPTH && value.kind != Kind::Param);
+    /// These bindings in one order, without those that have grown without end.
+    pub fn normalised(mut self, terms: &Terms<'t>) -> Self {
+        self.0.retain(|(_, value)| value.depth <= MAX_SUBSTITUTED_DEPTH);
+        // A caller's parameter takes the name that it has here, so that all callers share one node.
+        for (key, value) in self.0.iter_mut().filter(|(key, value)| value.is_callers() && key.kind == Kind::Param) {
+            *value = terms.make(Kind::Param, key.name, CALLERS, &[]);
+        }
         self.0.sort_by_key(|(key, _)| key.id);
         self
     }
 }
 
 impl<'t> super::Node<'t> {
+    /// Whether this is a type that the outermost caller chooses, as opposed to one that we lost track of.
+    pub fn is_callers(&'t self) -> bool {
+        match self.kind {
+            Kind::Param => self.number == CALLERS,
+            _ => {
+                self.is_projection()
+                    && self.base().kids[0].any(|part| part.kind == Kind::Param && part.number == CALLERS)
+            }
+        }
+    }
+
     /// Whether this is an associated type, `<T as Trait>::Name`.
     pub fn is_projection(&'t self) -> bool {
         let base = self.base();

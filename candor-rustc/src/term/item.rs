@@ -44,6 +44,15 @@ pub struct Name<'t> {
 
 impl<'t> Item<'t> {
     pub fn of(path: Term<'t>) -> Option<Self> {
+        Self::find(path, true)
+    }
+
+    /// The function that the path itself names, even if that is nested in another.
+    pub fn innermost(path: Term<'t>) -> Option<Self> {
+        Self::find(path, false)
+    }
+
+    fn find(path: Term<'t>, outermost: bool) -> Option<Self> {
         let mut found = None;
         let (mut term, mut inner) = (path, false);
         loop {
@@ -63,6 +72,9 @@ impl<'t> Item<'t> {
                     arguments: term.arguments(),
                     inner,
                 });
+            }
+            if found.is_some() && !outermost {
+                return found;
             }
             inner |= base.kind != Kind::Shim;
             term = parent;

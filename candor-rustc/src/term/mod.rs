@@ -7,6 +7,7 @@
 mod compare;
 mod item;
 mod printed;
+mod scope;
 mod symbol;
 
 use std::cell::RefCell;
@@ -18,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use compare::{Bindings, alike, same_item};
 pub use item::{Item, Name, Owner, is_std};
-pub use printed::Scope;
+pub use scope::{Scope, standard_type};
 pub use symbol::Symbol;
 
 /// Terms nested deeper than this are refused, which bounds every recursive walk over them.

@@ -3,9 +3,7 @@
 //! A printed path starts at a crate name only if it leaves the crate, and a type parameter looks
 //! like a type at the crate root, so reading one takes a [`Scope`].
 
-use rustc_hash::FxHashSet;
-
-use super::{Kind, Term, Terms};
+use super::{Kind, Scope, Term, Terms};
 
 /// Printed types are read recursively; past this depth the rest is a hole.
 const MAX_NESTING: u16 = 200;
@@ -14,19 +12,6 @@ const PRIMITIVES: [&str; 19] = [
     "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
     "f16", "f32", "f64", "f128",
 ];
-
-/// What the first segment of a printed path can mean.
-#[derive(Default)]
-pub struct Scope<'t> {
-    /// The crate that printed it. Without one, every path starts at a crate.
-    pub local: Option<Term<'t>>,
-    /// The names of that crate's own modules, types and functions.
-    pub declared: FxHashSet<&'t str>,
-    /// Those that are types, and so can stand alone.
-    pub types: FxHashSet<&'t str>,
-    /// Crates that it can name, directly or not.
-    pub crates: FxHashSet<&'t str>,
-}
 
 impl<'t> Terms<'t> {
     /// Reads a type, where `parameters` hide types of the same name. What cannot be read is a hole.
@@ -236,7 +221,8 @@ impl<'a, 't> Reader<'a, 't> {
                 let (kind, name) = if name == "closure" { (Kind::Closure, "") } else { (Kind::Shim, name) };
                 terms.make(kind, name, number.parse().ok()?, &[path])
             } else {
-                terms.make(Kind::Type, Some(self.word()).filter(|word| !word.is_empty())?, 0, &[path])
+                let word = Some(self.word()).filter(|word| !word.is_empty())?;
+                self.segment(path, word)
             };
         }
         None
@@ -292,7 +278,7 @@ impl<'a, 't> Reader<'a, 't> {
         let negative = self.eat("-");
         let word = Some(self.word()).filter(|word| !word.is_empty())?;
         let continues = self.rest.starts_with("::") || self.rest.starts_with('<');
-        if negative || word == "_" {
+        if negative || (word == "_" && !continues) {
             return Some(terms.hole());
         }
         let literal = word.starts_with(|c: char| c.is_ascii_digit()) || matches!(word, "true" | "false");
@@ -302,22 +288,13 @@ impl<'a, 't> Reader<'a, 't> {
         let Some(local) = self.scope.local else {
             return Some(terms.leaf(if continues { Kind::Crate } else { Kind::Param }, word));
         };
-        let Scope { declared, types, crates, .. } = self.scope;
-        let next = self.rest.strip_prefix("::").filter(|next| !next.starts_with('<'));
-        // A module can share a dependency's name. Then the next segment decides.
-        let is_own = |next: &str| {
-            declared.contains(word)
-                && next
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .next()
-                    .is_some_and(|name| declared.contains(name))
-        };
-        Some(if next.is_some_and(|next| (crates.contains(word) || super::is_std(word)) && !is_own(next)) {
-            terms.leaf(Kind::Crate, word)
-        } else if continues || named || (types.contains(word) && !self.parameters.contains(&word)) {
-            terms.make(Kind::Type, word, 0, &[local])
-        } else {
-            terms.leaf(Kind::Param, word)
-        })
+        let is_type = self.scope.types.contains(word) && !self.parameters.contains(&word);
+        Some(if continues || named || is_type { self.segment(local, word) } else { terms.leaf(Kind::Param, word) })
+    }
+
+    fn segment(&self, parent: Term<'t>, word: &str) -> Term<'t> {
+        let next = self.rest.strip_prefix("::").filter(|next| !next.starts_with('<') || next.starts_with("<impl "));
+        let next = next.and_then(|next| next.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+        self.scope.segment(self.terms, parent, word, next)
     }
 }

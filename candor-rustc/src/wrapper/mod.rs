@@ -137,7 +137,7 @@ pub fn compile(mut invocation: Invocation, stable: bool) -> Result<Output, Error
 /// Compiles a dependency again, for its MIR alone.
 pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error> {
     let stored = invocation.metadata().with_extension("mir-facts");
-    if let Some(krate) = facts::load(&stored) {
+    if let Some(krate) = facts::load::<mir::Crate>(&stored).filter(|krate| krate.format == mir::FORMAT) {
         return Ok(krate);
     }
     let scratch = tempfile::tempdir_in(invocation.out_dir()).at(invocation.out_dir())?;
