@@ -33,10 +33,10 @@ pub fn is_stream(path: &Path) -> bool {
 }
 
 /// Replaces a file atomically, through any symbolic link.
-pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+fn write(path: &Path, text: &str) -> Result<(), Failure> {
     let replace = || {
         if is_stream(path) {
-            return fill(&mut fs::File::create(path)?);
+            return fs::write(path, text);
         }
         let target = resolve(path);
         let dir = target.parent().unwrap_or(&target);
@@ -46,10 +46,16 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
         if let Ok(metadata) = target.metadata() {
             file.as_file().set_permissions(metadata.permissions())?;
         }
-        fill(&mut file)?;
+        file.write_all(text.as_bytes())?;
         file.persist(&target).map(drop).map_err(|error| error.error)
     };
     replace().map_err(|error| Failure::Write { path: path.into(), error })
+}
+
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Failure> {
+    let text = serde_json::to_string_pretty(value)
+        .map_err(|error| Failure::Write { path: path.into(), error: error.into() })?;
+    write(path, &(text + "\n"))
 }
 
 pub fn remove(path: &Path) -> Result<(), Failure> {
@@ -64,8 +70,8 @@ pub fn report_path(prefix: &Path, stem: &str) -> PathBuf {
 }
 
 pub fn write_report(path: &Path, json: &ReportJson) -> Result<(), Failure> {
-    write(&store::sidecar(path), |file| file.write_all(json.callgraph.as_bytes()))?;
-    write(path, |file| file.write_all(json.report.as_bytes()))
+    write(&store::sidecar(path), &json.callgraph)?;
+    write(path, &json.report)
 }
 
 /// Writes reports and their sidecars under `prefix`, and returns the reports' paths. With `prune`,

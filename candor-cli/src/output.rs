@@ -108,7 +108,15 @@ impl Page {
     pub fn table<T, const N: usize>(&mut self, items: &[T], row: impl Fn(&T) -> [String; N]) {
         let width = |cell: &str| cell.chars().filter(|&c| style_of(c).is_none()).count();
         let rows: Vec<_> = items.iter().take(self.limit).map(row).collect();
-        let widest = |column: usize| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0).min(WIDEST_COLUMN);
+        // A cell with nothing after it needs no room kept for it.
+        let needed = |row: &[String; N], column: usize| {
+            if row[column + 1..].iter().all(String::is_empty) {
+                width(&row[column]).min(1)
+            } else {
+                width(&row[column])
+            }
+        };
+        let widest = |column: usize| rows.iter().map(|row| needed(row, column)).max().unwrap_or(0).min(WIDEST_COLUMN);
         let widths: [usize; N] = std::array::from_fn(widest);
         for row in &rows {
             let cells = row.iter().zip(widths).filter(|&(_, wanted)| wanted > 0);
@@ -141,15 +149,10 @@ fn finish(result: io::Result<()>) -> Result<(), Failure> {
     }
 }
 
-pub fn write_json(out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
-    serde_json::to_writer_pretty(&mut out, value)?;
-    out.write_all(b"\n")?;
-    out.flush()
-}
-
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
-    finish(write_json(io::stdout().lock(), value))
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
+    finish(written.and_then(|()| out.write_all(b"\n")).and_then(|()| out.flush()))
 }
 
 fn aside(label: String, message: impl Display) {

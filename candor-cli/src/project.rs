@@ -74,7 +74,8 @@ impl Project {
     pub fn of_program(program: Program, dir: PathBuf) -> Result<Project, Failure> {
         let config_path = config_path(&dir);
         let mut config = config_path.as_deref().map(store::load_config).transpose()?.unwrap_or_default();
-        config.apply_variables(|name| env::var_os(name).map(|value| value.to_string_lossy().into_owned()))?;
+        let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
+        config.apply_variables(&env::vars_os().map(|(name, value)| (text(name), text(value))).collect())?;
         let mut page = Page::new(None);
         let file = config_path.as_deref().unwrap_or(&dir).display().to_string();
         config.warnings.iter().for_each(|warning| page.styled(&snippet::warning(&file, warning)));

@@ -90,7 +90,7 @@ impl Sinks {
 
         let pending = Refusal::new("the run did not finish");
         for path in self.verdict_files.iter().filter(|path| !files::is_stream(path)) {
-            files::write(path, |file| output::write_json(file, &pending))?;
+            files::write_json(path, &pending)?;
         }
         if let Some(path) = clashes.first() {
             return Err(also_an_input(path));
@@ -133,7 +133,7 @@ impl Sinks {
 
     pub fn deliver(&mut self, verdict: &Verdict<'_>) -> Result<(), Failure> {
         for path in &self.verdict_files {
-            files::write(path, |file| output::write_json(file, verdict))?;
+            files::write_json(path, verdict)?;
         }
         if self.prints_verdict() {
             self.printed = true;
@@ -145,17 +145,11 @@ impl Sinks {
     /// Leaves the refusal in every output. One that cannot be written does not stop the others.
     pub fn refuse(&self, refusal: &Refusal) {
         let summary = refusal.reason.lines().next().unwrap_or_default();
-        let mut results: Vec<_> = self
-            .verdict_files
-            .iter()
-            .map(|path| files::write(path, |file| output::write_json(file, refusal)))
-            .collect();
+        let mut results: Vec<_> = self.verdict_files.iter().map(|path| files::write_json(path, refusal)).collect();
         for prefix in &self.prefixes {
             let reports = store::reports_under(prefix).unwrap_or_default();
             for (path, old) in reports.iter().filter_map(|path| Some((path, files::envelope(path)?))) {
-                results.push(files::write(path, |file| {
-                    output::write_json(file, &Report::stub(&old.package, ".", summary))
-                }));
+                results.push(files::write_json(path, &Report::stub(&old.package, ".", summary)));
                 results.push(files::remove(&store::sidecar(path)));
             }
         }
@@ -171,7 +165,7 @@ impl Sinks {
                     .map_or(".".into(), |dir| files::tidy(dir).display().to_string()),
                 reason: summary.into(),
             };
-            results.push(files::write(&store::refusal_marker(prefix), |file| output::write_json(file, &marker)));
+            results.push(files::write_json(&store::refusal_marker(prefix), &marker));
         }
         if !self.printed && self.prints_verdict() {
             results.push(output::json(refusal));

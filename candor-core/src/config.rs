@@ -125,16 +125,16 @@ impl Config {
         Ok(config)
     }
 
-    /// Lets the variables that `lookup` finds override the file. Their paths stay as they are.
-    pub fn apply_variables(&mut self, lookup: impl Fn(&str) -> Option<String>) -> Result<(), VariableError> {
+    /// Lets environment variables override the file. Their paths stay as they are.
+    pub fn apply_variables(&mut self, variables: &BTreeMap<String, String>) -> Result<(), VariableError> {
         for (key, set) in SETTINGS {
             let variable = format!("CANDOR_{}", key.to_uppercase().replace('-', "_"));
-            let Some(value) = lookup(&variable) else {
+            let Some(value) = variables.get(&variable) else {
                 continue;
             };
             let names_paths = ["policy", "baseline", "rules", "deps"].contains(&key);
             // A bare key is on, but an empty variable is how scripts say off.
-            let value = if value.is_empty() && !names_paths { "false" } else { &value };
+            let value = if value.is_empty() && !names_paths { "false" } else { value };
             if key == "deps" {
                 self.deps.clear();
             }

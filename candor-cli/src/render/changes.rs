@@ -19,13 +19,19 @@ pub(super) fn sections<'a>(diff: &'a Diff<'a>) -> [(&'static str, Vec<Item<'a>>)
             if change.moved_from.is_some() { before.without(&change.function.inferred()) } else { change.lost.clone() };
         let writes_itself = change.function.direct().has("Fs");
         let gained = |effects: &EffectList, introduced: bool| {
-            let mut parts: Vec<_> = effects.without(&before).names().iter().map(|name| format!("+{name}")).collect();
-            parts.extend((change.now_writes && writes_itself == introduced).then(|| "+file writes".into()));
             let destinations: Vec<_> = change.destinations.iter().filter(|new| new.introduced == introduced).collect();
-            parts.extend(
-                (!destinations.is_empty())
-                    .then(|| some_of(destinations.iter().map(|new| format!("+{} {}", new.effect, new.value)))),
-            );
+            let has_no_destination = |name: &&str| destinations.iter().all(|new| new.effect.name() != *name);
+            let mut parts: Vec<_> = effects
+                .without(&before)
+                .names()
+                .into_iter()
+                .filter(has_no_destination)
+                .map(|name| format!("+{name}"))
+                .collect();
+            parts.extend((change.now_writes && writes_itself == introduced).then(|| "+file writes".into()));
+            for group in destinations.chunk_by(|a, b| a.effect == b.effect) {
+                parts.push(format!("+{} ({})", group[0].effect, some_of(group.iter().map(|new| new.value))));
+            }
             parts.join(", ")
         };
         let parts = [

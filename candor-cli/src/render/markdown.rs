@@ -3,10 +3,9 @@
 //! Names and literals appear only in code spans, where they cannot become markup or mentions.
 
 use candor_core::compare::Diff;
-use candor_core::gate::Finding;
 
 use super::changes::{NO_CHANGE, sections};
-use super::verdict::{Judged, inheritors_text};
+use super::verdict::{Cause, Judged, inheritors_text};
 use super::*;
 
 /// A code span whose fence is longer than any run of backticks in it.
@@ -39,13 +38,14 @@ fn items<T>(page: &mut Page, all: &[T], mut each: impl FnMut(&mut Page, &T)) {
     }
 }
 
-fn finding(page: &mut Page, finding: &Finding<'_>, judged: &Judged<'_>) {
+fn finding(page: &mut Page, cause: &Cause<'_>, judged: &Judged<'_>) {
+    let finding = cause.first;
     page.gap();
     page.line(format!("#### {}: {}", finding.code, sentence(&finding.message)));
     page.gap();
     finding.loc.iter().for_each(|loc| page.line(format!("- At {}", code(loc))));
-    finding.also.iter().for_each(|message| page.line(format!("- Also, {}", sentence(message))));
-    for line in finding.rules.iter().map(|rule| &rule.0.line) {
+    cause.also().for_each(|message| page.line(format!("- Also {}", sentence(&message))));
+    for line in cause.rules() {
         page.line(format!(
             "- Rule: {} ({})",
             code(&line.text),
@@ -64,7 +64,7 @@ pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
     page.line(format!("### candor: {}", word.to_lowercase()));
     page.gap();
     page.line(format!("{}{}.", summary[..1].to_uppercase(), &summary[1..]));
-    items(page, &judged.verdict.findings, |page, item| finding(page, item, judged));
+    items(page, &judged.causes(), |page, item| finding(page, item, judged));
     let remarks = judged.remarks().into_iter().map(|remark| format!("Policy {}", remark.error));
     let asides: Vec<_> =
         remarks.chain(judged.doubts()).chain(judged.unverified()).chain(judged.verdict.notes.clone()).collect();

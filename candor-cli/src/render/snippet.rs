@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use candor_core::gate::Finding;
+
 use candor_core::{LineError, Place};
 
-use super::verdict::{Judged, chain_text, inheritors_text};
+use super::verdict::{Cause, Judged, chain_text, inheritors_text};
 
 fn quote<'a>(file: &'a str, number: u32, text: &'a str, kind: AnnotationKind, span: Range<usize>) -> Element<'a> {
     Snippet::source(text).path(file).line_start(number as usize).annotation(kind.span(span)).into()
@@ -42,7 +42,8 @@ fn span(text: &str, place: Place<'_>) -> Range<usize> {
     if length == 0 { whole } else { start..start + length }
 }
 
-pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
+pub(super) fn finding(cause: &Cause<'_>, judged: &Judged<'_>) -> String {
+    let finding = cause.first;
     let mut group: Group<'_> =
         Group::with_title(Level::ERROR.no_name().primary_title(format!("[{}] {}", finding.code, finding.message)));
     let source = finding.loc.and_then(|place| judged.source_line(place));
@@ -53,7 +54,7 @@ pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
         (Some(place), None) => group.element(Origin::path(escape(&place.to_string()))),
         (None, _) => group,
     };
-    for line in finding.rules.iter().map(|rule| &rule.0.line) {
+    for line in cause.rules() {
         group = group.element(quote(
             judged.policy_file(),
             line.number,
@@ -63,7 +64,7 @@ pub fn finding(finding: &Finding<'_>, judged: &Judged<'_>) -> String {
         ));
     }
     let notes = [chain_text(finding, "\n-> "), inheritors_text(finding)].into_iter().flatten();
-    let notes = finding.also.iter().map(|message| format!("also, {message}")).chain(notes);
+    let notes = cause.also().map(|message| format!("also {message}")).chain(notes);
     group = group.elements(notes.map(|note| Level::NOTE.message(escape(&note))));
     Renderer::styled().render(&[group.element(Level::HELP.message(escape(&finding.help)))])
 }

@@ -1,9 +1,10 @@
 //! A verdict in words, for the terminal and for the other formats to share.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use candor_core::LineError;
 use candor_core::gate::{Code, Finding, Gate, Outcome, Verdict};
+use candor_core::{LineError, SourceLine};
 
 use super::*;
 
@@ -23,6 +24,27 @@ pub(super) struct Remark {
     pub(super) code: Option<Code>,
     /// Whether it keeps the gate from passing.
     pub(super) fails: bool,
+}
+
+/// The findings at one line.
+pub(super) struct Cause<'a> {
+    pub(super) first: &'a Finding<'a>,
+    all: &'a [Finding<'a>],
+}
+
+impl Cause<'_> {
+    /// Every message but the first finding's own, each after its code.
+    pub(super) fn also(&self) -> impl Iterator<Item = String> {
+        let messages = self
+            .all
+            .iter()
+            .flat_map(|f| [&f.message].into_iter().chain(&f.also).map(|text| format!("[{}] {text}", f.code)));
+        messages.skip(1)
+    }
+
+    pub(super) fn rules(&self) -> BTreeSet<&SourceLine> {
+        self.all.iter().flat_map(|finding| &finding.rules).map(|rule| &rule.0.line).collect()
+    }
 }
 
 impl Judged<'_> {
@@ -72,6 +94,12 @@ impl Judged<'_> {
         unmatched.chain(unused).collect()
     }
 
+    /// The findings by line: one line can break rules of several codes.
+    pub(super) fn causes(&self) -> Vec<Cause<'_>> {
+        let groups = self.verdict.findings.chunk_by(|a, b| (a.loc, a.function) == (b.loc, b.function));
+        groups.filter_map(|all| Some(Cause { first: all.first()?, all })).collect()
+    }
+
     /// Why the gate could not judge everything.
     pub(super) fn doubts(&self) -> Vec<String> {
         let unevaluated =
@@ -88,7 +116,7 @@ impl Judged<'_> {
                 "Failed",
                 format!(
                     "{}, behind {}",
-                    count(verdict.findings.len(), "finding"),
+                    count(self.causes().len(), "finding"),
                     count(verdict.violations.len(), "violation")
                 ),
             ),
@@ -162,7 +190,7 @@ pub fn warnings(judged: &Judged<'_>) -> Page {
 }
 
 pub fn text(page: &mut Page, judged: &Judged<'_>) {
-    page.list(&judged.verdict.findings, |page, finding| page.styled(&snippet::finding(finding, judged)));
+    page.list(&judged.causes(), |page, cause| page.styled(&snippet::finding(cause, judged)));
     let ink = match judged.verdict.outcome() {
         Outcome::Passed if judged.verdict.unverified.is_empty() => Ink::Good,
         Outcome::Violated => Ink::Bad,

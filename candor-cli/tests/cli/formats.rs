@@ -14,6 +14,15 @@ fn findings_in_every_format() {
 }
 
 #[test]
+fn a_line_that_breaks_several_kinds_of_rule_is_one_finding() {
+    let shop = Scratch::shop();
+    shop.write("p", "deny Net domain\nconfine Net to main\nnever Net x.com");
+    let out = shop.run("policy p --graph g.json").exits(1).out;
+    assert_eq!((out.matches("--> src/main.rs").count(), out.matches("[AS-EFF-").count()), (1, 3), "{out}");
+    assert!(out.contains("Failed: 1 finding"), "{out}");
+}
+
+#[test]
 fn policy_slips_are_underlined() {
     let shop = Scratch::shop();
     shop.write("typo", "deny Net Exex domain");

@@ -9,8 +9,8 @@ use crate::analysis::{Quarry, Trail, Walker, flags};
 use crate::compare::{Comparison, Gain, Origin};
 use crate::graph::SiteRecord;
 use crate::report::is_our_engine;
-use crate::solve::Facts;
-use crate::{Access, Analysis, Chain, EffectSet, FunctionRef, Mark};
+use crate::solve::{Facts, Plane};
+use crate::{Access, Analysis, Chain, Effect, EffectSet, FunctionRef, Mark};
 
 const NAMES_IN_NOTE: usize = 3;
 
@@ -35,24 +35,38 @@ impl<'a> Trial<'a, '_> {
             let origin = Some(comparison.origin(function));
             self.violations.push(Violation { origin, ..Violation::new(Code::Gain, function, effects.into(), detail) });
         }
-        if !newly_unknown.is_empty() {
-            newly_unknown.sort_by_key(|function| !function.direct_set().has_unknown());
-            let names: Vec<String> =
-                newly_unknown.iter().take(NAMES_IN_NOTE).map(|function| format!("`{function}`")).collect();
-            let more = if newly_unknown.len() > names.len() {
-                format!(" and {} more", newly_unknown.len() - names.len())
-            } else {
-                String::new()
-            };
-            self.notes.push(format!(
-                "{}{more} gained Unknown, which may hide an effect; `unknown-ratchet` makes that fail",
-                names.join(", ")
-            ));
+        self.note(
+            newly_unknown,
+            Mark::Unknown,
+            "gained Unknown, which may hide an effect; `unknown-ratchet` makes that fail",
+        );
+        for (effect, what) in [(Effect::Net, "a host"), (Effect::Exec, "a command")] {
+            let is_vague = |function: FunctionRef<'_>| function.facts().plane(Plane::Incomplete).contains(effect);
+            let was_certain = |before: FunctionRef<'_>| before.facts().has(effect) && !is_vague(before);
+            let mut vague: Vec<_> = self
+                .analysis
+                .functions()
+                .filter(|&f| is_vague(f) && comparison.predecessor(f).is_some_and(was_certain))
+                .collect();
+            vague.sort();
+            self.note(vague, effect.into(), &format!("gained {what} that is not known, which may be a new one"));
         }
         if let Some(findings) = &mut self.findings {
             offenders.iter().for_each(|(&gain, offenders)| trace(&comparison, gain, offenders, findings));
         }
         Ok(())
+    }
+
+    /// Notes a change that fails nothing, naming first the functions where `mark` arises.
+    fn note(&mut self, mut functions: Vec<FunctionRef<'a>>, mark: Mark, change: &str) {
+        functions.sort_by_key(|function| !function.direct_set().contains(mark));
+        let names: Vec<String> = functions.iter().take(NAMES_IN_NOTE).map(|function| format!("`{function}`")).collect();
+        let more = if functions.len() > names.len() {
+            format!(" and {} more", functions.len() - names.len())
+        } else {
+            String::new()
+        };
+        self.notes.extend((!names.is_empty()).then(|| format!("{}{more} {change}", names.join(", "))));
     }
 }
 

@@ -202,7 +202,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         let (code, claim) = match (allowed, access) {
             (true, None) => (Code::Allow, "is not on the list"),
             (true, Some(_)) => (Code::AllowAccess, "is not under the allowed roots"),
-            (false, _) => (Code::Never, "is, or may be, ruled out"),
+            (false, _) => (Code::Never, "may be on the `never` list"),
         };
         self.convict(
             code,
@@ -218,6 +218,11 @@ impl<'a, 'v> Trial<'a, 'v> {
             let operation = chain.operation.as_ref();
             let destination = operation.and_then(|op| op.destinations.iter().find(|reached| is_wrong(reached)));
             match (destination, operation.and_then(|op| op.opaque)) {
+                (Some(destination), _)
+                    if !allowed && list.iter().any(|listed| values::is_within(surface, destination, listed)) =>
+                {
+                    format!("`{function}` has {operations} on `{destination}`, which the policy rules out")
+                }
                 (Some(destination), _) => {
                     format!("`{function}` has {operations} on `{destination}`, which {claim}")
                 }

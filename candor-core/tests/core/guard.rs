@@ -109,6 +109,17 @@ fn a_new_unknown_is_a_note_unless_ratcheted() {
 }
 
 #[test]
+fn a_host_that_stops_being_known_is_a_note() {
+    let (baseline, current) = (stored(BEFORE), solve(&BEFORE.replace("api.x.com", "?")));
+    let verdict = Gate::guard(&baseline).judge(&current).unwrap();
+    assert!(
+        verdict.ok && verdict.notes[0].starts_with("`infra::fetch`, `api::get`, `main` gained a host"),
+        "{:?}",
+        verdict.notes
+    );
+}
+
+#[test]
 fn a_baseline_must_be_ours_but_of_any_release() {
     let current = solve("f does Fs");
     let baseline =

@@ -83,9 +83,9 @@ fn a_config_is_overridden_by_variables() {
         (&["root/a.json", "root/b"].map(PathBuf::from).to_vec(), &vec!["pay.com".to_owned()])
     );
     let variables = [("CANDOR_POLICY", "p"), ("CANDOR_UNKNOWN_RATCHET", "0"), ("CANDOR_DEPS", "")];
-    config.apply_variables(|name| variables.iter().find(|v| v.0 == name).map(|v| v.1.into())).unwrap();
+    config.apply_variables(&variables.map(|(name, value)| (name.into(), value.into())).into()).unwrap();
     assert_eq!((config.policy.clone(), config.unknown_ratchet, config.deps.len()), (Some("p".into()), false, 0));
-    assert!(config.apply_variables(|name| (name == "CANDOR_BASELINE").then(String::new)).is_err());
+    assert!(config.apply_variables(&[("CANDOR_BASELINE".into(), String::new())].into()).is_err());
     assert_eq!(Config::parse("engine v0.0.1", Path::new("")).unwrap().unmet_engine_pin(), Some("0.0.1"));
 }
 
