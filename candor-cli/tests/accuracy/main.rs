@@ -1,6 +1,7 @@
 //! Is the answer right? Each test compiles real code and scans it with the real binary.
 
 mod corpus;
+mod generated;
 mod project;
 
 use project::Project;

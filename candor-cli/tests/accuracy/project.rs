@@ -16,7 +16,19 @@ pub struct Project {
     pub root: PathBuf,
     pub variables: Vec<(String, String)>,
     text: String,
-    _scratch: Option<tempfile::TempDir>,
+    scratch: Option<Scratch>,
+}
+
+/// A temporary folder that outlives a failed test, for someone to look into.
+struct Scratch(tempfile::TempDir);
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.disable_cleanup(true);
+            eprintln!("the project is kept in {}", self.0.path().display());
+        }
+    }
 }
 
 /// Each function's report entry, or `null` for a pure one, by package and name.
@@ -34,11 +46,11 @@ impl Project {
                 None => project.write("src/lib.rs", &part[1..]),
             }
         }
-        Self { _scratch: Some(scratch), ..project }
+        Self { scratch: Some(Scratch(scratch)), ..project }
     }
 
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), variables: Vec::new(), text: String::new(), _scratch: None }
+        Self { root: root.to_owned(), variables: Vec::new(), text: String::new(), scratch: None }
     }
 
     pub fn with(mut self, name: &str, value: impl AsRef<Path>) -> Self {
@@ -50,6 +62,20 @@ impl Project {
         let path = self.root.join(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// Adds a crate to a vendored stand-in for crates.io. A path dependency would count as workspace.
+    pub fn vendor(&self, name: &str, version: &str, source: &str) {
+        let config = "source.crates-io.replace-with = 'vendored'\nsource.vendored.directory = 'vendor'\n";
+        self.write(".cargo/config.toml", config);
+        let manifest = format!("[package]\nname = '{name}'\nversion = '{version}'\nedition = '2021'\n");
+        for (file, text) in [("Cargo.toml", &*manifest), (".cargo-checksum.json", r#"{"files":{}}"#), ("src/lib.rs", source)] {
+            self.write(&format!("vendor/{name}-{version}/{file}"), text);
+        }
     }
 
     /// A command to run in the project. `CANDOR_TEST_TOOLCHAIN` names the `bin` folder of another
@@ -156,4 +182,18 @@ impl Answers {
 
 pub fn strings(list: &Value) -> BTreeSet<&str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+/// What a command prints. It must succeed.
+#[track_caller]
+pub fn succeeds(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The minor version of the compiler under test.
+pub fn rust_minor() -> u32 {
+    let version = succeeds(Project::at(Path::new(".")).command("rustc").arg("-V"));
+    version.split('.').nth(1).unwrap().parse().unwrap()
 }

@@ -1,0 +1,97 @@
+//! Random programs that hide an effect behind a stack of layers, each with a pure twin.
+//!
+//! Every program is run. What happened must be in the answer, and the twin must be pure.
+//! `CANDOR_TEST_PROGRAMS=COUNT[,SEED]` asks for a longer run, or a different one.
+
+mod layers;
+mod program;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use layers::Layers;
+use program::{Crates, Program, Twin};
+
+use crate::project::{Project, succeeds};
+
+/// How many programs share a workspace.
+const BATCH: usize = 250;
+
+const TWINS: [Twin; 2] = [Twin::Loud, Twin::Quiet];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Exact,
+    /// Unknown, with or without the effect, in a function that nothing instantiates.
+    Undecided,
+    /// The effect is there, with those of other programs that share a dependency's `dyn` call.
+    Widened,
+    NeedlessUnknown,
+    FalseEffect,
+    Missed,
+}
+
+#[test]
+fn what_happens_is_in_the_answer_and_twins_are_pure() {
+    let layers = Layers::new(crate::project::rust_minor());
+    let asked = std::env::var("CANDOR_TEST_PROGRAMS").unwrap_or_else(|_| layers.0.len().to_string());
+    let (count, seed) = asked.split_once(',').unwrap_or((&asked, "0"));
+    let mut rng = fastrand::Rng::with_seed(seed.parse().expect("a seed"));
+    let programs: Vec<_> =
+        (0..count.parse().expect("a count")).map(|number| Program::new(number, &layers, &mut rng)).collect();
+    let (mut tally, mut wrong, mut failed) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for batch in programs.chunks(BATCH) {
+        let project = workspace(batch);
+        let ran = succeeds(project.command("cargo").args(["run", "--quiet", "--package=runner"]));
+        let happened: BTreeSet<_> = ran.lines().collect();
+        let answers = project.scan(&["--package=demo"]);
+        let before = wrong.len();
+        for (program, twin) in batch.iter().flat_map(|program| TWINS.map(|twin| (program, twin))) {
+            assert!(happened.contains(&*program.case(twin)), "{program} never got to its last layer");
+            let effects = answers.effects(&program.case(twin));
+            let verdict = judge(program, twin, &effects);
+            *tally.entry((if program.generic { "MIR" } else { "IR" }, twin.name(), verdict)).or_insert(0) += 1;
+            if verdict >= Verdict::NeedlessUnknown {
+                wrong.push((program.height(), format!("{verdict:?} {effects:?} in {}{program}", twin.name())));
+            }
+        }
+        failed.extend((wrong.len() > before).then_some(project));
+    }
+    tally.iter().for_each(|((route, twin, verdict), count)| println!("{route:3} {twin:5} {verdict:?}: {count}"));
+    wrong.sort();
+    assert!(wrong.is_empty(), "\n{}", wrong.into_iter().map(|(_, line)| line + "\n").collect::<String>());
+}
+
+fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {
+    let unknown = effects.contains(&"Unknown");
+    let known = effects.len() - usize::from(unknown);
+    match twin {
+        Twin::Quiet if known > 0 => Verdict::FalseEffect,
+        _ if unknown && program.generic => Verdict::Undecided,
+        Twin::Loud if !effects.contains(&program.effect()) => Verdict::Missed,
+        _ if unknown => Verdict::NeedlessUnknown,
+        Twin::Loud if known > 1 => Verdict::Widened,
+        _ => Verdict::Exact,
+    }
+}
+
+fn workspace(programs: &[Program<'_>]) -> Project {
+    let project = Project::new(include_str!("workspace.txt"));
+    let (mut crates, mut calls) = (Crates::new(), String::new());
+    for (program, twin) in programs.iter().flat_map(|program| TWINS.map(|twin| (program, twin))) {
+        program.write(twin, &mut crates);
+        let (case, argument) = (program.case(twin), if program.generic { "::<u16>" } else { "" });
+        let happened = format!("{}::prelude::happened()", twin.name());
+        calls += &format!("demo::{case}{argument}(); if {happened} {{ println!(\"{case}\") }}\n");
+    }
+    let source = |name: &str| {
+        let modules = crates.get(name).map_or("", String::as_str);
+        format!("#![allow(warnings)]\n#![recursion_limit = \"512\"]\nextern crate self as {name};\n{modules}")
+    };
+    project.write("src/lib.rs", &source("demo"));
+    project.write("near/src/lib.rs", &source("near"));
+    for name in TWINS.map(Twin::name) {
+        project.vendor(name, "1.0.0", &format!("{}pub mod prelude {{\n{}}}", source(name), project.read("prelude.rs")));
+    }
+    project.write("runner/src/main.rs", &format!("fn main() {{\n{calls}}}"));
+    project
+}
