@@ -181,7 +181,10 @@ impl<'t> Program<'t> {
             let receiver =
                 self.signature(routine).nth(1).filter(|_| routine.body.is_method && call.signature.is_empty());
             if receiver.is_some_and(|receiver| {
-                !receiver.any(|part| part.kind != Kind::Ref && bindings.unify(part, own)) && own.is_path()
+                // The `T` of a namesake's `Guard<T>` would fit any type.
+                let named = receiver.any(|part| part.is_path() && part.last() == own_name);
+                let is_own = |part: Term<'t>| part.kind != Kind::Ref && (!named || part.last() == own_name);
+                !receiver.any(|part| is_own(part) && bindings.unify(part, own)) && own.is_path()
             }) {
                 return None;
             }
