@@ -40,6 +40,8 @@ enum Candidate<'t> {
     Body(Routine<'t>),
     /// A function to resolve from MIR, as this body names it.
     Path(Term<'t>, Routine<'t>),
+    /// The drop of a type that has no vtable in IR.
+    Drop(Term<'t>),
 }
 
 #[derive(Default)]
@@ -170,7 +172,7 @@ impl<'p, 't> Linker<'p, 't> {
             let key = match *candidate {
                 Candidate::Symbol(sym) => sym.id,
                 Candidate::Body(routine) => std::ptr::from_ref(routine) as u64,
-                Candidate::Path(path, _) => path.id,
+                Candidate::Path(path, _) | Candidate::Drop(path) => path.id,
             };
             if taken.contains(&key) {
                 continue;
@@ -187,9 +189,12 @@ impl<'p, 't> Linker<'p, 't> {
                     let path = Bindings(program.left_open(from).bindings.to_vec()).apply(&program.terms, path);
                     self.once(path.id, |linker| linker.call_path(frame, &Call::untyped(path, from.unit), used));
                 }
+                Candidate::Drop(ty) => self.once(ty.id, |linker| linker.drop_value(frame, ty, used.within())).unwrap_or_default(),
             }
         }
-        if owner != Home::Workspace || indirect.drops() {
+        // A dependency's body without IR can be given values whose vtables have none either.
+        let unseen = frame.path.is_none() && own_trait.is_some() && !found.any;
+        if (owner != Home::Workspace && !unseen) || indirect.drops() {
             return;
         }
         let targets = self.nodes[frame.node].links[first..].iter().map(|link| link.to).collect();
@@ -392,7 +397,12 @@ impl<'p, 't> Linker<'p, 't> {
             concrete.kind == Kind::Dyn || vtable.concrete(program).is_none_or(|other| alike(concrete, other))
         });
         self.take_slots(indirect, &vtables, found);
-        if (vtables.is_empty() || unbounded) && !indirect.drops() && !is_open(concrete.peeled()) {
+        if !(vtables.is_empty() || unbounded) || is_open(concrete.peeled()) {
+            return;
+        }
+        if indirect.drops() {
+            found.candidates.push(Candidate::Drop(concrete));
+        } else {
             match self
                 .method_of(indirect)
                 .or(traits::is_call(of_trait).then_some((of_trait, "call")))
