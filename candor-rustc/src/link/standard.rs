@@ -71,9 +71,12 @@ const BORROWERS: [&str; 14] = [
 ];
 
 /// Functions that use their types' inert traits, by the name of the function or of its own type.
-/// The workspace's impls of those can have effects.
+/// Impls of those can have effects.
 #[rustfmt::skip]
-const IMPLICIT: [(&[&str], &str, &[&str]); 11] = [
+const IMPLICIT: [(&[&str], &str, &[&str]); 14] = [
+    (&["Waker"], "std::task::Wake", &["wake", "wake_by_ref"]),
+    (&["Path", "PathBuf", "File", "OpenOptions", "Command", "OsStr", "OsString"], "std::convert::AsRef", &["as_ref"]),
+    (&["sort", "sort_unstable", "BinaryHeap", "is_sorted"], "std::cmp::PartialOrd", &["partial_cmp", "lt", "le"]),
     (&["new_display", "to_string"], "std::fmt::Display", &["fmt"]),
     (&["new_debug", "unwrap", "expect", "unwrap_err", "expect_err", "assert_failed"], "std::fmt::Debug", &["fmt"]),
     (&["into", "from_residual"], "std::convert::From", &["from"]),
@@ -201,10 +204,13 @@ impl<'p, 't> Linker<'p, 't> {
             Kind::Type if !ty.last().starts_with(|c: char| c.is_uppercase() || c == '_') => {
                 self.run_value(frame, ty, used.within())
             }
+            _ if traits::is_inert(of_trait) => {
+                required.iter().for_each(|(declaring, name)| self.use_inert(frame, ty, terms.path(declaring), &[name], used))
+            }
             Kind::Type => {
                 for (declaring, name) in required {
-                    let reach = if traits::is_inert(of_trait) { Reach::Workspace } else { Reach::Everywhere };
-                    self.call_if_implemented(frame, terms.method(ty, terms.path(declaring), name), reach, used);
+                    let method = terms.method(ty, terms.path(declaring), name);
+                    self.call_if_implemented(frame, method, Reach::Everywhere, used);
                 }
                 if traits::is_standard(ty) || program.modelled(terms.method(ty, of_trait, method)).is_some() {
                     self.use_wrapped(frame, ty, of_trait, used);
@@ -242,22 +248,31 @@ impl<'p, 't> Linker<'p, 't> {
         }
     }
 
-    /// Calls the workspace's impls of an inert trait for any of its types inside `ty`.
+    /// Calls the impls of an inert trait for the types inside `ty` that are not std's.
     fn use_inert(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, methods: &[&str], used: Use<'t>) {
         let program = self.program;
-        let mut own = Vec::new();
+        let (mut own, mut erased) = (Vec::new(), Vec::new());
         ty.walk(&mut |part| {
             let shares = of_trait.last() == "Clone"
                 && (matches!(part.last(), "Rc" | "Arc") || part.kind == Kind::Ref && part != ty);
+            if part.kind == Kind::Dyn {
+                let formats = of_trait.segments().first() == Some(&"fmt");
+                erased.extend(part.principal().filter(|its| formats && !traits::is_standard(its)).map(|_| part));
+                return false;
+            }
             let is_type =
                 part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase) && !part.is_projection();
             own.extend(Some(part).filter(|part| {
-                is_type && !traits::is_standard(part) && !own.iter().any(|known: &Term<'t>| known.base() == part.base())
+                is_type && !traits::is_standard(part) && !own.contains(part)
             }));
             !shares
         });
         for (ty, name) in own.into_iter().flat_map(|ty| methods.iter().map(move |name| (ty, name))) {
-            self.call_if_implemented(frame, program.terms.method(ty, of_trait.base(), name), Reach::Workspace, used);
+            self.call_if_implemented(frame, program.terms.method(ty, of_trait.base(), name), Reach::Everywhere, used);
+        }
+        for ty in erased {
+            let method = Some(program.terms.method(ty, of_trait.base(), "fmt"));
+            self.dispatch(frame, Indirect { method, ..Indirect::new(ty, &[]) }, used);
         }
     }
 
