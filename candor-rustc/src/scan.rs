@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::cargo::build::{self, Built};
 use crate::cargo::inputs::Inputs;
+use crate::cargo::ledger::Ledger;
 use crate::cargo::project::Project;
 use crate::cargo::stamp::Stamp;
 use crate::error::{At, Error};
@@ -100,6 +101,7 @@ fn compile(
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<(Built, Loaded), Error> {
     let directory = options.build_dir(project);
+    let ledger = Ledger::settle(options, &directory);
     let mut stale = Vec::new();
     for _ in 0..MAX_BUILDS {
         let built = std::thread::scope(|scope| {
@@ -108,7 +110,7 @@ fn compile(
             checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(built)
         })?;
         stale = match units::load(&built, project)? {
-            Ok(loaded) => return Ok((built, loaded)),
+            Ok(loaded) => return ledger.record(&built, project, &directory).map(|()| (built, loaded)),
             Err(stale) => stale,
         };
         // Cargo builds a crate again when its output is gone.

@@ -81,6 +81,11 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan, stamp: Option<Sta
 pub fn lock(directory: &Path) -> Result<File, Error> {
     let path = directory.join("lock");
     std::fs::create_dir_all(directory).at(directory)?;
+    // Cargo cleans only a folder that is marked as a cache, and marks only those that it makes.
+    let tag = directory.join("CACHEDIR.TAG");
+    if !tag.exists() {
+        std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag)?;
+    }
     let file = File::create(&path).at(&path)?;
     file.lock().at(&path).map(|()| file)
 }

@@ -1,8 +1,11 @@
 //! Is the answer right? Each test compiles real code and scans it with the real binary.
 
+mod compilers;
 mod corpus;
 mod generated;
+mod layouts;
 mod project;
+mod staleness;
 
 use project::Project;
 

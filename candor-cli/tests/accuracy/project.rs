@@ -14,9 +14,9 @@ const MANIFEST: &str = "[package]\nname = \"demo\"\nversion = \"0.0.0\"\nedition
 
 pub struct Project {
     pub root: PathBuf,
-    pub variables: Vec<(String, String)>,
+    variables: Vec<(String, Option<String>)>,
     text: String,
-    scratch: Option<Scratch>,
+    _scratch: Option<Scratch>,
 }
 
 /// A temporary folder that outlives a failed test, for someone to look into.
@@ -46,16 +46,25 @@ impl Project {
                 None => project.write("src/lib.rs", &part[1..]),
             }
         }
-        Self { scratch: Some(Scratch(scratch)), ..project }
+        Self { _scratch: Some(Scratch(scratch)), ..project }
     }
 
     pub fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), variables: Vec::new(), text: String::new(), scratch: None }
+        Self { root: root.to_owned(), variables: Vec::new(), text: String::new(), _scratch: None }
     }
 
     pub fn with(mut self, name: &str, value: impl AsRef<Path>) -> Self {
-        self.variables.push((name.into(), value.as_ref().to_string_lossy().into_owned()));
+        self.variables.push((name.into(), Some(value.as_ref().to_string_lossy().into_owned())));
         self
+    }
+
+    pub fn without(mut self, name: &str) -> Self {
+        self.variables.push((name.into(), None));
+        self
+    }
+
+    pub fn append(&self, path: &str, contents: &str) {
+        self.write(path, &(self.read(path) + contents));
     }
 
     pub fn write(&self, path: &str, contents: &str) {
@@ -91,7 +100,12 @@ impl Project {
                 .env_remove("CARGO")
                 .env_remove("LD_LIBRARY_PATH");
         }
-        command.envs(self.variables.iter().cloned());
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         command
     }
 
@@ -196,4 +210,11 @@ pub fn succeeds(command: &mut Command) -> String {
 pub fn rust_minor() -> u32 {
     let version = succeeds(Project::at(Path::new(".")).command("rustc").arg("-V"));
     version.split('.').nth(1).unwrap().parse().unwrap()
+}
+
+pub fn files_under(path: &Path) -> Vec<PathBuf> {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
 }

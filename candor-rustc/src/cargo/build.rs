@@ -94,6 +94,17 @@ pub fn check(
     Err(Error::Build { output: built.errors.concat() + notes.trim_end(), advice })
 }
 
+/// Has cargo forget what it built of a package, and says whether it could.
+pub fn clean(options: &Options, directory: &Path, package: &str) -> bool {
+    let clean = |target: Option<&String>| {
+        let mut command = cargo(options, "clean");
+        command.args(["--package", package, "--profile", options.profile_name(), "--target-dir"]).arg(directory);
+        command.args(target.map(|target| format!("--target={target}"))).env("CARGO_BUILD_BUILD_DIR", directory);
+        command.output().is_ok_and(|output| output.status.success())
+    };
+    clean(None) && options.target.iter().all(|target| clean(Some(target)))
+}
+
 fn read_messages(stdout: impl Read) -> Built {
     let mut built = Built::default();
     for message in Message::parse_stream(BufReader::new(stdout)).map_while(Result::ok) {

@@ -43,6 +43,7 @@ impl Inputs {
             Watch::Contents,
             [project.root.join("Cargo.toml"), project.root.join("Cargo.lock")].into_iter().chain(options.rules.clone()),
         );
+        inputs.add_included_configs();
         inputs.add(Watch::Status, toolchain.files.iter().cloned());
         let members = project.metadata.packages.iter().map(|package| package.manifest_path.as_std_path());
         let local = || built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id));
@@ -74,28 +75,36 @@ impl Inputs {
             );
         }
         local().for_each(|artifact| inputs.add_sources(artifact, project));
-        for script in &built.scripts {
-            let package = built
-                .artifacts
-                .iter()
-                .find(|artifact| artifact.package_id == script.package_id && is_local(&script.package_id));
-            inputs.add_script(
-                script,
-                package.and_then(|artifact| artifact.manifest_path.parent()).map(|directory| directory.as_std_path()),
-                project,
-            );
-        }
+        built.scripts.iter().for_each(|script| inputs.add_script(script, built, project));
         // What a build script generates follows from that script's own inputs.
         let generated = options.build_dir(project);
         inputs.paths.retain(|(path, _)| !path.starts_with(&generated));
         inputs
     }
 
+    /// Adds the files that cargo's configuration takes in with `include`, at any depth.
+    fn add_included_configs(&mut self) {
+        let configs = self.paths.iter().map(|(path, _)| path).filter(|path| path.file_stem().is_some_and(|stem| stem == "config"));
+        let mut pending: Vec<_> = configs.cloned().collect();
+        let mut seen = Vec::new();
+        while let Some(config) = pending.pop() {
+            let Some(config) = config.canonicalize().ok().filter(|config| !seen.contains(config)) else { continue };
+            let table: Option<serde_json::Value> = std::fs::read_to_string(&config).ok().and_then(|text| toml::from_str(&text).ok());
+            let entries = table.iter().filter_map(|table| table["include"].as_array()).flatten();
+            for name in entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str())) {
+                let included = config.with_file_name(name);
+                self.paths.push((included.clone(), Watch::Contents));
+                pending.push(included);
+            }
+            seen.push(config);
+        }
+    }
+
     fn add(&mut self, watch: Watch, paths: impl IntoIterator<Item = PathBuf>) {
         self.paths.extend(paths.into_iter().map(|path| (path, watch)));
     }
 
-    fn add_sources(&mut self, artifact: &Artifact, project: &Project) {
+    pub fn add_sources(&mut self, artifact: &Artifact, project: &Project) {
         let Some((folder, stem)) =
             artifact.filenames.first().and_then(|file| Some((file.parent()?.as_std_path(), file.file_stem()?)))
         else {
@@ -122,7 +131,7 @@ impl Inputs {
         }
     }
 
-    fn add_script(&mut self, script: &BuildScript, package: Option<&Path>, project: &Project) {
+    pub fn add_script(&mut self, script: &BuildScript, built: &Built, project: &Project) {
         let printed = ["output", "run/stdout"]
             .iter()
             .find_map(|name| std::fs::read_to_string(script.out_dir.with_file_name(name)).ok())
@@ -133,7 +142,9 @@ impl Inputs {
                 .filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(key))
         };
         self.variables.extend(values("rerun-if-env-changed=").map(String::from));
-        let Some(package) = package else { return };
+        let own = built.artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
+        let package = own.filter(|_| is_local(&script.package_id)).and_then(|artifact| artifact.manifest_path.parent());
+        let Some(package) = package.map(|folder| folder.as_std_path()) else { return };
         let mut watched: Vec<_> = values("rerun-if-changed=").map(|path| package.join(path)).collect();
         // A script that names nothing is run again whenever anything in its package changes.
         if watched.is_empty() && values("rerun-if-env-changed=").next().is_none() {

@@ -2,5 +2,6 @@
 
 pub mod build;
 pub mod inputs;
+pub mod ledger;
 pub mod project;
 pub mod stamp;

@@ -1,0 +1,56 @@
+//! Catches the edits to build-time code that cargo misses.
+//!
+//! Cargo judges by file times, so a file that is put back with an old time looks unchanged. A checked
+//! crate's facts are held to its sources' contents, but build scripts and procedural macros have no
+//! facts. So what they were made from is noted here.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::build::{self, Built, checked, is_local};
+use super::inputs::Inputs;
+use super::project::Project;
+use super::stamp::Watch;
+use crate::error::Error;
+use crate::{Options, facts};
+
+pub struct Ledger {
+    path: PathBuf,
+    /// The hash of each input, by package id.
+    packages: BTreeMap<String, BTreeMap<PathBuf, Option<u64>>>,
+}
+
+impl Ledger {
+    /// Opens the ledger, and has cargo forget each package with an edit that it would miss.
+    pub fn settle(options: &Options, directory: &Path) -> Self {
+        let key = format!("{:?}", (options.profile_name(), &options.target));
+        let path = directory.join(format!("ledger-{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes())));
+        let mut packages: BTreeMap<String, BTreeMap<PathBuf, _>> = facts::load(&path).unwrap_or_default();
+        let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        let written = modified(&path);
+        packages.retain(|package, files| {
+            let missed = files.iter().any(|(file, hash)| facts::hash_file(file) != *hash && modified(file) <= written);
+            !(missed && build::clean(options, directory, package))
+        });
+        Self { path, packages }
+    }
+
+    pub fn record(mut self, built: &Built, project: &Project, directory: &Path) -> Result<(), Error> {
+        let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs| {
+            let files = inputs.paths.into_iter().filter(|(file, watch)| *watch == Watch::Contents && !file.starts_with(directory));
+            let hashes = files.map(|(file, _)| (facts::hash_file(&file), file)).map(|(hash, file)| (file, hash));
+            self.packages.entry(package.repr.clone()).or_default().extend(hashes);
+        };
+        for artifact in built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id) && checked(artifact).is_none()) {
+            let mut inputs = Inputs::default();
+            inputs.add_sources(artifact, project);
+            note(&artifact.package_id, inputs);
+        }
+        for script in built.scripts.iter().filter(|script| is_local(&script.package_id)) {
+            let mut inputs = Inputs::default();
+            inputs.add_script(script, built, project);
+            note(&script.package_id, inputs);
+        }
+        facts::store(&self.path, &self.packages)
+    }
+}
