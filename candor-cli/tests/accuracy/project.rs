@@ -82,7 +82,9 @@ impl Project {
         let config = "source.crates-io.replace-with = 'vendored'\nsource.vendored.directory = 'vendor'\n";
         self.write(".cargo/config.toml", config);
         let manifest = format!("[package]\nname = '{name}'\nversion = '{version}'\nedition = '2021'\n");
-        for (file, text) in [("Cargo.toml", &*manifest), (".cargo-checksum.json", r#"{"files":{}}"#), ("src/lib.rs", source)] {
+        for (file, text) in
+            [("Cargo.toml", &*manifest), (".cargo-checksum.json", r#"{"files":{}}"#), ("src/lib.rs", source)]
+        {
             self.write(&format!("vendor/{name}-{version}/{file}"), text);
         }
     }

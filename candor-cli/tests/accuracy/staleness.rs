@@ -33,7 +33,12 @@ fn edit_unseen(project: &Project, file: &str, from: &str, to: &str) {
 #[test]
 fn edits_are_seen_whatever_the_files_time() {
     let project = scanned();
-    let files = [("src/lib.rs", "edited"), ("macros/src/lib.rs", "expanded"), ("script.txt", "scripted"), ("build.rs", "by_script")];
+    let files = [
+        ("src/lib.rs", "edited"),
+        ("macros/src/lib.rs", "expanded"),
+        ("script.txt", "scripted"),
+        ("build.rs", "by_script"),
+    ];
     for (file, function) in files {
         edit_unseen(&project, file, LOUD, QUIET);
         assert!(project.scan(&[]).effects(function).is_empty(), "{file}");
@@ -104,7 +109,8 @@ fn rules_are_watched() {
 
 #[test]
 fn stored_files_may_be_deleted_or_cut_short() {
-    let project = Project::new("pub fn compiled() { kit::go::<u8>() } //= Env\npub fn generic<T>() { kit::go::<T>() } //= Env");
+    let project =
+        Project::new("pub fn compiled() { kit::go::<u8>() } //= Env\npub fn generic<T>() { kit::go::<T>() } //= Env");
     project.append("Cargo.toml", "[dependencies]\nkit = '1'\n");
     project.vendor("kit", "1.0.0", "pub fn go<T>() { inner() } fn inner() { std::env::args(); }");
     project.check(&[]);

@@ -84,12 +84,17 @@ impl Inputs {
 
     /// Adds the files that cargo's configuration takes in with `include`, at any depth.
     fn add_included_configs(&mut self) {
-        let configs = self.paths.iter().map(|(path, _)| path).filter(|path| path.file_stem().is_some_and(|stem| stem == "config"));
+        let configs = self
+            .paths
+            .iter()
+            .map(|(path, _)| path)
+            .filter(|path| path.file_stem().is_some_and(|stem| stem == "config"));
         let mut pending: Vec<_> = configs.cloned().collect();
         let mut seen = Vec::new();
         while let Some(config) = pending.pop() {
             let Some(config) = config.canonicalize().ok().filter(|config| !seen.contains(config)) else { continue };
-            let table: Option<serde_json::Value> = std::fs::read_to_string(&config).ok().and_then(|text| toml::from_str(&text).ok());
+            let table: Option<serde_json::Value> =
+                std::fs::read_to_string(&config).ok().and_then(|text| toml::from_str(&text).ok());
             let entries = table.iter().filter_map(|table| table["include"].as_array()).flatten();
             for name in entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str())) {
                 let included = config.with_file_name(name);

@@ -37,11 +37,16 @@ impl Ledger {
 
     pub fn record(mut self, built: &Built, project: &Project, directory: &Path) -> Result<(), Error> {
         let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs| {
-            let files = inputs.paths.into_iter().filter(|(file, watch)| *watch == Watch::Contents && !file.starts_with(directory));
+            let files = inputs
+                .paths
+                .into_iter()
+                .filter(|(file, watch)| *watch == Watch::Contents && !file.starts_with(directory));
             let hashes = files.map(|(file, _)| (facts::hash_file(&file), file)).map(|(hash, file)| (file, hash));
             self.packages.entry(package.repr.clone()).or_default().extend(hashes);
         };
-        for artifact in built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id) && checked(artifact).is_none()) {
+        for artifact in
+            built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id) && checked(artifact).is_none())
+        {
             let mut inputs = Inputs::default();
             inputs.add_sources(artifact, project);
             note(&artifact.package_id, inputs);

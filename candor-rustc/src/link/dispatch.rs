@@ -189,7 +189,9 @@ impl<'p, 't> Linker<'p, 't> {
                     let path = Bindings(program.left_open(from).bindings.to_vec()).apply(&program.terms, path);
                     self.once(path.id, |linker| linker.call_path(frame, &Call::untyped(path, from.unit), used));
                 }
-                Candidate::Drop(ty) => self.once(ty.id, |linker| linker.drop_value(frame, ty, used.within())).unwrap_or_default(),
+                Candidate::Drop(ty) => {
+                    self.once(ty.id, |linker| linker.drop_value(frame, ty, used.within())).unwrap_or_default()
+                }
             }
         }
         // A dependency's body without IR can be given values whose vtables have none either.

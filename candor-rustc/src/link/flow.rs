@@ -8,6 +8,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use rustc_hash::FxHashMap;
 
 use super::program::Program;
+use super::resolve::Reach;
 use super::routines::Routine;
 use super::values::{Atom, OPAQUE, Value};
 use crate::mir::{self, BodyKind, Operand, Place, Rvalue, Statement, Step};
@@ -135,7 +136,7 @@ impl<'p, 't> Flow<'p, 't> {
             Operand::Place(place) => self.place(place),
             Operand::Text(text) => terms.value([Atom::Text(self.routine.text(*text), 0)]),
             Operand::Bytes(bytes) => terms.value([Atom::Template(bytes)]),
-            Operand::Named(path) => match self.program.constants(self.routine, *path)[..] {
+            Operand::Named(path) => match self.program.constants(self.routine, *path, Reach::Workspace)[..] {
                 [only] if only.body.kind != (BodyKind::Static { mutable: true }) => self.result_of(only, &[]),
                 _ => terms.derived(terms.text(&format!("`{}`", self.routine.text(*path))), &[]),
             },
@@ -328,7 +329,7 @@ impl<'t> Program<'t> {
     }
 
     /// The constants or statics that a printed path can name, in crates whose MIR is at hand.
-    pub fn constants(&self, from: Routine<'t>, path: crate::strings::Str) -> Vec<Routine<'t>> {
+    pub fn constants(&self, from: Routine<'t>, path: crate::strings::Str, reach: Reach) -> Vec<Routine<'t>> {
         let Some(last) = mir::segments(from.text(path)).filter(|segment| !segment.starts_with('<')).last() else {
             return Vec::new();
         };
@@ -344,7 +345,7 @@ impl<'t> Program<'t> {
             .flat_map(|path| self.units_named(path, from.unit));
         let indexes = units
             .chain([from.unit])
-            .filter(|unit| *unit == from.unit || self.units[*unit].package.is_some())
+            .filter(|unit| reach == Reach::Everywhere || *unit == from.unit || self.units[*unit].package.is_some())
             .filter_map(|unit| self.index(unit));
         let mut found: Vec<Routine<'t>> = Vec::new();
         for routine in indexes.flat_map(|index| index.named(last)).filter(|routine| !routine.is_function()) {

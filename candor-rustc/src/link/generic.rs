@@ -122,7 +122,7 @@ impl<'p, 't> Linker<'p, 't> {
                 .value
                 .operands()
                 .filter_map(|operand| if let Operand::Named(path) = operand { Some(*path) } else { None });
-            for constant in named.flat_map(|path| program.constants(routine, path)) {
+            for constant in named.flat_map(|path| program.constants(routine, path, Reach::Everywhere)) {
                 let bindings = if constant.parent.is_some() { frame.context.bindings } else { &[] };
                 self.link(
                     frame,

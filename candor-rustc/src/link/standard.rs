@@ -204,9 +204,9 @@ impl<'p, 't> Linker<'p, 't> {
             Kind::Type if !ty.last().starts_with(|c: char| c.is_uppercase() || c == '_') => {
                 self.run_value(frame, ty, used.within())
             }
-            _ if traits::is_inert(of_trait) => {
-                required.iter().for_each(|(declaring, name)| self.use_inert(frame, ty, terms.path(declaring), &[name], used))
-            }
+            _ if traits::is_inert(of_trait) => required
+                .iter()
+                .for_each(|(declaring, name)| self.use_inert(frame, ty, terms.path(declaring), &[name], used)),
             Kind::Type => {
                 for (declaring, name) in required {
                     let method = terms.method(ty, terms.path(declaring), name);
@@ -262,9 +262,7 @@ impl<'p, 't> Linker<'p, 't> {
             }
             let is_type =
                 part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase) && !part.is_projection();
-            own.extend(Some(part).filter(|part| {
-                is_type && !traits::is_standard(part) && !own.contains(part)
-            }));
+            own.extend(Some(part).filter(|part| is_type && !traits::is_standard(part) && !own.contains(part)));
             !shares
         });
         for (ty, name) in own.into_iter().flat_map(|ty| methods.iter().map(move |name| (ty, name))) {

@@ -22,7 +22,8 @@ pub struct Layers(pub Vec<Layer>);
 impl Layers {
     /// The layers that Rust 1.`minor` can compile.
     pub fn new(minor: u32) -> Self {
-        let mut lines = include_str!("layers.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
+        let mut lines =
+            include_str!("layers.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')).peekable();
         let mut layers = Vec::new();
         while let Some(line) = lines.next() {
             let items: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.starts_with(' '))).collect();

@@ -12,15 +12,24 @@ const EFFECTS: [(&str, &str, &str); 5] = [
     ("Fs", r#"std::fs::write("trace", "").is_ok()"#, r#"Vec::new().write(b"trace").is_ok()"#),
     ("Env", r#"std::env::var("PATH").is_ok()"#, r#"std::env::split_paths("PATH").count() == 1"#),
     ("Clock", "std::time::SystemTime::now() > std::time::UNIX_EPOCH", "std::time::Duration::ZERO.is_zero()"),
-    ("Net", r#"std::net::UdpSocket::bind("127.0.0.1:0").is_ok()"#, r#""127.0.0.1:0".parse::<std::net::SocketAddr>().is_ok()"#),
-    ("Exec", r#"std::process::Command::new("./absent").status().is_err()"#, "std::process::ExitStatus::default().success()"),
+    (
+        "Net",
+        r#"std::net::UdpSocket::bind("127.0.0.1:0").is_ok()"#,
+        r#""127.0.0.1:0".parse::<std::net::SocketAddr>().is_ok()"#,
+    ),
+    (
+        "Exec",
+        r#"std::process::Command::new("./absent").status().is_err()"#,
+        "std::process::ExitStatus::default().success()",
+    ),
 ];
 
 /// What is removed from a layer to make it free of `T`, with what takes its place.
 const WITHOUT_PARAMETER: [(&str, &str); 6] =
     [("<T: Tag>", ""), ("<T: Tag, ", "<"), ("::<T>", ""), ("<T>", ""), ("<T, ", "<"), ("T::default()", "0")];
 
-const OWN_TYPES: &str = "#[derive(Clone, Copy)] pub struct K; pub trait Job { fn work(&self); fn again(&self) { self.work() } }";
+const OWN_TYPES: &str =
+    "#[derive(Clone, Copy)] pub struct K; pub trait Job { fn work(&self); fn again(&self) { self.work() } }";
 
 /// The crate that a layer's items lie in. Each depends on those after it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -110,7 +119,8 @@ impl<'a> Program<'a> {
         let imports = format!("use {}::prelude::*; use {types}::{{Job_{own}, K_{own}}};", twin.name());
         let with_own_types = |text: &str| renamed(text, &["Job", "K"], &own);
         let mut add = |place, module: &str, items: &str, open: bool| {
-            let items = if place == Place::Library && !open { items.replace("pub ", "pub(crate) ") } else { items.into() };
+            let items =
+                if place == Place::Library && !open { items.replace("pub ", "pub(crate) ") } else { items.into() };
             *crates.entry(twin.crate_at(place)).or_default() += &format!("pub mod {module} {{ {items}\n}}\n");
         };
         add(self.lowest, &format!("{own}_types"), &with_own_types(OWN_TYPES), false);
