@@ -101,7 +101,8 @@ impl<'p, 't> Linker<'p, 't> {
             return self.unknown(frame, format!("native:{label}"), &label, used);
         }
         self.leaf(frame, call.callee, used);
-        if call.callee.holds(holds::ARGUMENTS) {
+        // In MIR a receiver such as `[Key]` can be the only type that came in.
+        if call.callee.holds(holds::ARGUMENTS) || frame.path.is_none() {
             self.use_arguments(frame, call, false, used);
         }
     }
@@ -136,18 +137,21 @@ impl<'p, 't> Linker<'p, 't> {
             }
             _ => {}
         }
+        // Only these `take`s leave a default behind.
+        let implies = standard && (item.name != "take" || matches!(own_name, "" | "Cell" | "RefCell"));
         let types = || {
             own.into_iter()
                 .chain(item.of_trait().into_iter().flat_map(|of_trait| of_trait.arguments()).copied())
                 .chain(item.arguments.iter().copied())
         };
         for (_, of_trait, methods) in
-            IMPLICIT.iter().filter(|(names, ..)| standard && (names.contains(&item.name) || names.contains(&own_name)))
+            IMPLICIT.iter().filter(|(names, ..)| implies && (names.contains(&item.name) || names.contains(&own_name)))
         {
             types().for_each(|ty| self.use_inert(frame, ty, terms.path(of_trait), methods, inner));
         }
         if standard && DROPPERS.contains(&item.name) {
-            own.into_iter().chain(item.arguments.iter().copied()).for_each(|ty| self.drop_value(frame, ty, inner));
+            let held = own.filter(|own| BORROWERS.contains(&own.last())).map_or(&[][..], |own| own.arguments());
+            own.iter().chain(held).chain(item.arguments).for_each(|ty| self.drop_value(frame, ty, inner));
         }
         let module = call.callee.segments().first().copied().unwrap_or_default();
         let is_data = standard
