@@ -178,8 +178,12 @@ impl<'t> Program<'t> {
             let written = written.filter(|_| !blanket && routine.ancestors().skip(1).all(|outer| !outer.is_function()));
             let mut bindings =
                 self.bind(routine, call, item).filter(|_| same_trait && written.is_none_or(|name| name == own_name))?;
-            let receiver =
-                self.signature(routine).nth(1).filter(|_| routine.body.is_method && call.signature.is_empty());
+            // Std's traits without a receiver, such as `Default` and `From`, have `Self` in their result.
+            let result = self.signature(routine).next().filter(|result| {
+                owner.of_trait.is_some_and(traits::is_standard) && result.any(|part| part.last() == own_name)
+            });
+            let receiver = if routine.body.is_method { self.signature(routine).nth(1) } else { result };
+            let receiver = receiver.filter(|_| call.signature.is_empty());
             if receiver.is_some_and(|receiver| {
                 // The `T` of a namesake's `Guard<T>` would fit any type.
                 let named = receiver.any(|part| part.is_path() && part.last() == own_name);
