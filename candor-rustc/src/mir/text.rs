@@ -27,7 +27,11 @@ pub fn outside(text: &str) -> impl Iterator<Item = (usize, u8)> {
                     next += if bytes.get(next + width) == Some(&b'\'') { width + 1 } else { 0 };
                 }
                 // A closure's name holds a file's, which can hold anything.
-                b'@' if depth > 0 => next += memchr::memchr(b'}', &bytes[next..])?,
+                b'@' if depth > 0 => {
+                    let name = &bytes[next..next + memchr::memchr(b'}', &bytes[next..])?];
+                    // Another crate's closure goes by its path instead, whose brackets do pair up.
+                    next += if memchr::memmem::find(name, b"::{").is_some() { 0 } else { name.len() };
+                }
                 b'-' if bytes.get(next) == Some(&b'>') => next += 1,
                 b'(' | b'[' | b'{' | b'<' => depth += 1,
                 b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),

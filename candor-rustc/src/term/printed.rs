@@ -168,7 +168,14 @@ impl<'a, 't> Reader<'a, 't> {
             self.expect("}")?;
             return Some(self.terms.make(Kind::Future, "", 0, &[function]));
         }
-        let text = self.until("}")?;
+        // Another crate's closure goes by its path, which has braces of its own.
+        let mut depth = 0;
+        let end = self.rest.find(|letter| {
+            depth += i32::from(letter == '{') - i32::from(letter == '}');
+            depth < 0
+        })?;
+        let text = &self.rest[..end];
+        self.rest = &self.rest[end + 1..];
         Some(match text.split_once('@') {
             Some((_, span)) => self.terms.leaf(Kind::Anonymous, span.split(" (#").next().unwrap_or(span)),
             None => self.terms.hole(),
