@@ -47,10 +47,12 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     let read: FxHashSet<_> =
         loaded.iter().flatten().flat_map(|facts| &facts.sources).map(|(file, _)| file.clone()).collect();
     let (mut units, mut packages, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-    for ((artifact, _), mut facts) in artifacts.iter().zip(loaded.into_iter().flatten()) {
+    for ((artifact, metadata), mut facts) in artifacts.iter().zip(loaded.into_iter().flatten()) {
         let local = is_local(&artifact.package_id);
         let fault = facts.unreadable.take().or_else(|| (local != facts.mir.is_some()).then(|| "cargo and the wrapper disagree on whether it is a path package; is `-C incremental` in your rustflags?".into()));
         if let Some(why) = fault {
+            // The cause may pass, as a full disk does, so the next scan compiles the crate again.
+            let _ = std::fs::remove_file(metadata);
             return Err(Error::Output { name: artifact.target.name.clone(), why });
         }
         let package = artifact.manifest_path.parent().filter(|_| local).map(|folder| {

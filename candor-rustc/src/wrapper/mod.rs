@@ -114,8 +114,9 @@ pub fn compile(mut invocation: Invocation, stable: bool) -> Result<Output, Error
     let _ = std::fs::remove_file(&path);
     remove_text(&invocation);
     let mut output = run(&invocation, Purpose::Check { dead_code: true }, stable)?;
-    // Unused code is not always fit to compile, as when it holds a constant that panics.
-    if !output.status.success() && invocation.is_workspace() && invocation.metadata().exists() {
+    // Unused code is not always fit to compile, as when it holds a constant that panics. Nothing
+    // tells that failure from an ordinary one.
+    if !output.status.success() && invocation.is_workspace() {
         remove_text(&invocation);
         output = run(&invocation, Purpose::Check { dead_code: false }, stable)?;
     }

@@ -21,7 +21,7 @@ const TWINS: [Twin; 2] = [Twin::Loud, Twin::Quiet];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     Exact,
-    /// Unknown, with or without the effect, in a function that nothing instantiates.
+    /// Unknown, with or without the effect, where nothing is instantiated or a layer allows it.
     Undecided,
     /// The effect is there, with those of other programs that share a dependency's `dyn` call.
     Widened,
@@ -66,7 +66,7 @@ fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {
     let known = effects.len() - usize::from(unknown);
     match twin {
         Twin::Quiet if known > 0 => Verdict::FalseEffect,
-        _ if unknown && program.generic => Verdict::Undecided,
+        _ if unknown && program.may_be_unknown() => Verdict::Undecided,
         Twin::Loud if !effects.contains(&program.effect()) => Verdict::Missed,
         _ if unknown => Verdict::NeedlessUnknown,
         Twin::Loud if known > 1 => Verdict::Widened,

@@ -100,6 +100,16 @@ impl<'a> Program<'a> {
         EFFECTS[self.effect].0
     }
 
+    pub fn may_be_unknown(&self) -> bool {
+        let mut around = Place::Library;
+        self.generic
+            || self.stack.iter().any(|Placed { layer, place, .. }| {
+                let lies_in = if layer.items.is_empty() { around } else { *place };
+                around = if layer.items.contains('@') { *place } else { around };
+                layer.name.ends_with('?') && lies_in != Place::Library
+            })
+    }
+
     pub fn height(&self) -> usize {
         self.stack.len()
     }
