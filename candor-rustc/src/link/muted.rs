@@ -12,7 +12,7 @@ use super::traits;
 use super::walk::Linker;
 use crate::ir::Target;
 use crate::models::Action;
-use crate::term::{Item, Kind, Term};
+use crate::term::{Item, Kind, Term, same_item};
 
 impl<'p, 't> Linker<'p, 't> {
     pub fn expand_muted(&mut self, frame: &Frame<'p, 't>, entry: Def<'t>) {
@@ -59,8 +59,11 @@ impl<'p, 't> Linker<'p, 't> {
             for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id)) {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
+                // An older std's own symbols spell a type without its crate's number.
+                let is_legacy = sym.text.starts_with("_ZN");
                 if path.home().is_some_and(is_foreign)
                     || carried.contains(subject)
+                    || (is_legacy && carried.iter().any(|ty| same_item(ty, subject)))
                     || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
                 {
                     self.call_symbol(frame, sym, used);
