@@ -108,6 +108,12 @@ impl<'t> Program<'t> {
                 (Some(found), _) if found.iter().all(|found| found.1) => {
                     found.into_iter().map(|found| found.0).collect()
                 }
+                // A function inside a constant is printed like a method.
+                (None, Some(owner)) if owner.of_trait.is_none() => {
+                    let inside =
+                        by_name().filter(|routine| routine.parent.is_some_and(|it| it.name() == owner.own.last()));
+                    self.free(call, &item, inside.collect())
+                }
                 (found, Some(_)) => found
                     .into_iter()
                     .flatten()
