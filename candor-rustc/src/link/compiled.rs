@@ -82,7 +82,7 @@ impl<'p, 't> Linker<'p, 't> {
         let program = self.program;
         let children = |id: u64| program.children.get(&id).map_or(&[][..], Vec::as_slice);
         if let Some(flow) = &frame.flow {
-            let captured = self.captured(flow, children(def.sym().id));
+            let captured = self.captured(flow, children(frame.maker(def)));
             frame.made.extend(captured);
         }
         let mut started = Vec::new();
@@ -121,7 +121,7 @@ impl<'p, 't> Linker<'p, 't> {
                 }
             }
         }
-        for child in children(def.sym().id) {
+        for child in children(frame.maker(def)) {
             // An async function's body runs once for each call, unlike a closure that is handed on.
             let is_body = frame.routine().is_some_and(|routine| {
                 program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future)
@@ -291,7 +291,7 @@ impl<'p, 't> Linker<'p, 't> {
     /// and functions used as values.
     fn add_what_ir_lacks(&mut self, frame: &Frame<'p, 't>, def: Def<'t>, routine: Routine<'t>) {
         let program = self.program;
-        let compiled = program.children.get(&def.sym().id).map_or(&[][..], Vec::as_slice);
+        let compiled = program.children.get(&frame.maker(def)).map_or(&[][..], Vec::as_slice);
         for child in program
             .children(routine)
             .iter()

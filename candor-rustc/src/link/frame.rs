@@ -6,7 +6,7 @@ use candor_core::EdgeKind;
 use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
-use super::program::{Home, Program};
+use super::program::{Def, Home, Program};
 use super::routines::Routine;
 use super::traits;
 use super::values::{Atom, OPAQUE, Value, holds_atom};
@@ -105,6 +105,11 @@ impl<'p, 't> Frame<'p, 't> {
 
     pub fn routine(&self) -> Option<Routine<'t>> {
         self.flow.as_ref().map(|flow| flow.routine)
+    }
+
+    /// The id that this instance's closures know it by. An async closure's body has one more argument.
+    pub fn maker(&self, def: Def<'t>) -> u64 {
+        self.path.map(|path| path.base()).filter(|path| path.kind == Kind::Closure).map_or(def.sym().id, |path| path.id)
     }
 
     /// Whose code this counts as when it uses a value of this `dyn` or function pointer type.
