@@ -3,6 +3,7 @@
 //! A fixture is one text. A line `//- path` starts a file; without one, the text is `src/lib.rs`.
 //! A comment `//= Fs Net paths=/a,/b` on the line that names a function gives its exact effects,
 //! and `//= pure` that it has none. If it gives any literals, it gives `incomplete` too.
+//! A line that ends in `// 1.91` holds only from that release of Rust on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -142,7 +143,12 @@ impl Project {
     #[track_caller]
     pub fn check(&self, arguments: &[&str]) -> Answers {
         let answers = self.scan(arguments);
-        let expectations: Vec<_> = self.text.lines().filter_map(|line| line.split_once("//= ")).collect();
+        let applies = |line| match str::rsplit_once(line, " // 1.") {
+            Some((line, minor)) => (minor.parse::<u32>().unwrap() <= rust_minor()).then_some(line),
+            None => Some(line),
+        };
+        let expectations: Vec<_> =
+            self.text.lines().filter_map(applies).filter_map(|line| line.split_once("//= ")).collect();
         assert!(!expectations.is_empty(), "the fixture expects nothing");
         let wrong: Vec<_> =
             expectations.iter().filter_map(|(code, expected)| answers.mismatch(code, expected)).collect();

@@ -38,27 +38,27 @@ fn what_happens_is_in_the_answer_and_twins_are_pure() {
     let mut rng = fastrand::Rng::with_seed(seed.parse().expect("a seed"));
     let programs: Vec<_> =
         (0..count.parse().expect("a count")).map(|number| Program::new(number, &layers, &mut rng)).collect();
-    let (mut tally, mut wrong, mut failed) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let (mut tally, mut wrong, mut failed) = (BTreeMap::new(), 0, Vec::new());
     for batch in programs.chunks(BATCH) {
         let project = workspace(batch);
         let ran = succeeds(project.command("cargo").args(["run", "--quiet", "--package=runner"]));
         let happened: BTreeSet<_> = ran.lines().collect();
         let answers = project.scan(&["--package=demo"]);
-        let before = wrong.len();
+        let before = wrong;
         for (program, twin) in batch.iter().flat_map(|program| TWINS.map(|twin| (program, twin))) {
             assert!(happened.contains(&*program.case(twin)), "{program} never got to its last layer");
             let effects = answers.effects(&program.case(twin));
             let verdict = judge(program, twin, &effects);
             *tally.entry((if program.generic { "MIR" } else { "IR" }, twin.name(), verdict)).or_insert(0) += 1;
             if verdict >= Verdict::NeedlessUnknown {
-                wrong.push((program.height(), format!("{verdict:?} {effects:?} in {}{program}", twin.name())));
+                println!("{verdict:?} {effects:?} in {}{program}", twin.name());
+                wrong += 1;
             }
         }
-        failed.extend((wrong.len() > before).then_some(project));
+        println!("so far: {tally:?}");
+        failed.extend((wrong > before).then_some(project));
     }
-    tally.iter().for_each(|((route, twin, verdict), count)| println!("{route:3} {twin:5} {verdict:?}: {count}"));
-    wrong.sort();
-    assert!(wrong.is_empty(), "\n{}", wrong.into_iter().map(|(_, line)| line + "\n").collect::<String>());
+    assert_eq!(wrong, 0, "these many answers were wrong");
 }
 
 fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {

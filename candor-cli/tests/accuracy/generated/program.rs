@@ -110,10 +110,6 @@ impl<'a> Program<'a> {
             })
     }
 
-    pub fn height(&self) -> usize {
-        self.stack.len()
-    }
-
     /// The path of the function to call, within the library.
     pub fn case(&self, twin: Twin) -> String {
         format!("{}::case", self.module(twin))
