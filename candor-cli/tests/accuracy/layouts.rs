@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::project::{Project, files_under, succeeds};
+use crate::project::{Project, files_under, rust_minor, succeeds};
 
 /// One function, whose effect rests on a `cfg`.
 pub const SWITCHED: &str = "pub fn switched() { #[cfg(any(loud, feature = \"loud\"))] std::env::args(); }";
@@ -69,6 +69,9 @@ fn features_are_chosen_as_in_cargo() {
 
 #[test]
 fn all_targets_takes_in_tests_examples_and_benches() {
+    if rust_minor() < 91 {
+        return eprintln!("skipped: an old rustc gives no IR for a test unless its dependencies are fully built");
+    }
     let project = Project::new(
         "pub fn shipped() {} //= pure
          #[test] fn unit() { shipped(); std::env::args(); } //= Env
