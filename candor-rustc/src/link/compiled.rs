@@ -292,11 +292,7 @@ impl<'p, 't> Linker<'p, 't> {
     fn add_what_ir_lacks(&mut self, frame: &Frame<'p, 't>, def: Def<'t>, routine: Routine<'t>) {
         let program = self.program;
         let compiled = program.children.get(&frame.maker(def)).map_or(&[][..], Vec::as_slice);
-        for child in program
-            .children(routine)
-            .iter()
-            .filter(|child| child.is_closure() && !child.name().starts_with("{synthetic"))
-        {
+        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.is_copy()) {
             if !compiled.iter().any(|def| program.routine(*def) == Some(child)) {
                 self.hand_over_body(frame, child);
             }

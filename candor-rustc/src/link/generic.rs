@@ -67,11 +67,7 @@ impl<'p, 't> Linker<'p, 't> {
             self.unreadable(frame, routine.handed_over());
         }
         self.own_rows(frame, routine.handed_over());
-        for child in program
-            .children(routine)
-            .iter()
-            .filter(|child| child.is_closure() && !child.name().starts_with("{synthetic"))
-        {
+        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.is_copy()) {
             self.hand_over_body(frame, child);
         }
         for item in &routine.body.items {

@@ -17,7 +17,9 @@ impl<'t> Linker<'_, 't> {
         let program = self.program;
         let mut left: Vec<_> = program
             .workspace_routines()
-            .filter(|routine| self.functions.of_routine(routine).is_some() && routine.is_function())
+            .filter(|routine| {
+                self.functions.of_routine(routine).is_some() && routine.is_function() && !routine.is_copy()
+            })
             .collect();
         for routine in left.iter().filter(|routine| program.is_exported(routine) || program.is_entry_point(routine)) {
             self.start_at(routine, program.is_exported(routine));

@@ -65,6 +65,11 @@ impl<'t> Source<'t> {
         self.is_closure() && self.body.signature.get(1).is_some_and(|own| self.text(*own).contains("Pin<&mut {"))
     }
 
+    /// Whether this is the second body that the compiler writes for an async closure.
+    pub fn is_copy(&self) -> bool {
+        self.name().starts_with("{synthetic")
+    }
+
     pub fn in_impl(&self) -> bool {
         self.segments.iter().rev().nth(1) == Some(&IMPL)
     }
