@@ -165,6 +165,17 @@ impl<'p, 't> Linker<'p, 't> {
             (Home::Crate(unit), None) if !inert => self.in_dependency(unit, &indirect, &mut found),
             _ => return,
         }
+        // A dependency's body without IR can be given values whose vtables have none either.
+        let unseen = owner != Home::Workspace && frame.path.is_none() && own_trait.is_some() && !found.any;
+        if unseen {
+            self.in_workspace(&indirect, &mut found);
+            for maker in program.routines(frame.unit) {
+                let made = (0..maker.body.coercions.len()).filter_map(|number| program.coercion(maker, number as u32));
+                for (concrete, _) in made.filter(|(from, to)| from.kind != Kind::Dyn && alike(to, indirect.ty)) {
+                    self.take_concrete(maker, concrete, &indirect, &mut found);
+                }
+            }
+        }
         let used = used.as_kind(EdgeKind::Dispatch);
         let first = self.nodes[frame.node].links.len();
         let mut taken = Vec::new();
@@ -194,8 +205,6 @@ impl<'p, 't> Linker<'p, 't> {
                 }
             }
         }
-        // A dependency's body without IR can be given values whose vtables have none either.
-        let unseen = frame.path.is_none() && own_trait.is_some() && !found.any;
         if (owner != Home::Workspace && !unseen) || indirect.drops() {
             return;
         }

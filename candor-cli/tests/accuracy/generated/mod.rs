@@ -68,8 +68,8 @@ fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {
         Twin::Quiet if known > 0 => Verdict::FalseEffect,
         _ if unknown && program.may_be_unknown() => Verdict::Undecided,
         Twin::Loud if !effects.contains(&program.effect()) => Verdict::Missed,
-        _ if unknown => Verdict::NeedlessUnknown,
         Twin::Loud if known > 1 => Verdict::Widened,
+        _ if unknown => Verdict::NeedlessUnknown,
         _ => Verdict::Exact,
     }
 }
