@@ -199,7 +199,9 @@ impl<'p, 't> Linker<'p, 't> {
             Symbol::Plain => return self.call_unmangled(frame, sym, used),
             Symbol::Unreadable => return self.unreadable(frame, used),
         };
-        let (def, home) = (program.definition(sym.id), program.home(path));
+        // A project can have its own copy of a crate that std uses, such as hashbrown.
+        let home = if sym.is_legacy() { Home::Sysroot } else { program.home(path) };
+        let def = program.definition(sym.id);
         if let Some(modelled) = self.modelled(path).filter(|_| home != Home::Workspace) {
             // A modelled function's future or closure does what the function is said to do.
             let paid = path.base().kind == Kind::Closure && frame.made.iter().any(|(id, _)| *id == path.base().id);

@@ -59,11 +59,9 @@ impl<'p, 't> Linker<'p, 't> {
             for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id)) {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
-                // An older std's own symbols spell a type without its crate's number.
-                let is_legacy = sym.text.starts_with("_ZN");
                 if path.home().is_some_and(is_foreign)
                     || carried.contains(subject)
-                    || (is_legacy && carried.iter().any(|ty| same_item(ty, subject)))
+                    || (sym.is_legacy() && carried.iter().any(|ty| same_item(ty, subject)))
                     || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
                 {
                     self.call_symbol(frame, sym, used);

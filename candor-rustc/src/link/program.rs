@@ -298,6 +298,11 @@ impl<'t> Sym<'t> {
         let symbol = module.symbols[symbol as usize];
         Self { unit, text: &module.strings[symbol.text], id: symbol.id }
     }
+
+    /// Whether it is mangled the old way, without its crates' numbers. Only an older prebuilt std is.
+    pub fn is_legacy(self) -> bool {
+        self.text.starts_with("_ZN")
+    }
 }
 
 impl PartialEq for Def<'_> {
