@@ -311,7 +311,9 @@ impl<'p, 't> Linker<'p, 't> {
         if ty.is_path() {
             self.call_if_implemented(frame, method, Reach::Everywhere, used);
         }
-        let units = if ty.is_path() { program.units_named(ty, frame.unit) } else { vec![frame.unit] };
+        // A closure can be dropped in another crate than the one that makes it.
+        let makers = || program.workspace().filter(|unit| *unit != frame.unit).chain([frame.unit]).collect();
+        let units = if ty.is_path() { program.units_named(ty, frame.unit) } else { makers() };
         let fields: Vec<_> =
             units.into_iter().filter(|_| !modelled).flat_map(|unit| program.fields(unit, ty.last())).collect();
         for (built, field) in &fields {
