@@ -7,6 +7,13 @@ use candor_core::{Mark, ReasonClass};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 const AFTER_HELP: &str = "\
+Options of most verbs (see `cargo candor VERB --help`):
+  --json              print JSON
+  --limit <N>         cut each list after N items
+  --report <LOCATOR>  read existing reports, and build nothing
+  --policy <FILE>     the policy, for the verbs that use one
+  and cargo's own: -p, --features, --target, --manifest-path, ...
+
 Examples:
   cargo candor                       the project's profile
   cargo candor explain main Net      why `main` touches the network

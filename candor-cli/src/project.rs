@@ -105,12 +105,14 @@ impl Project {
         Ok(Project { reports, ..Project::of_program(source.program, dir.unwrap_or(here))? })
     }
 
+    /// Whether flags leave some of the workspace's packages out.
+    pub fn is_narrowed(&self) -> bool {
+        !self.cargo.package.is_empty() || !self.cargo.exclude.is_empty()
+    }
+
     /// Whether the whole workspace is analysed, so that a package without a report is gone.
     pub fn is_whole(&self, loaded: &Loaded) -> bool {
-        self.graph.is_none()
-            && self.cargo.package.is_empty()
-            && self.cargo.exclude.is_empty()
-            && loaded.target_dir.is_some()
+        !self.is_narrowed() && loaded.target_dir.is_some()
     }
 
     pub fn load(&self, depth: Depth) -> Result<Loaded, Failure> {
@@ -199,8 +201,9 @@ impl Project {
     }
 }
 
-pub fn load_baseline(locator: &Path) -> Result<Analysis, Failure> {
-    store::load(locator, Depth::Names).map_err(|error| match error {
+/// Loads the baseline of `packages`, or with none the whole of it.
+pub fn load_baseline(locator: &Path, packages: &[&str]) -> Result<Analysis, Failure> {
+    store::load_packages(locator, Depth::Names, packages).map_err(|error| match error {
         LoadError::NoReport { refusal: None, .. } => Failure::message(format!(
             "there is no baseline at {}: record one with `cargo candor snapshot`, or compare with a revision by `--against`",
             locator.display()

@@ -28,6 +28,8 @@ fn run(command: &mut Command) -> Result<String, String> {
 
 fn git(repository: &Path) -> Command {
     let mut command = Command::new("git");
+    // In a hook these are set, and would override `-C`.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     command.arg("-C").arg(repository);
     command
 }

@@ -150,7 +150,16 @@ impl ReportFile {
 
 /// Loads the reports that a locator selects (see [`locate`]) as one program.
 pub fn load(locator: &Path, depth: Depth) -> Result<Analysis, LoadError> {
-    let (prefix, paths) = locate(locator)?;
+    load_packages(locator, depth, &[])
+}
+
+/// Like [`load`], but of a prefix's reports only those named after one of `packages`, if any are given.
+pub fn load_packages(locator: &Path, depth: Depth, packages: &[&str]) -> Result<Analysis, LoadError> {
+    let (prefix, mut paths) = locate(locator)?;
+    if !packages.is_empty() && !names_one_file(locator) {
+        let wanted: Vec<PathBuf> = packages.iter().map(|package| under(&prefix, package)).collect();
+        paths.retain(|path| wanted.contains(&path.with_extension("").with_extension("")));
+    }
     let marker = read_if_present(&refusal_marker(&prefix))?;
     let refusal =
         marker.map(|text| json::parse::<RefusalMarker>(&text).map_or("its marker is corrupt".into(), |m| m.reason));

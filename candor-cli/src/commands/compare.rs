@@ -47,7 +47,12 @@ pub fn baseline(
 ) -> Result<Analysis, Failure> {
     match against {
         Some(revision) => project.load_revision(current, revision),
-        None => load_baseline(&project.baseline_locator(prefix, &current.root)),
+        None => {
+            // A package that was left out has not been removed.
+            let packages = current.analysis.graph().packages().iter().filter(|_| project.is_narrowed());
+            let packages: Vec<&str> = packages.map(|package| package.name.as_str()).collect();
+            load_baseline(&project.baseline_locator(prefix, &current.root), &packages)
+        }
     }
 }
 

@@ -62,7 +62,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
 
     let project = Project::of_program(args.program, dir)?;
     let policy = project.named_policy(args.policy.as_deref())?;
-    let baseline = project.config.baseline.as_deref().map(load_baseline).transpose()?;
+    let baseline = project.config.baseline.as_deref().map(|locator| load_baseline(locator, &[])).transpose()?;
     let is_gated = policy.is_some() || baseline.is_some();
     if !is_gated && args.verdict.format != Format::Text {
         return Err(Failure::message("--format prints a verdict, and no policy or baseline is set"));

@@ -113,6 +113,8 @@ fn a_workspace_has_a_report_for_each_member_and_one_verdict() {
     let library = workspace.read_json(".candor/report.my_lib.scan.json");
     assert!(library["functions"][0]["loc"].as_str().unwrap().starts_with("src/lib.rs:1:"));
     assert_eq!(workspace.run("callers load --json --report .").json()["direct"], json!(["main"]));
+    workspace.run("snapshot").exits(0);
+    assert_eq!(workspace.run("diff -p my-lib --json").exits(0).json()["changes"], json!([]));
     workspace.write("all.json", &workspace.run("scan --json").exits(0).out);
     assert_eq!(workspace.run("where Fs --json --report all.json").json()["inherited"], json!(["main"]));
 }
