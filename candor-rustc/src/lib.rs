@@ -28,6 +28,8 @@ mod selfcheck;
 mod store;
 mod strings;
 mod term;
+#[cfg(test)]
+mod tests;
 mod toolchain;
 mod units;
 mod wrapper;

@@ -20,15 +20,12 @@ impl<'t> Linker<'_, 't> {
             .filter_map(|doubt| if let Condition::DoesIo(unit) = doubt.when { Some(unit) } else { None })
             .collect::<Vec<_>>()
         {
-            if !senders.contains_key(&unit) {
+            senders.entry(unit).or_insert_with(|| {
                 let is_own = |path: crate::term::Term<'t>| !path.any(|part| program.is_foreign_to(part, Some(unit)));
                 let defs: Vec<_> =
                     program.written_in(unit).filter(|def| program.path(def.sym()).is_some_and(is_own)).collect();
-                senders.insert(
-                    unit,
-                    defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect(),
-                );
-            }
+                defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect()
+});
         }
         self.drain();
         if self.doubts.is_empty() {

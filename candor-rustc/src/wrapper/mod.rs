@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use depinfo::DepInfo;
-use flags::Purpose;
+pub use flags::Purpose;
 
 use crate::error::{At, Error, Unreadable};
 use crate::facts::{self, Facts, Invocation};

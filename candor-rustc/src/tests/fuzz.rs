@@ -1,0 +1,155 @@
+//! Damaged input must never make a reader, or the linker behind it, panic or hang.
+//!
+//! Each test makes a fixed number of seeded mutants. `CANDOR_FUZZ_SECONDS` keeps it going instead.
+
+use std::time::{Duration, Instant};
+
+use candor_core::{Build, Package};
+use fastrand::Rng;
+
+use super::SAMPLE;
+use crate::facts::Facts;
+use crate::link::{Input, Unit, link};
+use crate::models::Models;
+use crate::term::{Item, Scope, Symbol, Terms};
+use crate::{ir, mir};
+
+const SPLICES: [&str; 24] = [
+    "(",
+    ")",
+    "<",
+    ">",
+    "{",
+    "}",
+    "[",
+    "]",
+    "\"",
+    "'",
+    "\\",
+    "@",
+    "%",
+    "!",
+    "::",
+    ", ",
+    "\n",
+    " ",
+    "é",
+    "_",
+    "0",
+    "4294967295",
+    "B0_",
+    " as ",
+];
+
+fn mutant(text: &str, rng: &mut Rng) -> String {
+    let mut text = text.to_owned();
+    for _ in 0..rng.usize(1..=4) {
+        let boundary =
+            |text: &str, at: usize| (0..=at.min(text.len())).rev().find(|at| text.is_char_boundary(*at)).unwrap_or(0);
+        let piece = |rng: &mut Rng| {
+            let start = boundary(&text, rng.usize(..=text.len()));
+            let reach = [2, 12, 200][rng.usize(..3)];
+            start..boundary(&text, start + rng.usize(..reach))
+        };
+        let (place, other) = (piece(rng), piece(rng));
+        let with = match rng.u8(..16) {
+            0 => SPLICES[rng.usize(..SPLICES.len())].repeat(rng.usize(..3000)),
+            1..=4 => String::new(),
+            5..=9 => text[other].to_owned(),
+            _ => SPLICES[rng.usize(..SPLICES.len())].to_owned(),
+        };
+        text.replace_range(place, &with);
+    }
+    text
+}
+
+fn fuzz(rounds: u64, mut attempt: impl FnMut(&mut Rng)) {
+    let budget = std::env::var("CANDOR_FUZZ_SECONDS")
+        .map_or(Duration::ZERO, |seconds| Duration::from_secs(seconds.parse().unwrap()));
+    let started = Instant::now();
+    for seed in (0..).take_while(|seed| *seed < rounds || started.elapsed() < budget) {
+        let run = std::panic::AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed)));
+        assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed} panics");
+    }
+}
+
+/// Links the sample with one of its three texts replaced. Returns whether it could be read.
+fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
+    let (Ok(module), Ok(mut krate)) = (ir::read(ir), mir::read(mir)) else { return false };
+    let scratch = tempfile::tempdir().unwrap();
+    std::fs::write(scratch.path().join("known.rs"), source).unwrap();
+    mir::describe(&mut krate, scratch.path(), &["known.rs"]);
+    let facts = Facts {
+        invocation: super::invocation(scratch.path()),
+        modules: vec![module],
+        mir: Some(krate),
+        ..Facts::default()
+    };
+    let input = Input {
+        units: &[Unit { facts, package: Some(0), dependencies: Vec::new() }],
+        packages: &[Package::new("known", "")],
+        build: &Build::default(),
+        root: scratch.path(),
+        models,
+        mir_of: &|_| Ok(Default::default()),
+        unmuted: false,
+    };
+    link(&input).is_ok()
+}
+
+#[test]
+fn damaged_ir() {
+    let models = Models::new(None).unwrap();
+    assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &SAMPLE.mir));
+    fuzz(30, |rng| _ = links(&models, SAMPLE.source, &mutant(&SAMPLE.ir, rng), &SAMPLE.mir));
+}
+
+#[test]
+fn damaged_mir() {
+    let models = Models::new(None).unwrap();
+    // Most of the text is comments that are never read.
+    let code: String = SAMPLE
+        .mir
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("  ") || !line.trim_start().starts_with("//"))
+        .collect();
+    let code = code.split("   ").filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ");
+    assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &code));
+    fuzz(30, |rng| _ = links(&models, SAMPLE.source, &SAMPLE.ir, &mutant(&code, rng)));
+}
+
+#[test]
+fn source_changed_under_its_mir() {
+    let models = Models::new(None).unwrap();
+    fuzz(20, |rng| assert!(links(&models, &mutant(SAMPLE.source, rng), &SAMPLE.ir, &SAMPLE.mir)));
+}
+
+#[test]
+fn damaged_symbols_and_types() {
+    let (module, krate) = (ir::read(&SAMPLE.ir).unwrap(), mir::read(&SAMPLE.mir).unwrap());
+    let printed: Vec<_> =
+        krate.bodies.iter().flat_map(|body| body.calls.iter().flat_map(|(callee, result)| [callee, result])).collect();
+    fuzz(20_000, |rng| {
+        let bump = bumpalo::Bump::new();
+        let terms = Terms::new(&bump);
+        let scope = Scope { local: Some(terms.path("known")), ..Scope::default() };
+        let symbol =
+            terms.symbol(&mutant(&module.strings[module.symbols[rng.usize(..module.symbols.len())].text], rng));
+        let ty = terms.printed(&mutant(&krate.strings[*printed[rng.usize(..printed.len())]], rng), &scope, &[]);
+        for path in
+            [Some(ty), if let Symbol::Rust { path, .. } = symbol { Some(path) } else { None }].into_iter().flatten()
+        {
+            assert!(Item::of(path).is_none_or(|item| item.names().len() <= 3));
+        }
+    });
+}
+
+#[test]
+fn damaged_rules() {
+    let rows = include_str!("../models/rows/std.rules");
+    fuzz(30, |rng| {
+        if let Err(error) = Models::new(Some(("rules", &mutant(rows, rng)))) {
+            assert!(error.to_string().starts_with("rules:"), "{error}");
+        }
+    });
+}
