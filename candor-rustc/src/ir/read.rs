@@ -107,6 +107,14 @@ impl<'a, 't> Reader<'a, 't> {
         })
     }
 
+    /// A symbol for one request of a function, such as `ioctl.21523`.
+    fn requested(&mut self, function: u32, request: u32) -> u32 {
+        let name = format!("{}.{request}", &self.module.strings[self.module.symbols[function as usize].text]);
+        self.paths.push(None);
+        self.module.symbols.push(Symbol { text: self.module.strings.add(&name), id: xxh3_64(name.as_bytes()) });
+        self.module.symbols.len() as u32 - 1
+    }
+
     fn address(&mut self, name: &'a str) -> Option<Target> {
         match self.private.get(name) {
             Some(table) => table.map(Target::Table),
@@ -325,6 +333,7 @@ impl<'a, 't> Reader<'a, 't> {
             self.push(Target::Virtual { of_trait, slot, arity: 0 }, trailer);
         } else if !callee.starts_with("llvm.") {
             let symbol = self.symbol(callee);
+            let symbol = request(callee, arguments).map_or(symbol, |request| self.requested(symbol, request));
             self.push(Target::Call(symbol), trailer);
         }
         self.addresses(&arguments[..arguments.len() - trailer.len()], trailer);
@@ -366,6 +375,12 @@ fn is_plain_impl_method(path: term::Term<'_>) -> bool {
 /// Until the metadata at the end is read, a position's line holds its node's number plus one.
 fn unresolved(trailer: &str) -> Position {
     Position { line: number_after(trailer, "!dbg !").map_or(0, |node| node.saturating_add(1)), ..Position::default() }
+}
+
+/// What `ioctl` does depends on its second argument, so a constant there becomes part of its name.
+fn request(callee: &str, arguments: &str) -> Option<u32> {
+    let second = Some(arguments).filter(|_| callee == "ioctl")?.split([',', ')']).nth(1)?;
+    second.rsplit(' ').next()?.parse().ok()
 }
 
 /// The sigil and name of what a call calls, and the text after its opening bracket.

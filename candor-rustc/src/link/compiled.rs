@@ -51,7 +51,11 @@ impl<'p, 't> Linker<'p, 't> {
                         continue;
                     }
                     let drops = path.and_then(traits::dropped).is_some();
-                    used.source = Source::Named(if drops { DROP } else { path.map_or(sym.text, |path| path.last()) });
+                    used.source = Source::Named(if drops {
+                        DROP
+                    } else {
+                        path.map_or(sym.text.split('.').next().unwrap_or_default(), |path| path.last())
+                    });
                     self.call_symbol(
                         frame,
                         sym,

@@ -26,10 +26,7 @@ impl<'t> Linker<'_, 't> {
         }
         self.drain();
         loop {
-            left.retain(|routine| {
-                !self.has_node(Code::Generic(routine))
-                    && !program.instances(routine).iter().any(|def| self.has_node(Code::Compiled(*def)))
-            });
+            left.retain(|routine| !self.is_accounted_for(routine));
             // Callers go first, so that what they call is not taken for uncalled.
             let unreached: FxHashSet<_> = left.iter().copied().collect();
             let called: FxHashSet<_> = left
@@ -71,6 +68,25 @@ impl<'t> Linker<'_, 't> {
             }
         }
         self.drain();
+    }
+
+    fn is_accounted_for(&self, routine: Routine<'t>) -> bool {
+        let instances = self.program.instances(routine);
+        // A generic inside a function can only be used by that function. If that was compiled
+        // without it, as a derive's unused visitor methods are, it can never run.
+        let holder = routine.ancestors().skip(1).filter(|outer| outer.is_function()).last();
+        let dead = instances.is_empty()
+            && !routine.is_closure()
+            && holder.is_some_and(|holder| {
+                !self.program.instances(holder).is_empty() && !self.has_node(Code::Generic(holder))
+            });
+        let in_dead = routine.is_closure()
+            && routine.parent.is_some_and(|parent| {
+                parent.is_function() && self.program.instances(parent).is_empty() && self.is_accounted_for(parent)
+            });
+        dead || in_dead
+            || self.has_node(Code::Generic(routine))
+            || instances.iter().any(|def| self.has_node(Code::Compiled(*def)))
     }
 
     fn start_at(&mut self, routine: Routine<'t>, exported: bool) {

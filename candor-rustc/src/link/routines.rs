@@ -254,11 +254,7 @@ impl<'t> Program<'t> {
     ) -> Term<'t> {
         let Some(index) = self.index(routine.unit) else { return self.terms.hole() };
         let parse = || parse(&self.terms, routine.text(text), &index.scope, routine.shadowing);
-        if routine.shadowing.is_empty() {
-            cache(index).borrow_mut().entry(text).or_insert_with(parse)
-        } else {
-            parse()
-        }
+        if routine.shadowing.is_empty() { cache(index).borrow_mut().entry(text).or_insert_with(parse) } else { parse() }
     }
 
     /// The types of a body's result and parameters.

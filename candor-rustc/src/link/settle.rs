@@ -25,7 +25,7 @@ impl<'t> Linker<'_, 't> {
                 let defs: Vec<_> =
                     program.written_in(unit).filter(|def| program.path(def.sym()).is_some_and(is_own)).collect();
                 defs.into_iter().map(|def| self.node(Code::Compiled(def), Context::default())).collect()
-});
+            });
         }
         self.drain();
         if self.doubts.is_empty() {
