@@ -125,7 +125,8 @@ impl<'p, 't> Linker<'p, 't> {
                 }
             }
         }
-        for child in children(frame.maker(def)) {
+        let is_dropped = |child: &&Def<'t>| frame.flow.is_some() && program.routine(**child).is_some_and(|child| child.is_dropped());
+        for child in children(frame.maker(def)).iter().filter(|child| !is_dropped(child)) {
             // An async function's body runs once for each call, unlike a closure that is handed on.
             let is_body = frame.routine().is_some_and(|routine| {
                 program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future)
@@ -298,7 +299,11 @@ impl<'p, 't> Linker<'p, 't> {
     fn add_what_ir_lacks(&mut self, frame: &Frame<'p, 't>, def: Def<'t>, routine: Routine<'t>) {
         let program = self.program;
         let compiled = program.children.get(&frame.maker(def)).map_or(&[][..], Vec::as_slice);
-        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.is_copy()) {
+        for child in program
+            .children(routine)
+            .iter()
+            .filter(|child| child.is_closure() && !child.is_copy() && !child.is_dropped())
+        {
             if !compiled.iter().any(|def| program.routine(*def) == Some(child)) {
                 self.hand_over_body(frame, child);
             }

@@ -10,8 +10,10 @@ use super::routines::Routine;
 use super::rows::short_type;
 use super::traits;
 use super::walk::{Code, Context, Linker, Spot};
-use crate::mir::{Operand, Rvalue, Span};
-use crate::term::{Bindings, Item, Kind, Term, holds};
+use crate::ir::{Position, Target};
+use crate::mir::{Operand, Rvalue, Span, Statement};
+use crate::strings::Str;
+use crate::term::{Bindings, Item, Kind, Term, alike, holds};
 
 impl<'t> super::routines::Source<'t> {
     pub fn spot(&self, span: Span) -> Spot<'t> {
@@ -37,7 +39,53 @@ impl<'t> Program<'t> {
         });
         let used = types.flat_map(|ty| ty.find(holds::PARAM, |part| part.kind == Kind::Param));
         let parameters = declared.chain(["Self"]).map(|name| self.terms.leaf(Kind::Param, name)).chain(used);
-        Context { bindings: self.terms.list(&Bindings::left_open(&self.terms, parameters).0), ..Context::default() }
+        let mut bindings = Bindings::left_open(&self.terms, parameters);
+        // A derived `serialize` hands fields to its caller's serializer as a derived `hash` does to a
+        // hasher, so its own type parameters are inert. Those of the type are not.
+        if let Some(outermost) =
+            routine.ancestors().filter(|outer| outer.is_function()).last().filter(|outer| outer.body.header.derived)
+        {
+            let of_type = |name: &str| {
+                outermost.body.header.outer_generics.iter().any(|generic| outermost.text(*generic) == name)
+            };
+            bindings
+                .0
+                .iter_mut()
+                .filter(|(key, _)| !of_type(key.name))
+                .for_each(|(key, value)| *value = self.terms.inert(key.name));
+        }
+        Context { bindings: self.terms.list(&bindings.0), ..Context::default() }
+    }
+
+    /// What a call or drop that involves no type parameter is in an instance of the same body, if
+    /// there is one. The compiler's answer is exact, and needs no dependency's MIR.
+    fn as_compiled(&self, routine: Routine<'t>, statement: &Statement) -> Vec<Sym<'t>> {
+        let Some(def) = self.instances(routine).first() else { return Vec::new() };
+        let (term, drops) = match &statement.value {
+            Rvalue::Call(Operand::Item(callee), _) => (self.item(routine, *callee), false),
+            Rvalue::Drop => (self.place_type(routine, &statement.into), true),
+            _ => return Vec::new(),
+        };
+        let Some(item) = Some(term).filter(|term| !term.holds(holds::PARAM | holds::CLOSURE)).map(Item::innermost)
+        else {
+            return Vec::new();
+        };
+        let is_it = |sym: &Sym<'t>| match (self.path(*sym), item) {
+            (Some(path), _) if drops => traits::dropped(path).is_some_and(|ty| alike(ty, term)),
+            (Some(path), Some(item)) => path.last() == item.name && self.is_path_of(path, &item),
+            _ => false,
+        };
+        let is_here =
+            |at: Position| statement.span.file != routine.body.span.file || statement.span.contains(at.line, at.column);
+        let calls = def.references().iter().filter(|reference| is_here(reference.at));
+        let mut found: Vec<_> = calls
+            .filter_map(
+                |reference| if let Target::Call(symbol) = reference.target { Some(def.named(symbol)) } else { None },
+            )
+            .filter(is_it)
+            .collect();
+        found.dedup_by_key(|sym| sym.id);
+        found
     }
 
     /// The bodies that calling a closure type, or polling an async one, runs.
@@ -67,7 +115,11 @@ impl<'p, 't> Linker<'p, 't> {
             self.unreadable(frame, routine.handed_over());
         }
         self.own_rows(frame, routine.handed_over());
-        for child in program.children(routine).iter().filter(|child| child.is_closure() && !child.is_copy()) {
+        for child in program
+            .children(routine)
+            .iter()
+            .filter(|child| child.is_closure() && !child.is_copy() && !child.is_dropped())
+        {
             self.hand_over_body(frame, child);
         }
         for item in &routine.body.items {
@@ -88,7 +140,10 @@ impl<'p, 't> Linker<'p, 't> {
                 at,
                 source: Source::Statement(statement),
             };
+            let compiled = program.as_compiled(routine, statement);
+            compiled.iter().for_each(|sym| self.call_symbol(frame, *sym, used));
             match &statement.value {
+                _ if !compiled.is_empty() => {}
                 Rvalue::Call(Operand::Item(callee), operands) => {
                     let types = operands.iter().map(|operand| program.operand_type(routine, operand));
                     let signature =
@@ -118,7 +173,12 @@ impl<'p, 't> Linker<'p, 't> {
                 .value
                 .operands()
                 .filter_map(|operand| if let Operand::Named(path) = operand { Some(*path) } else { None });
-            for constant in named.flat_map(|path| program.constants(routine, path, Reach::Everywhere)) {
+            let plain = matches!(statement.value, Rvalue::Use(_))
+                && program.place_type(routine, &statement.into).peeled().kind == Kind::Primitive;
+            let may_hold_code = |path: &Str| !plain && program.modelled(program.item(routine, *path)).is_none();
+            for constant in
+                named.filter(may_hold_code).flat_map(|path| program.constants(routine, path, Reach::Everywhere))
+            {
                 let bindings = if constant.parent.is_some() { frame.context.bindings } else { &[] };
                 self.link(
                     frame,
@@ -276,6 +336,17 @@ impl<'p, 't> Linker<'p, 't> {
             let instances: Vec<_> = instances.copied().collect();
             instances.iter().for_each(|def| self.call_def(frame, *def, used));
             if instances.is_empty() {
+                // What std passes to a method that it calls is followed where std is called.
+                let mut bindings = bindings;
+                for name in routine.body.header.generics.iter().filter(|_| {
+                    call.signature.is_empty()
+                        && item.is_some_and(|item| item.of_trait().is_some_and(traits::is_standard))
+                }) {
+                    bindings.bind(
+                        program.terms.leaf(Kind::Param, routine.text(*name)),
+                        program.terms.inert(routine.text(*name)),
+                    );
+                }
                 let bindings = program.terms.list(&bindings.normalised(&program.terms).0);
                 let arguments = self.bound_arguments(frame, routine, used);
                 self.link(frame, Code::Generic(routine), Context { arguments, bindings, ..Context::default() }, used);
@@ -310,7 +381,7 @@ impl<'p, 't> Linker<'p, 't> {
         else {
             return;
         };
-        if !traits::is_inert(of_trait) {
+        if !traits::is_inert(of_trait) && !own.peeled().is_inert() {
             let reason = if !own.peeled().is_callers() {
                 format!("ambiguous:{}.{} on a type that was not worked out", of_trait.last(), item.name)
             } else if traits::is_call(of_trait) {

@@ -193,8 +193,11 @@ impl<'t> Program<'t> {
             if receiver.is_some_and(|receiver| {
                 // The `T` of a namesake's `Guard<T>` would fit any type.
                 let named = receiver.any(|part| part.is_path() && part.last() == own_name);
-                let is_own = |part: Term<'t>| part.kind != Kind::Ref && (!named || part.last() == own_name);
-                !receiver.any(|part| is_own(part) && bindings.unify(part, own)) && own.is_path()
+                let head = receiver.peeled();
+                let inside = head.arguments().first().filter(|_| matches!(head.last(), "Box" | "Pin" | "Rc" | "Arc"));
+                let is_head = |part: Term<'t>| part == head || inside.is_some_and(|inside| inside.peeled() == part);
+                let is_own = |part: Term<'t>| if named { part.last() == own_name } else { is_head(part) };
+                !receiver.any(|part| is_own(part) && bindings.unify(part, own)) && own.kind != Kind::Dyn
             }) {
                 return None;
             }
@@ -213,10 +216,14 @@ impl<'t> Program<'t> {
             .filter(|routine| routine.is_function() && routine.in_impl())
             .filter_map(fits)
             .collect();
-        let specific = found.iter().any(|((_, certain), _)| *certain) && !owner.own.holds(holds::PARAM);
+        // An impl for `X` is not one for `&X`, which a blanket impl may be.
+        let references = |ty: Term<'t>| ty.depth - ty.peeled().depth;
+        let as_deep = |routine| self.signature(routine).nth(1).is_some_and(|receiver| references(receiver) > references(owner.own));
+        let is_exact = |routine| owner.own.kind != Kind::Ref || !call.signature.is_empty() || as_deep(routine);
+        let specific = found.iter().any(|((found, certain), _)| *certain && is_exact(found.routine));
         found
             .into_iter()
-            .filter(|(_, blanket)| !(specific && *blanket && owner.own.kind != Kind::Ref))
+            .filter(|(_, blanket)| !(specific && *blanket))
             .map(|(found, _)| found)
             .collect()
     }
@@ -325,7 +332,10 @@ impl<'t> Program<'t> {
 
     /// Whether a definition is of this item, with the same types.
     pub fn is_instance(&self, def: Def<'t>, wanted: &Item<'t>) -> bool {
-        let Some(path) = self.path(def.sym()) else { return true };
+        self.path(def.sym()).is_none_or(|path| self.is_path_of(path, wanted))
+    }
+
+    pub fn is_path_of(&self, path: Term<'t>, wanted: &Item<'t>) -> bool {
         let Some(found) = Item::innermost(path) else { return false };
         let owners_agree = match (found.owner, wanted.owner) {
             (Some(found), Some(wanted)) => {

@@ -84,7 +84,8 @@ impl<'t> Linker<'_, 't> {
             && routine.parent.is_some_and(|parent| {
                 parent.is_function() && self.program.instances(parent).is_empty() && self.is_accounted_for(parent)
             });
-        dead || in_dead
+        dead || routine.is_dropped()
+            || in_dead
             || self.has_node(Code::Generic(routine))
             || instances.iter().any(|def| self.has_node(Code::Compiled(*def)))
     }

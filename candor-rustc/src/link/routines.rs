@@ -70,6 +70,18 @@ impl<'t> Source<'t> {
         self.name().starts_with("{synthetic")
     }
 
+    /// Whether this is a closure in a branch that this build drops, as one in `debug_assert!` is.
+    pub fn is_dropped(&self) -> bool {
+        let own =
+            self.body.signature.get(1).filter(|_| self.is_closure()).and_then(|own| closure_span(self.text(*own)));
+        own.zip(self.parent).is_some_and(|(own, parent)| {
+            parent.is_dropped()
+                || (parent.is_function()
+                    && !parent.body.damaged
+                    && !parent.body.closures.iter().any(|span| self.text(*span) == own))
+        })
+    }
+
     pub fn in_impl(&self) -> bool {
         self.segments.iter().rev().nth(1) == Some(&IMPL)
     }
@@ -356,6 +368,5 @@ impl<'t> Program<'t> {
 
 /// The span in `{closure@SPAN}` or `{async block@SPAN}`, under any references.
 fn closure_span(printed: &str) -> Option<&str> {
-    let (kind, rest) = printed.split_once('{')?.1.split_once('@')?;
-    rest.split('}').next()?.split(" (#").next().filter(|_| !kind.contains(" of "))
+    mir::closure_spans(printed).next().filter(|_| !printed.contains("{async fn body of "))
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use read::read;
 pub use source::describe;
-pub use text::segments;
+pub use text::{closure_spans, segments};
 
 use crate::strings::{Str, Strings};
 
@@ -68,6 +68,8 @@ pub struct Body {
     pub coercions: Vec<(Str, Str)>,
     /// What it calls, each with the type of the result.
     pub calls: Vec<(Str, Str)>,
+    /// The spans that name the closures and async blocks whose values it has.
+    pub closures: Vec<Str>,
     pub has_loop: bool,
     /// Whether it holds a line that we could not read.
     pub damaged: bool,
@@ -82,6 +84,8 @@ pub struct Body {
 pub struct Header {
     /// Whether code in another crate may be able to call it.
     pub public: bool,
+    /// Whether a derive wrote it.
+    pub derived: bool,
     /// Its own type and const parameters, in order.
     pub generics: Vec<Str>,
     /// Those of the impl or trait around it.

@@ -111,6 +111,7 @@ fn header<'a>(line: &'a str, krate: &mut Crate) -> Option<(Body, Option<&'a str>
         items: Vec::new(),
         coercions: Vec::new(),
         calls: Vec::new(),
+        closures: Vec::new(),
         has_loop: false,
         damaged: false,
         packed: Vec::new(),
@@ -213,6 +214,13 @@ impl BodyReader<'_> {
                 }
             }
         }
+        let constants = self.code.statements.iter().flat_map(|statement| statement.value.operands());
+        let empty = constants.filter_map(|operand| if let Operand::Empty(ty) = operand { Some(*ty) } else { None });
+        let types = self.code.locals.iter().map(|(ty, _)| *ty).chain(empty);
+        let mut spans: Vec<_> = types.flat_map(|ty| text::closure_spans(&strings[ty])).map(String::from).collect();
+        spans.sort_unstable();
+        spans.dedup();
+        self.body.closures = spans.iter().map(|span| strings.add(span)).collect();
         self.body.packed = postcard::to_stdvec(&self.code).unwrap_or_default();
         Some(self.body)
     }

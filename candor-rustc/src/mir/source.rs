@@ -164,6 +164,7 @@ fn impl_header(
             } else {
                 name(own)
             };
+            header.derived = true;
             if BUILT_IN_DERIVES.contains(&written) {
                 header.of_trait = name(written);
             }

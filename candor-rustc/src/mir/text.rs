@@ -76,6 +76,12 @@ pub fn segments(path: &str) -> impl Iterator<Item = &str> {
     separated(path, "::").map(|segment| segment.strip_prefix("r#").unwrap_or(segment))
 }
 
+/// The span in each `{closure@SPAN}` or `{async block@SPAN}` of a printed type.
+pub fn closure_spans(printed: &str) -> impl Iterator<Item = &str> {
+    let rests = memchr::memchr_iter(b'@', printed.as_bytes()).map(|at| &printed[at + 1..]);
+    rests.filter_map(|rest| rest.split_once('}')?.0.split(" (#").next())
+}
+
 /// Splits leading digits, as a number, from what follows.
 pub fn number(text: &str) -> Option<(u32, &str)> {
     let (digits, rest) = text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()));

@@ -6,13 +6,16 @@
 use super::{Kind, Term, Terms, holds, is_std};
 
 /// Substituted types deeper than this become holes, so that polymorphic recursion ends.
-const MAX_SUBSTITUTED_DEPTH: u16 = 40;
+const MAX_SUBSTITUTED_DEPTH: u16 = 16;
 
 /// Two shared trees can have far more paths than nodes. Past this depth they count as alike.
 const MAX_COMPARED_DEPTH: u32 = 12;
 
 /// The number of a [`Kind::Param`] that stands for a type which the outermost caller chooses.
 const CALLERS: u64 = 1;
+
+/// The number of one whose calls are charged elsewhere.
+const INERT: u64 = 2;
 
 /// Values for type parameters.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -107,10 +110,21 @@ impl<'t> Bindings<'t> {
             return value;
         }
         let kids: Vec<_> = match term.kind {
+            // One that already has its values came from another body.
+            Kind::Anonymous if !term.kids.is_empty() => return term,
             Kind::Anonymous => self.0.iter().flat_map(|(key, value)| [*key, *value]).collect(),
             _ => term.kids.iter().map(|kid| self.apply(terms, kid)).collect(),
         };
-        terms.make(term.kind, term.name, term.number, &kids)
+        let applied = terms.make(term.kind, term.name, term.number, &kids);
+        // A standard collection's or adapter's iterator runs the same code as the value itself.
+        let source =
+            Some(applied).filter(|ty| ty.is_projection() && ty.name == "IntoIter").map(|ty| ty.kids[0].kids[0]);
+        source
+            .filter(|ty| {
+                ty.peeled().kind == Kind::Slice
+                    || (!ty.is_projection() && ty.peeled().home().is_some_and(|root| is_std(root.name)))
+            })
+            .unwrap_or(applied)
     }
 
     /// Binds each of these parameters to whatever type the caller chooses.
@@ -129,25 +143,55 @@ impl<'t> Bindings<'t> {
     /// These bindings in one order, without those that have grown without end.
     pub fn normalised(mut self, terms: &Terms<'t>) -> Self {
         self.0.retain(|(_, value)| value.depth <= MAX_SUBSTITUTED_DEPTH);
-        // A caller's parameter takes the name that it has here, so that all callers share one node.
-        for (key, value) in self.0.iter_mut().filter(|(key, value)| value.is_callers() && key.kind == Kind::Param) {
-            *value = terms.make(Kind::Param, key.name, CALLERS, &[]);
+        // A caller's parameters lose their names, so that callers that differ only in those share a node.
+        for (key, value) in &mut self.0 {
+            *value = match value.chosen_by() {
+                Some(number) if key.kind == Kind::Param => terms.make(Kind::Param, key.name, number, &[]),
+                _ => terms.unnamed(value),
+            };
         }
         self.0.sort_by_key(|(key, _)| key.id);
         self
     }
 }
 
+impl<'t> Terms<'t> {
+    /// A type parameter whose calls are charged elsewhere.
+    pub fn inert(&self, name: &str) -> Term<'t> {
+        self.make(Kind::Param, name, INERT, &[])
+    }
+
+    fn unnamed(&self, term: Term<'t>) -> Term<'t> {
+        match term.chosen_by() {
+            Some(number) => self.make(Kind::Param, "T", number, &[]),
+            None if term.kind == Kind::Anonymous || !term.holds(holds::PARAM) => term,
+            None => self.make(
+                term.kind,
+                term.name,
+                term.number,
+                &term.kids.iter().map(|kid| self.unnamed(kid)).collect::<Vec<_>>(),
+            ),
+        }
+    }
+}
+
 impl<'t> super::Node<'t> {
     /// Whether this is a type that the outermost caller chooses, as opposed to one that we lost track of.
     pub fn is_callers(&'t self) -> bool {
-        match self.kind {
-            Kind::Param => self.number == CALLERS,
-            _ => {
-                self.is_projection()
-                    && self.base().kids[0].any(|part| part.kind == Kind::Param && part.number == CALLERS)
-            }
-        }
+        self.chosen_by() == Some(CALLERS)
+    }
+
+    pub fn is_inert(&'t self) -> bool {
+        self.chosen_by() == Some(INERT)
+    }
+
+    /// The number of the marked parameter that this type is, or is an associated type of.
+    fn chosen_by(&'t self) -> Option<u64> {
+        let marked = self.find(holds::PARAM, |part| part.kind == Kind::Param && part.number != 0);
+        let receiver = if self.is_projection() { self.base().kids[0].kids[0].chosen_by() } else { None };
+        receiver
+            .or(marked.iter().map(|part| part.number).min())
+            .filter(|_| self.kind == Kind::Param || self.is_projection())
     }
 
     /// Whether this is an associated type, `<T as Trait>::Name`.
