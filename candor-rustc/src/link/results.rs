@@ -229,13 +229,25 @@ impl<'t> Flow<'_, 't> {
         let argument = |number: usize| operands.get(number).map_or(OPAQUE, |operand| self.settled(operand));
         match &operation.destination {
             Destination::Arguments(numbers) => {
-                numbers.iter().for_each(|number| found.add(operation.effect, self.with_port(argument(*number)), false))
+                for number in numbers {
+                    let value = self.with_port(argument(*number));
+                    // Text that came out of a handle is what was read there, and not where that is.
+                    let is_contents = value.iter().any(Atom::is_handle)
+                        && !operands.get(*number).is_some_and(|operand| self.is_request(operand));
+                    found.add(operation.effect, if is_contents { OPAQUE } else { value }, false);
+                }
             }
             Destination::Handle => found.add(operation.effect, argument(0), true),
             Destination::Opaque => found.opaque = Some("not named by an argument"),
             Destination::Nowhere => {}
         }
         found
+    }
+
+    /// Whether an operand is a library's own type, such as a request or a prepared statement.
+    fn is_request(&self, operand: &'t Operand) -> bool {
+        let ty = self.program.operand_type(self.routine, operand).peeled();
+        ty.is_path() && !traits::is_standard(ty) && !ADDRESSES.contains(&ty.last()) && !ty.last().contains("Path")
     }
 
     /// Writes `("host", 80)` as `host:80`.
