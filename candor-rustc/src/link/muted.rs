@@ -28,6 +28,22 @@ impl<'p, 't> Linker<'p, 't> {
             program.is_foreign_to(root, unit)
                 || (frame.home == Home::Workspace && root.kind == Kind::Crate && program.home(root) == Home::Workspace)
         };
+        // `Query::execute` goes on to its own crate's `Executor::fetch`, which is the same operation.
+        let is_repeat = |inner: Term<'t>| {
+            let effects = |modelled| {
+                program.actions(modelled).filter_map(|action| match action {
+                    Action::Performs(operation) if !operation.builds => Some(operation.effect),
+                    _ => None,
+                })
+            };
+            let homes = [inner.home(), Item::of(inner).and_then(|item| item.of_trait()?.home())];
+            performs
+                && homes.contains(&path.home())
+                && path.home().is_some_and(|root| program.home(root) != Home::Sysroot)
+                && program.modelled(inner).is_some_and(|inner| {
+                    effects(inner).next().is_some() && effects(inner).all(|effect| effects(modelled).any(|e| e == effect))
+                })
+        };
         let mut seen: FxHashSet<u64> = [entry.sym().id].into_iter().collect();
         let mut pending = if carried.is_empty() { Vec::new() } else { vec![entry] };
         while let Some(def) = pending.pop() {
@@ -60,7 +76,7 @@ impl<'p, 't> Linker<'p, 't> {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
                 if path.home().is_some_and(is_foreign)
-                    || carried.contains(subject)
+                    || (carried.contains(subject) && !is_repeat(path))
                     || (sym.is_legacy() && carried.iter().any(|ty| same_item(ty, subject)))
                     || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
                 {
