@@ -64,7 +64,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
     })?;
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused
-        .map(|(row, _)| format!("{}:{}: this row matches nothing that the workspace reaches", row.file, row.line))
+        .map(|(row, _)| format!("{}:{}: `{}` matches nothing that the workspace reaches", row.file, row.line, row.name))
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
     let scan = Scan {

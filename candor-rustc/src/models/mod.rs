@@ -5,6 +5,8 @@
 mod parse;
 mod pattern;
 
+use std::sync::Arc;
+
 use candor_core::{Access, Effect};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,20 +14,19 @@ use crate::error::Error;
 use crate::term::Name;
 use pattern::{Pattern, Rank};
 
-const BUILT_IN: [(&str, &str); 7] = [
-    ("std.rules", include_str!("rows/std.rules")),
-    ("c.rules", include_str!("rows/c.rules")),
-    ("system.rules", include_str!("rows/system.rules")),
-    ("runtimes.rules", include_str!("rows/runtimes.rules")),
-    ("network.rules", include_str!("rows/network.rules")),
-    ("databases.rules", include_str!("rows/databases.rules")),
-    ("ambient.rules", include_str!("rows/ambient.rules")),
-];
+macro_rules! built_in {
+    ($($name:literal)*) => { &[$((concat!($name, ".rules"), include_str!(concat!("rows/", $name, ".rules")))),*] };
+}
 
+const BUILT_IN: &[(&str, &str)] =
+    built_in!("std" "c" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient");
+
+/// A row of a file, for one of the names that its braces stand for.
 #[derive(Clone, Debug)]
 pub struct Row {
     pub action: Action,
-    pub file: String,
+    pub name: String,
+    pub file: Arc<str>,
     pub line: usize,
     pub users: bool,
 }
@@ -123,7 +124,8 @@ impl Models {
                 match &mut best {
                     Some((held, _)) if *held > key => {}
                     Some((held, found)) if *held == key => {
-                        found.rows.extend(Some(row).filter(|row| !found.rows.contains(row)))
+                        let is_said = found.rows.iter().any(|said| self.rows[*said].action == self.rows[*row].action);
+                        found.rows.extend(Some(row).filter(|_| !is_said))
                     }
                     _ => best = Some((key, Match { rows: vec![*row], name: name.clone(), by_name: rank.by_name() })),
                 }

@@ -1,5 +1,7 @@
 //! Reads a rules file into [`Models`].
 
+use std::sync::Arc;
+
 use candor_core::{Access, Effect};
 
 use super::pattern::Pattern;
@@ -23,6 +25,7 @@ const LOCATED: [Effect; 5] = [Effect::Net, Effect::Llm, Effect::Fs, Effect::Exec
 
 pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<(), Error> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let shared = Arc::<str>::from(file);
     let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
     while let Some((first, line)) = lines.next() {
         let fail = |why: String| Error::Rules { file: file.to_owned(), line, why };
@@ -43,10 +46,11 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
             [] => {}
             [action, kind, names, ref options @ ..] => {
                 let action = self::action(action, options).map_err(fail)?;
-                models.rows.push(Row { action, file: file.to_owned(), line, users });
-                alternatives(names)
-                    .and_then(|names| names.iter().try_for_each(|name| add(models, kind, name)))
-                    .map_err(fail)?;
+                for name in alternatives(names).map_err(fail)? {
+                    let row = Row { action: action.clone(), name: name.clone(), file: shared.clone(), line, users };
+                    models.rows.push(row);
+                    add(models, kind, &name).map_err(fail)?;
+                }
             }
             _ => {
                 return Err(fail(
