@@ -41,7 +41,8 @@ impl<'p, 't> Linker<'p, 't> {
                 && homes.contains(&path.home())
                 && path.home().is_some_and(|root| program.home(root) != Home::Sysroot)
                 && program.modelled(inner).is_some_and(|inner| {
-                    effects(inner).next().is_some() && effects(inner).all(|effect| effects(modelled).any(|e| e == effect))
+                    effects(inner).next().is_some()
+                        && effects(inner).all(|effect| effects(modelled).any(|e| e == effect))
                 })
         };
         let mut seen: FxHashSet<u64> = [entry.sym().id].into_iter().collect();
