@@ -54,6 +54,12 @@ impl Project {
         Self { root: root.to_owned(), variables: Vec::new(), text: String::new(), _scratch: None }
     }
 
+    /// Takes the expectations from a text that is not written out.
+    #[allow(dead_code, reason = "used by the model tests")]
+    pub fn expecting(self, text: &str) -> Self {
+        Self { text: text.into(), ..self }
+    }
+
     pub fn with(mut self, name: &str, value: impl AsRef<Path>) -> Self {
         self.variables.push((name.into(), Some(value.as_ref().to_string_lossy().into_owned())));
         self
