@@ -46,7 +46,7 @@ fn every_row_matches_a_real_function() {
     for file in std::fs::read_dir(repository().join("candor-rustc/src/models/rows")).unwrap().map(Result::unwrap) {
         for (line, number) in std::fs::read_to_string(file.path()).unwrap().lines().zip(1..) {
             text.extend([line, "\n"]);
-            origins.push((format!("{}:{number}: {line}", file.file_name().display()), line.contains(EXEMPT)));
+            origins.push((format!("{}:{number}: {line}", file.file_name().display()), is_exempt(line)));
         }
     }
     let rules = Path::new(env!("CARGO_TARGET_TMPDIR")).join("built-in.rules");
@@ -65,6 +65,11 @@ fn every_row_matches_a_real_function() {
     let idle = rows.iter().filter(|(_, matched)| !**matched).map(|(line, _)| &origins[line - 1]);
     let idle: Vec<_> = idle.filter(|(_, exempt)| !exempt).map(|(origin, _)| origin.as_str()).collect();
     assert!(idle.is_empty(), "no fixture matches these rows:\n{}", idle.join("\n"));
+}
+
+/// A `read` row takes a model away, so a scan never counts it as matched.
+fn is_exempt(line: &str) -> bool {
+    line.contains(EXEMPT) || line.starts_with("read ")
 }
 
 /// The line and name of each rule that matches nothing in a project.

@@ -75,3 +75,25 @@ pub fn openssl_rand_bytes() { let _ = openssl::rand::rand_bytes(&mut []); } //= 
 pub fn openssl_read(mut s: native_tls::TlsStream<std::net::TcpStream>) { let _ = std::io::Read::read(&mut s, &mut []); } //= Net
 pub fn openssl_set_ca_file(mut b: openssl::ssl::SslContextBuilder) { let _ = b.set_ca_file("/a"); } //= Fs
 pub fn openssl_days_from_now() { let _ = openssl::asn1::Asn1Time::days_from_now(1); } //= Clock
+
+pub async fn tonic_unary(mut g: tonic::client::Grpc<tonic::transport::Channel>, k: Bytes) { let _ = g.unary(tonic::Request::new(1), "/a/b".parse().unwrap(), k).await; } //= Net
+
+pub struct Bytes;
+impl tonic::codec::Codec for Bytes {
+    type Encode = u8;
+    type Decode = u8;
+    type Encoder = Self;
+    type Decoder = Self;
+    fn encoder(&mut self) -> Self { Self }
+    fn decoder(&mut self) -> Self { Self }
+}
+impl tonic::codec::Encoder for Bytes {
+    type Item = u8;
+    type Error = tonic::Status;
+    fn encode(&mut self, _: u8, _: &mut tonic::codec::EncodeBuf<'_>) -> Result<(), tonic::Status> { Ok(()) }
+}
+impl tonic::codec::Decoder for Bytes {
+    type Item = u8;
+    type Error = tonic::Status;
+    fn decode(&mut self, _: &mut tonic::codec::DecodeBuf<'_>) -> Result<Option<u8>, tonic::Status> { Ok(None) }
+}
