@@ -11,7 +11,7 @@ use super::rows::short_type;
 use super::traits;
 use super::walk::{Code, Context, Linker, Spot};
 use crate::ir::{Position, Target};
-use crate::mir::{Operand, Rvalue, Span, Statement};
+use crate::mir::{Operand, Rvalue, Span, Statement, Written};
 use crate::strings::Str;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds};
 
@@ -55,6 +55,27 @@ impl<'t> Program<'t> {
                 .for_each(|(key, value)| *value = self.terms.inert(key.name));
         }
         Context { bindings: self.terms.list(&bindings.0), ..Context::default() }
+    }
+
+    /// Whether a body's instances have all that a statement does, whatever its type parameters are.
+    fn is_in_instances(&self, routine: Routine<'t>, statement: &Statement) -> bool {
+        let Some(def) = self.instances(routine).first() else { return false };
+        match &statement.value {
+            Rvalue::Drop => true,
+            // An instance lacks a call that a constant of its types rules out.
+            Rvalue::Call(Operand::Item(callee), _) => {
+                let callee = self.item(routine, *callee);
+                let is_it = |symbol: u32| {
+                    self.path(def.named(symbol)).is_some_and(|path| {
+                        path.last() == callee.last() || path.kind == Kind::Closure && callee.last() == "poll"
+                    })
+                };
+                let mut calls = def.references().iter().map(|reference| reference.target);
+                !callee.holds(holds::PARAM | holds::INDIRECT)
+                    && calls.any(|target| matches!(target, Target::Call(symbol) if is_it(symbol)))
+            }
+            _ => false,
+        }
     }
 
     /// What a call or drop that involves no type parameter is in an instance of the same body, if
@@ -140,6 +161,9 @@ impl<'p, 't> Linker<'p, 't> {
                 at,
                 source: Source::Statement(statement),
             };
+            if frame.context.beside_instances && program.is_in_instances(routine, statement) {
+                continue;
+            }
             let compiled = program.as_compiled(routine, statement);
             compiled.iter().for_each(|sym| self.call_symbol(frame, *sym, used));
             match &statement.value {
@@ -203,7 +227,13 @@ impl<'p, 't> Linker<'p, 't> {
         let captures = frame.flow.as_ref().and_then(|flow| self.worth_passing(closure, flow.captures(closure)));
         let bindings = if frame.path.is_some() { program.left_open(closure).bindings } else { frame.context.bindings };
         let arguments = captures.map_or(&[][..], |captures| program.terms.list(&[captures]));
-        self.link(frame, Code::Generic(closure), Context { arguments, bindings, ..Context::default() }, used);
+        let beside_instances = frame.context.beside_instances;
+        self.link(
+            frame,
+            Code::Generic(closure),
+            Context { arguments, bindings, beside_instances, ..Context::default() },
+            used,
+        );
     }
 
     fn hand_over_vtable(&mut self, frame: &Frame<'p, 't>, concrete: Term<'t>, ty: Term<'t>, used: Use<'t>) {
@@ -381,7 +411,9 @@ impl<'p, 't> Linker<'p, 't> {
         else {
             return;
         };
-        if !traits::is_inert(of_trait) && !own.peeled().is_inert() {
+        if own.peeled().is_inert() {
+            self.derive_for_fields(frame, item.arguments, used);
+        } else if !traits::is_inert(of_trait) {
             let reason = if !own.peeled().is_callers() {
                 format!("ambiguous:{}.{} on a type that was not worked out", of_trait.last(), item.name)
             } else if traits::is_call(of_trait) {
@@ -390,6 +422,30 @@ impl<'p, 't> Linker<'p, 't> {
                 format!("dispatch:{}.{}", of_trait.last(), item.name)
             };
             self.unknown(frame, reason, &self.program.label(method), used);
+        }
+    }
+
+    /// A serializer that a derived method passes a field to calls the same method on that field.
+    fn derive_for_fields(&mut self, frame: &Frame<'p, 't>, fields: &[Term<'t>], used: Use<'t>) {
+        let program = self.program;
+        let Some(derived) =
+            frame.routine().and_then(|routine| routine.ancestors().filter(|outer| outer.is_function()).last())
+        else {
+            return;
+        };
+        let named =
+            program.workspace().filter_map(|unit| program.index(unit)).flat_map(|index| index.named(derived.name()));
+        for method in named.filter(|method| {
+            derived.body.header.derived && method.in_impl() && method.body.header.of_trait != Written::Absent
+        }) {
+            let own = method.written(method.body.header.own_type);
+            if fields.iter().any(|ty| ty.any(|part| part.is_path() && own == Some(part.last()))) {
+                let mut context = program.left_open(method);
+                let inert: Vec<_> =
+                    context.bindings.iter().map(|(key, _)| (*key, program.terms.inert(key.name))).collect();
+                context.bindings = program.terms.list(&inert);
+                self.link(frame, Code::Generic(method), context, used.within());
+            }
         }
     }
 

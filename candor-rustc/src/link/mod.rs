@@ -99,13 +99,19 @@ impl Unit {
     /// Whether its source has one of these keywords followed by this name.
     fn declares(&self, keywords: &[&str], name: &str) -> bool {
         let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
-        sources.iter().filter_map(|file| std::fs::read_to_string(file).ok()).any(|text| {
-            text.match_indices(name).any(|(at, _)| {
-                let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
-                ends && text[..at]
-                    .strip_suffix(' ')
-                    .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)))
+        sources
+            .iter()
+            .filter(|file| file.extension().is_some_and(|ext| ext == "rs"))
+            .filter_map(|file| std::fs::read_to_string(file).ok())
+            .any(|text| {
+                text.match_indices(name).any(|(at, _)| {
+                    let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
+                    let line = text[..at].rsplit('\n').next().unwrap_or_default();
+                    ends && !line.contains("//")
+                        && line
+                            .strip_suffix(' ')
+                            .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)))
+                })
             })
-        })
     }
 }

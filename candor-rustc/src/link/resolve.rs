@@ -218,14 +218,12 @@ impl<'t> Program<'t> {
             .collect();
         // An impl for `X` is not one for `&X`, which a blanket impl may be.
         let references = |ty: Term<'t>| ty.depth - ty.peeled().depth;
-        let as_deep = |routine| self.signature(routine).nth(1).is_some_and(|receiver| references(receiver) > references(owner.own));
+        let as_deep = |routine| {
+            self.signature(routine).nth(1).is_some_and(|receiver| references(receiver) > references(owner.own))
+        };
         let is_exact = |routine| owner.own.kind != Kind::Ref || !call.signature.is_empty() || as_deep(routine);
         let specific = found.iter().any(|((found, certain), _)| *certain && is_exact(found.routine));
-        found
-            .into_iter()
-            .filter(|(_, blanket)| !(specific && *blanket))
-            .map(|(found, _)| found)
-            .collect()
+        found.into_iter().filter(|(_, blanket)| !(specific && *blanket)).map(|(found, _)| found).collect()
     }
 
     /// The default body in a trait.

@@ -57,13 +57,11 @@ impl<'t> Linker<'_, 't> {
             }
             self.drain();
         }
-        // Whatever has IR and matched no body is reported all the same.
-        for def in program
-            .workspace()
-            .flat_map(|unit| program.written_in(unit))
-            .filter(|def| !def.definition.is_static && program.routine(*def).is_none())
+        // Whatever has IR is reported, even if only muted code calls it or it matched no body.
+        for def in program.workspace().flat_map(|unit| program.written_in(unit)).filter(|def| !def.definition.is_static)
         {
-            if self.functions.of_def(program, def).is_some() {
+            let dropped = program.routine(def).is_some_and(|routine| routine.is_dropped());
+            if self.functions.of_def(program, def).is_some() && !dropped && !self.has_node(Code::Compiled(def)) {
                 self.node(Code::Compiled(def), Context::default());
             }
         }
@@ -116,7 +114,14 @@ impl<'t> Linker<'_, 't> {
                 path.kind == Kind::Generic || path.kids.first().is_some_and(|parent| parent.kind == Kind::As)
             });
         if instances.is_empty() || (exported && is_generic) {
-            self.node(Code::Generic(routine), Context { arguments: context.arguments, ..program.left_open(routine) });
+            self.node(
+                Code::Generic(routine),
+                Context {
+                    arguments: context.arguments,
+                    beside_instances: !instances.is_empty(),
+                    ..program.left_open(routine)
+                },
+            );
         }
         for def in instances.iter().filter(|_| !(exported && is_generic)) {
             self.node(Code::Compiled(*def), context);

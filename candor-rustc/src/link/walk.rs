@@ -44,6 +44,8 @@ pub struct Context<'t> {
     pub arguments: &'t [Value<'t>],
     /// Values of the type parameters of a body read from MIR.
     pub bindings: &'t [(Term<'t>, Term<'t>)],
+    /// Whether the body's instances are in the same row, so that only what they cannot show is wanted.
+    pub beside_instances: bool,
 }
 
 /// A line of source. A relative path starts where the unit was compiled.
