@@ -109,7 +109,8 @@ impl<'t> Vtable<'t> {
                     if traits::is_call(of_trait) { traits::is_call(other) } else { same_item(other, of_trait) }
                 })
             };
-            self.functions().any(|(_, sym)| sym.text.contains(name)) && self.methods(program).any(|(_, item)| has(item))
+            self.functions().any(|(_, sym)| sym.text().contains(name))
+                && self.methods(program).any(|(_, item)| has(item))
         };
         self.is_labelled(program, of_trait) || by_methods()
     }

@@ -45,6 +45,9 @@ impl<'p, 't> Linker<'p, 't> {
             match reference.target {
                 Target::Call(symbol) => {
                     let sym = def.named(symbol);
+                    if frame.flow.is_none() && !self.unmuted && self.program.is_quiet(sym) {
+                        continue;
+                    }
                     let path = self.program.path(sym);
                     // Awaiting a future that is made right here adds nothing to making it.
                     if path.is_some_and(|path| path.kind == Kind::Closure && started.contains(&path.kids[0].id)) {
@@ -54,7 +57,7 @@ impl<'p, 't> Linker<'p, 't> {
                     used.source = Source::Named(if drops {
                         DROP
                     } else {
-                        path.map_or(sym.text.split('.').next().unwrap_or_default(), |path| path.last())
+                        path.map_or(sym.text().split('.').next().unwrap_or_default(), |path| path.last())
                     });
                     self.call_symbol(
                         frame,
@@ -200,11 +203,19 @@ impl<'p, 't> Linker<'p, 't> {
     /// Links to whatever a symbol names.
     pub fn call_symbol(&mut self, frame: &Frame<'p, 't>, sym: Sym<'t>, used: Use<'t>) {
         let program = self.program;
+        let quiet = !self.unmuted && program.is_quiet(sym);
+        if quiet && self.nodes[frame.node].function.is_none() {
+            return;
+        }
         let path = match program.symbol(sym) {
             Symbol::Rust { path, .. } => path,
             Symbol::Plain => return self.call_unmangled(frame, sym, used),
             Symbol::Unreadable => return self.unreadable(frame, used),
         };
+        if quiet {
+            self.modelled(path);
+            return self.leaf(frame, path, used);
+        }
         // A project can have its own copy of a crate that std uses, such as hashbrown.
         let home = if sym.is_legacy() { Home::Sysroot } else { program.home(path) };
         let def = program.definition(sym.id);
@@ -287,10 +298,10 @@ impl<'p, 't> Linker<'p, 't> {
         let defs = self.program.unmangled(sym.id, sym.unit);
         let users_row = self
             .program
-            .modelled_symbol(sym.text)
+            .modelled_symbol(sym.text())
             .is_some_and(|modelled| modelled.rows.iter().any(|row| self.program.models.rows[*row].users));
         if defs.is_empty() || users_row {
-            return self.call_native(frame, sym.text, used);
+            return self.call_native(frame, sym.text(), used);
         }
         defs.into_iter().for_each(|def| self.call_def(frame, def, used));
     }

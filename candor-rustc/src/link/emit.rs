@@ -105,7 +105,7 @@ impl<'t> Linker<'_, 't> {
 fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
     match code {
         Code::Compiled(def) | Code::Muted(def) => {
-            program.path(def.sym()).map_or_else(|| def.sym().text.to_owned(), |path| program.label(path))
+            program.path(def.sym()).map_or_else(|| def.sym().text().to_owned(), |path| program.label(path))
         }
         Code::Generic(routine) => {
             program.label(program.row_path(routine.named())) + if routine.is_closure() { "::{closure}" } else { "" }

@@ -338,6 +338,7 @@ impl<'p, 't> Linker<'p, 't> {
         let performed = self.apply_rows(frame, modelled, used);
         self.use_arguments(frame, call, performed, used);
         if !performed {
+            self.follow_carried(frame, call, used);
             self.leaf(frame, name, used);
         }
         true
@@ -398,7 +399,7 @@ impl<'p, 't> Linker<'p, 't> {
         } else if item.owner.is_some() || !item.arguments.is_empty() {
             self.no_body(frame, call.callee, used);
         } else if let Some(def) = defined.first() {
-            self.call_symbol(frame, Sym { unit: frame.unit, ..def.sym() }, used);
+            self.call_symbol(frame, def.sym().seen_from(frame.unit), used);
         } else {
             self.call_native(frame, item.name, used);
         }

@@ -4,6 +4,7 @@
 //! is read from that ([`compiled`]); one that was never instantiated, from its MIR ([`generic`]).
 
 mod candidates;
+mod carried;
 mod compiled;
 mod dispatch;
 mod emit;
@@ -13,6 +14,7 @@ mod functions;
 mod generic;
 mod muted;
 mod program;
+mod quiet;
 mod resolve;
 mod results;
 mod roots;
@@ -104,13 +106,13 @@ impl Unit {
             .filter(|file| file.extension().is_some_and(|ext| ext == "rs"))
             .filter_map(|file| std::fs::read_to_string(file).ok())
             .any(|text| {
-                text.match_indices(name).any(|(at, _)| {
+                memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
                     let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
-                    let line = text[..at].rsplit('\n').next().unwrap_or_default();
-                    ends && !line.contains("//")
-                        && line
-                            .strip_suffix(' ')
-                            .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)))
+                    let line = || text[..at].rsplit('\n').next().unwrap_or_default();
+                    let follows_keyword = text[..at]
+                        .strip_suffix(' ')
+                        .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)));
+                    ends && follows_keyword && !line().contains("//")
                 })
             })
     }

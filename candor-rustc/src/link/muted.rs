@@ -73,7 +73,7 @@ impl<'p, 't> Linker<'p, 't> {
                     _ => {}
                 }
             }
-            for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id)) {
+            for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id) && !program.is_quiet(*sym)) {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
                 if path.home().is_some_and(is_foreign)

@@ -4,12 +4,15 @@ use std::cell::{OnceCell, RefCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::quiet::Quiet;
 use super::routines::{Index, Routine};
+use super::rows::{Modelled, RowKey};
 use super::{Input, Unit};
 use crate::error::Error;
 use crate::ir::{self, Definition, Module, Reference, Target};
 use crate::mir;
 use crate::models::Models;
+use crate::strings::Str;
 use crate::term::{Kind, Symbol, Term, Terms, is_std};
 
 /// Crates that the standard library is built from, besides its own.
@@ -43,7 +46,8 @@ pub struct Def<'t> {
 #[derive(Clone, Copy)]
 pub struct Sym<'t> {
     pub unit: usize,
-    pub text: &'t str,
+    module: &'t Module,
+    text: Str,
     pub id: u64,
 }
 
@@ -81,6 +85,8 @@ pub struct Program<'t> {
     pub(super) indexes: Vec<OnceCell<Option<Index<'t>>>>,
     pub(super) joined: RefCell<FxHashMap<Def<'t>, Option<Routine<'t>>>>,
     pub(super) instances: OnceCell<FxHashMap<Routine<'t>, Vec<Def<'t>>>>,
+    pub(super) quiet: Quiet,
+    pub(super) rows: RefCell<FxHashMap<RowKey<'t>, Option<Modelled<'t>>>>,
     pub(super) value_users: OnceCell<FxHashSet<Routine<'t>>>,
     input: &'t Input<'t>,
     fetched: &'t [OnceCell<Option<mir::Crate>>],
@@ -115,6 +121,8 @@ impl<'t> Program<'t> {
             symbols: RefCell::default(),
             joined: RefCell::default(),
             instances: OnceCell::new(),
+            quiet: Quiet::default(),
+            rows: RefCell::default(),
             value_users: OnceCell::new(),
             input,
             fetched,
@@ -159,7 +167,7 @@ impl<'t> Program<'t> {
     }
 
     pub fn symbol(&self, sym: Sym<'t>) -> Symbol<'t> {
-        *self.symbols.borrow_mut().entry(sym.id).or_insert_with(|| self.terms.symbol(sym.text))
+        *self.symbols.borrow_mut().entry(sym.id).or_insert_with(|| self.terms.symbol(sym.text()))
     }
 
     pub fn path(&self, sym: Sym<'t>) -> Option<Term<'t>> {
@@ -296,12 +304,21 @@ impl<'t> Def<'t> {
 impl<'t> Sym<'t> {
     pub fn new(unit: usize, module: &'t Module, symbol: u32) -> Self {
         let symbol = module.symbols[symbol as usize];
-        Self { unit, text: &module.strings[symbol.text], id: symbol.id }
+        Self { unit, module, text: symbol.text, id: symbol.id }
+    }
+
+    pub fn text(self) -> &'t str {
+        &self.module.strings[self.text]
+    }
+
+    /// The same symbol, as another unit would resolve it.
+    pub fn seen_from(self, unit: usize) -> Self {
+        Self { unit, ..self }
     }
 
     /// Whether it is mangled the old way, without its crates' numbers. Only an older prebuilt std is.
     pub fn is_legacy(self) -> bool {
-        self.text.starts_with("_ZN")
+        self.text().starts_with("_ZN")
     }
 }
 

@@ -309,7 +309,7 @@ impl<'t> Program<'t> {
         let Some(path) = self.path(def.sym()) else {
             // `export_name` leaves only the line to go by.
             let named =
-                index.named(def.sym().text).iter().min_by_key(|routine| routine.body.span.start.0.abs_diff(line));
+                index.named(def.sym().text()).iter().min_by_key(|routine| routine.body.span.start.0.abs_diff(line));
             return named
                 .or_else(|| index.routines.iter().find(|routine| in_file(routine) && routine.body.span.start.0 == line))
                 .copied();

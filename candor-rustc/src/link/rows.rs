@@ -8,6 +8,9 @@ use crate::term::{Item, Kind, Name, Owner, Term, is_std};
 /// Modules of std in which a function that we cannot read needs a row to count as pure.
 const GUARDED: [&str; 7] = ["sys", "fs", "net", "process", "env", "os", "time"];
 
+/// All of a function's path that decides its rows.
+pub type RowKey<'t> = (&'t str, bool, [Option<Term<'t>>; 4]);
+
 /// What the models say of a function.
 #[derive(Clone, Copy)]
 pub struct Modelled<'t> {
@@ -33,6 +36,16 @@ impl<'t> Program<'t> {
 
     pub fn modelled(&self, path: Term<'t>) -> Option<Modelled<'t>> {
         let item = self.as_item(path)?;
+        let parts = match item.owner {
+            Some(owner) => [Some(owner.own.peeled()), owner.of_trait, owner.module, path.home()],
+            None => [Some(item.parent), None, None, path.home()],
+        };
+        // Rows take no account of generic arguments, so all instances of a function share an answer.
+        let key = (item.name, item.parent.kind == Kind::As, parts.map(|part| part.map(|part| part.base())));
+        *self.rows.borrow_mut().entry(key).or_insert_with(|| self.find_rows(path, item))
+    }
+
+    fn find_rows(&self, path: Term<'t>, item: Item<'t>) -> Option<Modelled<'t>> {
         let own = item.owner.map(|owner| owner.own.peeled());
         // A provided method is the trait's code, so only a row that names it can speak for the type.
         let provided = item.parent.kind == Kind::As && item.owner.is_some_and(|owner| owner.own.peeled().is_path());

@@ -21,7 +21,8 @@ impl<'p, 't> Linker<'p, 't> {
     /// Notes a call to a pure function, so that `callers` and `forbid` can see the workspace make it.
     pub fn leaf(&mut self, frame: &Frame<'p, 't>, path: Term<'t>, used: Use<'t>) {
         if self.nodes[frame.node].function.is_some() {
-            let label = self.program.terms.text(&self.program.label(path));
+            let label =
+                *self.labels.entry(path.id).or_insert_with(|| self.program.terms.text(&self.program.label(path)));
             self.link(frame, Code::Leaf(label), Context::default(), used);
         }
     }

@@ -99,7 +99,8 @@ pub struct Linker<'p, 't> {
     pub functions: Functions<'t>,
     pub candidates: Candidates<'p, 't>,
     pub doubts: Vec<Doubt<'t>>,
-    models: FxHashMap<u64, Option<Modelled<'t>>>,
+    /// The name of each function that is linked to as a leaf.
+    pub labels: FxHashMap<u64, &'t str>,
     pub used_rows: Vec<bool>,
     pub unmuted: bool,
     /// The steps that are under way within one node.
@@ -117,7 +118,7 @@ impl<'p, 't> Linker<'p, 't> {
             functions: Functions::new(program),
             candidates: Candidates::new(program),
             doubts: Vec::new(),
-            models: FxHashMap::default(),
+            labels: FxHashMap::default(),
             used_rows: vec![false; program.models.rows.len()],
             unmuted,
             active: Vec::new(),
@@ -176,8 +177,7 @@ impl<'p, 't> Linker<'p, 't> {
     }
 
     pub fn modelled(&mut self, path: Term<'t>) -> Option<Modelled<'t>> {
-        let modelled = *self.models.entry(path.id).or_insert_with(|| self.program.modelled(path));
-        self.note_used(modelled)
+        self.note_used(self.program.modelled(path))
     }
 
     pub fn note_used(&mut self, modelled: Option<Modelled<'t>>) -> Option<Modelled<'t>> {

@@ -149,6 +149,15 @@ impl Models {
         found.into_iter().filter(|(key, _)| Some(*key) == best).map(|(_, row)| row).collect()
     }
 
+    /// Whether any row could be for a function of this crate.
+    pub fn may_cover(&self, krate: &str) -> bool {
+        self.exact
+            .values()
+            .chain(self.broad.values())
+            .flatten()
+            .any(|(pattern, _)| pattern::glob(&pattern.krate, krate))
+    }
+
     pub fn has_users_rows(&self) -> bool {
         self.rows.last().is_some_and(|row| row.users)
     }

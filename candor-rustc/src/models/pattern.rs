@@ -54,21 +54,21 @@ impl Pattern {
         };
         if !self.covers {
             let (last, path) = self.segments.split_last()?;
-            let placed = if name.owner.is_some() { under_owner(path) } else { in_order(path) };
-            return rank(Level::Function, Some(last)).filter(|_| placed && glob(last, name.name));
+            let fits = glob(last, name.name) && if name.owner.is_some() { under_owner(path) } else { in_order(path) };
+            return if fits { rank(Level::Function, Some(last)) } else { None };
         }
         if under_owner(&self.segments) {
             return rank(Level::Type, self.segments.last());
         }
         let leads = self.segments.len() <= name.modules.len()
             && self.segments.iter().zip(&name.modules).all(|(wanted, module)| glob(wanted, module));
-        rank(Level::Module, None).filter(|_| leads)
+        if leads { rank(Level::Module, None) } else { None }
     }
 }
 
 /// Matches text against a pattern with at most one `*`.
 pub fn glob(pattern: &str, text: &str) -> bool {
-    match pattern.split_once('*') {
+    match pattern.bytes().position(|byte| byte == b'*').map(|star| (&pattern[..star], &pattern[star + 1..])) {
         Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => pattern == text,
     }

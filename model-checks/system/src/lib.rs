@@ -47,8 +47,9 @@ pub async fn tokio_net_send_to(u: net::UdpSocket) { let _ = u.send_to(b"", "a.ex
 pub async fn tokio_net_connect(u: net::UdpSocket) { let _ = u.connect("a.example:1").await; } //= Net hosts=a.example:1
 pub async fn tokio_net_read(mut s: net::TcpStream) { let _ = s.read(&mut []).await; } //= Net
 pub async fn tokio_net_read_generic<T>(mut s: net::TcpStream) { let _ = s.read(&mut []).await; } //= Net
-// A known miss: with no instance to read, the stream inside the wrapper is lost. This should be Net.
-pub async fn tokio_net_read_u8_generic<T>(mut s: net::TcpStream) { let _ = tokio::io::BufReader::new(s).read_u8().await; } //= pure
+pub async fn tokio_net_read_u8_generic<T>(mut s: net::TcpStream) { let _ = tokio::io::BufReader::new(s).read_u8().await; } //= Net
+pub async fn tokio_slice_read_u8_generic<T>(s: &[u8]) { let _ = tokio::io::BufReader::new(s).read_u8().await; } //= pure
+pub async fn tokio_any_read_u8_generic(s: impl tokio::io::AsyncRead + Unpin) { let _ = tokio::io::BufReader::new(s).read_u8().await; } //= Unknown
 pub fn tokio_net_try_write(mut s: net::TcpStream) { let _ = s.try_write(b""); } //= Net
 pub async fn tokio_net_write_all_2(mut h: net::tcp::OwnedWriteHalf) { let _ = h.write_all(b"").await; } //= Net
 pub async fn tokio_net_accept(l: net::TcpListener) { let _ = l.accept().await; } //= Net
