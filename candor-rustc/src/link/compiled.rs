@@ -1,6 +1,6 @@
 //! Expands a function from its IR, where the compiler has already resolved every static call.
 
-use candor_core::EdgeKind;
+use candor_core::{EdgeKind, Effect};
 
 use super::flow::Flow;
 use super::frame::{DROP, Frame, Source, Use, is_supplied};
@@ -11,6 +11,7 @@ use super::traits;
 use super::values::{Atom, OPAQUE, Value};
 use super::walk::{Code, Context, Linker, Spot};
 use crate::ir::{Position, Target};
+use crate::models::Action;
 use crate::term::{Item, Kind, Symbol, Term, holds};
 
 /// Tables of tables nest no deeper than constants do, unless they form a cycle.
@@ -229,7 +230,11 @@ impl<'p, 't> Linker<'p, 't> {
             if performed || !self.unmuted {
                 return match def {
                     Some(def) if path.holds(holds::ARGUMENTS) || (is_trait_method && !performed) => {
-                        self.link(frame, Code::Muted(def), frame.external(program, path, used), used)
+                        let mut context = frame.external(program, path, used);
+                        context.for_database |= program.actions(modelled).any(
+                            |action| matches!(action, Action::Performs(operation) if operation.effect == Effect::Db),
+                        );
+                        self.link(frame, Code::Muted(def), context, used)
                     }
                     None if path.holds(holds::ARGUMENTS) => {
                         self.call_standard(frame, &Call::untyped(path, frame.unit), used)

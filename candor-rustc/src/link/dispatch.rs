@@ -65,6 +65,10 @@ impl<'t> Indirect<'t> {
 
 impl<'p, 't> Linker<'p, 't> {
     pub fn virtual_call(&mut self, frame: &Frame<'p, 't>, of_trait: Term<'t>, slot: u16, arity: u16, used: Use<'t>) {
+        // Reading the size or alignment from a vtable calls nothing.
+        if matches!(slot, 1 | 2) {
+            return;
+        }
         let program = self.program;
         let is_ours = |ty: Term<'t>| ty.principal().is_some_and(|principal| same_item(principal, of_trait));
         let base = Indirect {

@@ -251,7 +251,7 @@ impl<'p, 't> Flow<'p, 't> {
         let terms = &self.program.terms;
         let name = self.routine.body.code().locals.get(local as usize).map_or("", |(_, name)| self.routine.text(*name));
         let origin = match name {
-            "" if self.routine.is_closure() && local == 1 => "what is captured",
+            "" if self.routine.is_closure() && local == 1 => "a captured value",
             "" => "",
             name => terms.text(&format!("parameter `{name}`")),
         };

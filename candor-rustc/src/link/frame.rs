@@ -223,7 +223,11 @@ impl<'p, 't> Frame<'p, 't> {
 
     /// The context for an instance outside the workspace.
     pub fn external(&self, program: &Program<'t>, path: Term<'t>, used: Use<'t>) -> Context<'t> {
-        let mut context = Context { made: self.made_in(program, path), ..Context::default() };
+        let mut context = Context {
+            made: self.made_in(program, path),
+            for_database: self.context.for_database,
+            ..Context::default()
+        };
         if let Some(ty) = path.indirect_types().first() {
             context.owner = self.owner_of(ty);
             context.supply = if self.flow.is_some() { self.supply(program, used) } else { self.context.supply };

@@ -109,9 +109,11 @@ impl Unit {
                 memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
                     let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
                     let line = || text[..at].rsplit('\n').next().unwrap_or_default();
-                    let follows_keyword = text[..at]
-                        .strip_suffix(' ')
-                        .is_some_and(|before| keywords.iter().any(|word| before.ends_with(word)));
+                    let follows_keyword = text[..at].strip_suffix(' ').is_some_and(|before| {
+                        keywords
+                            .iter()
+                            .any(|word| before.strip_suffix(word).is_some_and(|before| !before.ends_with('@')))
+                    });
                     ends && follows_keyword && !line().contains("//")
                 })
             })

@@ -84,7 +84,8 @@ impl<'t> Program<'t> {
         // An item inside a method is spelt through that method's trait, which may be another crate's.
         let in_method = |path: &Term<'t>| !path.is_projection() && Item::of(path).is_some_and(|outer| outer.inner);
         if paths.iter().any(in_method) || item.parent.kind == Kind::Type && item.parent.kids[0].kind == Kind::As {
-            return vec![from];
+            let of_trait = item.of_trait().into_iter().flat_map(|of_trait| self.units_named(of_trait, from));
+            return [from].into_iter().chain(self.workspace().filter(|unit| *unit != from)).chain(of_trait).collect();
         }
         let mut units = Vec::new();
         for unit in paths.into_iter().filter(|path| !path.is_projection()).flat_map(|path| self.units_named(path, from))

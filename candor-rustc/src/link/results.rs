@@ -238,7 +238,7 @@ impl<'t> Flow<'_, 't> {
                 }
             }
             Destination::Handle => found.add(operation.effect, argument(0), true),
-            Destination::Opaque => found.opaque = Some("not named by an argument"),
+            Destination::Opaque => found.opaque = Some("something that no argument names"),
             Destination::Nowhere => {}
         }
         found

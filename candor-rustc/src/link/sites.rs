@@ -93,6 +93,8 @@ impl<'p, 't> Linker<'p, 't> {
                 Action::Performs(Operation { effect: Effect::Log, .. })
                     if matches!(frame.home, Home::Crate(_)) && !self.unmuted => {}
                 Action::Performs(Operation { builds: true, .. }) => {}
+                Action::Performs(Operation { effect: Effect::Net | Effect::Ipc, .. }) if frame.context.for_database => {
+                }
                 Action::Performs(operation) => {
                     self.perform(frame, operation, modelled.api, used);
                     performed = true;

@@ -46,6 +46,8 @@ pub struct Context<'t> {
     pub bindings: &'t [(Term<'t>, Term<'t>)],
     /// Whether the body's instances are in the same row, so that only what they cannot show is wanted.
     pub beside_instances: bool,
+    /// Whether a database driver is the caller. Its sockets are part of `Db`, through TLS too.
+    pub for_database: bool,
 }
 
 /// A line of source. A relative path starts where the unit was compiled.
@@ -130,7 +132,7 @@ impl<'p, 't> Linker<'p, 't> {
             return *node;
         }
         let count = self.contexts.entry(code).or_default();
-        let bare = Context { owner: context.owner, ..Context::default() };
+        let bare = Context { owner: context.owner, for_database: context.for_database, ..Context::default() };
         if *count >= MAX_CONTEXTS && context != bare && !super::frame::is_supplied(&context) {
             return self.node(code, bare);
         }
