@@ -1,7 +1,8 @@
 //! Random programs that hide an effect behind a stack of layers, each with a pure twin.
 //!
 //! Every program is run. What happened must be in the answer, and the twin must be pure.
-//! `CANDOR_TEST_PROGRAMS=COUNT[,SEED]` asks for a longer run, or a different one.
+//! `CANDOR_TEST_PROGRAMS=COUNT[,SEED[,NUMBER..]]` asks for a longer run, a different one, or only some
+//! of its programs.
 
 mod layers;
 mod program;
@@ -34,10 +35,11 @@ enum Verdict {
 fn what_happens_is_in_the_answer_and_twins_are_pure() {
     let layers = Layers::new(crate::project::rust_minor());
     let asked = std::env::var("CANDOR_TEST_PROGRAMS").unwrap_or_else(|_| layers.0.len().to_string());
-    let (count, seed) = asked.split_once(',').unwrap_or((&asked, "0"));
-    let mut rng = fastrand::Rng::with_seed(seed.parse().expect("a seed"));
-    let programs: Vec<_> =
-        (0..count.parse().expect("a count")).map(|number| Program::new(number, &layers, &mut rng)).collect();
+    let mut numbers = asked.split(',').map(|number| number.parse::<usize>().expect("a number"));
+    let (count, seed) = (numbers.next().unwrap(), numbers.next().unwrap_or(0));
+    let (mut rng, only) = (fastrand::Rng::with_seed(seed as u64), numbers.collect::<Vec<_>>());
+    let mut programs: Vec<_> = (0..count).map(|number| Program::new(number, &layers, &mut rng)).collect();
+    programs.retain(|program| only.is_empty() || only.contains(&program.number));
     let (mut tally, mut wrong, mut failed) = (BTreeMap::new(), 0, Vec::new());
     for batch in programs.chunks(BATCH) {
         let project = workspace(batch);

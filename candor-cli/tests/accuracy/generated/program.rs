@@ -53,7 +53,7 @@ struct Placed<'a> {
 }
 
 pub struct Program<'a> {
-    number: usize,
+    pub number: usize,
     /// Whether `case` is generic, and so has no IR when the library is scanned alone.
     pub generic: bool,
     effect: usize,
