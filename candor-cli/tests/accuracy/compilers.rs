@@ -100,6 +100,8 @@ fn spoilt_output_is_unknown_or_refused() {
         ("demo|ll|  ret |CUT", None),
         ("kit|ll|define |CUT", None),
         ("demo|mir|    bb1|CUT", None),
+        ("demo|mir|fn dependent|CUT", None),
+        ("demo|mir|\nfn dependent|CUT", None),
         ("kit|ll||DELETE", None),
         ("demo|mir||DELETE", None),
     ];

@@ -347,8 +347,8 @@ impl<'p, 't> Linker<'p, 't> {
             paths().for_each(|path| {
                 path.walk(&mut |part| {
                     let found = part.base().kind == Kind::Value && part.last() == item.last();
-                    instances
-                        .extend(program.definition(part.id).filter(|_| found).map(|instance| (instance, part == path)));
+                    let defs = if found { program.definitions_of(part) } else { Vec::new() };
+                    instances.extend(defs.into_iter().map(|instance| (instance, part == path)));
                     true
                 });
             });
@@ -368,12 +368,7 @@ impl<'p, 't> Linker<'p, 't> {
             if routine.text(*result).contains('{') && !routine.text(*callee).contains('{') {
                 let (callee, result) = (program.item(routine, *callee), program.ty(routine, *result));
                 let named = || paths().filter(|path| path.last() == callee.last());
-                let lacks_body = |path: Term<'t>| {
-                    matches!(program.home(path), Home::Crate(_))
-                        && !program.children.contains_key(&path.id)
-                        && program.modelled(path).is_none()
-                };
-                if result.holds(holds::CLOSURE) && named().any(lacks_body) {
+                if result.holds(holds::CLOSURE) && named().any(|path| program.lacks_closures(path)) {
                     self.call_bodies(frame, &Call::untyped(callee, frame.unit), used);
                 }
             }

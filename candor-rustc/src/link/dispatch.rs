@@ -426,7 +426,8 @@ impl<'p, 't> Linker<'p, 't> {
                 Some((declaring, name)) => {
                     found.candidates.push(Candidate::Path(program.terms.method(concrete, declaring, name), maker))
                 }
-                None => found.open = true,
+                // A slot that holds no method has a size, an alignment or a supertrait's vtable.
+                None => found.open |= indirect.slot.is_none() || vtables.is_empty(),
             }
         }
     }

@@ -106,7 +106,45 @@ impl<'t> Program<'t> {
             .filter(is_it)
             .collect();
         found.dedup_by_key(|sym| sym.id);
+        if !drops && self.hides_closure(self.place_type(routine, &statement.into), found.iter().copied()) {
+            found.clear();
+        }
         found
+    }
+
+    /// Whether a dependency's function gives back a closure or future that has no IR, as nothing runs it.
+    fn hides_closure(&self, result: Term<'t>, mut instances: impl Iterator<Item = Sym<'t>>) -> bool {
+        result.holds(holds::CLOSURE)
+            && instances.any(|sym| self.path(sym).is_some_and(|path| self.lacks_closures(path)))
+    }
+
+    pub fn lacks_closures(&self, function: Term<'t>) -> bool {
+        matches!(self.home(function), Home::Crate(_))
+            && !self.children.contains_key(&function.id)
+            && self.modelled(function).is_none()
+    }
+
+    /// A trait and those that it builds on, as far as their names can be placed.
+    fn with_supertraits(&self, of_trait: Term<'t>, from: usize) -> Vec<Term<'t>> {
+        let (mut all, mut next) = (vec![of_trait], 0);
+        while let Some(&of_trait) = all.get(next) {
+            next += 1;
+            for unit in self.units_named(of_trait, from) {
+                let Some(krate) = self.mir(unit) else { continue };
+                for (_, name) in krate.supertraits.iter().filter(|(own, _)| &krate.strings[*own] == of_trait.last()) {
+                    let text = &krate.strings[*name];
+                    let within = |unit: usize| self.terms.path(&format!("{}::{text}", self.roots[unit].name));
+                    let mut dependencies = self.units[unit].dependencies.iter().map(|(_, other)| *other);
+                    let found = (krate.declared.contains(name).then(|| within(unit)))
+                        .or_else(|| traits::standard(&self.terms, text))
+                        .or_else(|| {
+                            dependencies.find(|other| self.units[*other].declares(&["trait"], text)).map(within)
+                        });
+                    all.extend(found.filter(|found| !all.contains(found)));
+                }
+            }
+        }
+        all
     }
 
     /// The bodies that calling a closure type, or polling an async one, runs.
@@ -238,26 +276,31 @@ impl<'p, 't> Linker<'p, 't> {
 
     fn hand_over_vtable(&mut self, frame: &Frame<'p, 't>, concrete: Term<'t>, ty: Term<'t>, used: Use<'t>) {
         let program = self.program;
-        let Some(of_trait) =
-            ty.principal().filter(|of_trait| program.home(of_trait) != Home::Workspace && concrete.kind != Kind::Dyn)
-        else {
-            return;
-        };
-        self.drop_value(frame, concrete, used);
+        let Some(principal) = ty.principal().filter(|_| concrete.kind != Kind::Dyn) else { return };
+        let mut foreign = program.with_supertraits(principal, frame.unit);
+        foreign.retain(|of_trait| program.home(of_trait) != Home::Workspace);
+        if foreign.first() == Some(&principal) {
+            self.drop_value(frame, concrete, used);
+        }
+        foreign.into_iter().for_each(|of_trait| self.hand_over_methods(frame, concrete, of_trait, used));
+    }
+
+    fn hand_over_methods(&mut self, frame: &Frame<'p, 't>, concrete: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
+        let program = self.program;
         if traits::is_standard(of_trait) || concrete.peeled().kind == Kind::Param {
             return self.use_as(frame, concrete, of_trait, used);
         }
-        let methods = program
-            .units_named(of_trait, frame.unit)
-            .into_iter()
-            .chain([frame.unit])
-            .flat_map(|unit| program.routines(unit));
-        let mut names: Vec<_> = methods
-            .filter(|routine| {
-                routine.is_function() && routine.written(routine.body.header.of_trait) == Some(of_trait.last())
-            })
-            .map(|routine| routine.name())
-            .collect();
+        let units =
+            program.units_named(of_trait, frame.unit).into_iter().chain([frame.unit]).chain(program.workspace());
+        let is_method = |routine: &&Routine<'t>| {
+            let provided = routine.segments.iter().rev().nth(1) == Some(&of_trait.last());
+            let in_vtable = routine.body.is_method && routine.body.header.generics.is_empty();
+            routine.is_function()
+                && in_vtable
+                && (provided || routine.written(routine.body.header.of_trait) == Some(of_trait.last()))
+        };
+        let mut names: Vec<_> =
+            units.flat_map(|unit| program.routines(unit)).filter(is_method).map(|routine| routine.name()).collect();
         names.sort_unstable();
         names.dedup();
         for name in names {
@@ -310,7 +353,14 @@ impl<'p, 't> Linker<'p, 't> {
         {
             return true;
         }
-        let compiled = program.compiled(call);
+        let mut compiled = program.compiled(call);
+        if call
+            .signature
+            .first()
+            .is_some_and(|result| program.hides_closure(result, compiled.iter().map(|def| def.sym())))
+        {
+            compiled.clear();
+        }
         compiled.iter().for_each(|def| self.call_symbol(frame, def.sym(), used));
         !compiled.is_empty()
             || self.call_resolved(
@@ -323,7 +373,11 @@ impl<'p, 't> Linker<'p, 't> {
 
     /// Calls a trait's method if the type implements it.
     pub fn call_if_implemented(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, reach: Reach, used: Use<'t>) {
-        self.once(method.id, |linker| linker.call_known(frame, &Call::untyped(method, frame.unit), reach, used));
+        self.call_if_found(frame, &Call::untyped(method, frame.unit), reach, used);
+    }
+
+    pub fn call_if_found(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, reach: Reach, used: Use<'t>) {
+        self.once(call.callee.id, |linker| linker.call_known(frame, call, reach, used));
     }
 
     /// Reads a dependency's function from MIR, although it may have IR.
@@ -450,6 +504,13 @@ impl<'p, 't> Linker<'p, 't> {
         }
     }
 
+    /// The types that another crate's closure has there. If it cannot be found, that is Unknown.
+    pub fn written_closures(&mut self, frame: &Frame<'p, 't>, closure: Term<'t>, used: Use<'t>) -> Vec<Term<'t>> {
+        self.program
+            .as_written(closure, frame.unit)
+            .unwrap_or_else(|| (self.no_body(frame, closure, used), Vec::new()).1)
+    }
+
     /// Calls a closure or function item, or polls an async body, given its type.
     pub fn run_value(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, used: Use<'t>) {
         let program = self.program;
@@ -457,6 +518,9 @@ impl<'p, 't> Linker<'p, 't> {
             return self.call_path(frame, &Call::untyped(ty, frame.unit), used);
         }
         let Some(near) = frame.routine() else { return };
+        if ty.kind == Kind::Closure && ty.is_printed() {
+            return self.written_closures(frame, ty, used).into_iter().for_each(|ty| self.run_value(frame, ty, used));
+        }
         let bindings = program.terms.list(
             &Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() })
                 .normalised(&program.terms)

@@ -9,7 +9,11 @@ use super::routines::Routine;
 use super::traits;
 use crate::ir::name_hash;
 use crate::mir::Written;
+use crate::strings::Str;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds, is_std, same_item, standard_type};
+
+/// Trees share subtrees, so rebuilding a deeper one could take exponential time.
+const MAX_RENAMED_DEPTH: u16 = 24;
 
 /// A call, with the types of its result and arguments where they are known.
 #[derive(Clone)]
@@ -97,6 +101,87 @@ impl<'t> Program<'t> {
 
     /// The bodies that a call can run. None means a foreign function, a constructor or std's code.
     pub fn resolve(&self, call: &Call<'t>, reach: Reach) -> Vec<Resolved<'t>> {
+        let mut found = self.resolve_as_spelt(call, reach);
+        if found.is_empty() {
+            let original = |term| self.by_original_names(term, call.from);
+            let callee = original(call.callee);
+            if callee != call.callee {
+                let signature = call.signature.iter().map(|ty| original(ty)).collect();
+                found = self.resolve_as_spelt(&Call { callee, signature, from: call.from }, reach);
+            }
+        }
+        let others: Vec<_> = found.iter().flat_map(|found| self.for_namesake_parameters(call, found)).collect();
+        found.extend(others);
+        found
+    }
+
+    /// A term with the types that `pub use .. as` renames under their own names, as far as the MIR
+    /// at hand shows them.
+    pub fn by_original_names(&self, term: Term<'t>, from: usize) -> Term<'t> {
+        let is_renamed = |part: Term<'t>| self.original_name(part, from).is_some();
+        if term.depth > MAX_RENAMED_DEPTH || !term.any(is_renamed) {
+            return term;
+        }
+        let kids: Vec<_> = term.kids.iter().map(|kid| self.by_original_names(kid, from)).collect();
+        self.terms.make(term.kind, self.original_name(term, from).unwrap_or(term.name), term.number, &kids)
+    }
+
+    fn original_name(&self, path: Term<'t>, from: usize) -> Option<&'t str> {
+        let is_foreign_type = path.kind == Kind::Type
+            && path.name.starts_with(char::is_uppercase)
+            && path.home().is_some_and(|root| root.number == 0 && !is_std(root.name));
+        let units = if is_foreign_type { self.units_named(path, from) } else { return None };
+        let krate = units.iter().find_map(|unit| self.indexes[*unit].get()?.as_ref()?.routines.first())?.krate;
+        let (_, original) = krate.renamed.iter().find(|(name, _)| &krate.strings[*name] == path.name)?;
+        Some(&krate.strings[*original])
+    }
+
+    /// MIR gives the types of `f: impl Fn(), g: impl Fn()` one name, so the body is read once for each.
+    fn for_namesake_parameters(&self, call: &Call<'t>, found: &Resolved<'t>) -> Vec<Resolved<'t>> {
+        let mut others = Vec::new();
+        for (declared, actual) in self.signature(found.routine).zip(&call.signature).skip(1) {
+            let mut own = Bindings::default();
+            own.unify(declared, actual);
+            own.0.retain(|(key, value)| key.name.starts_with("impl ") && found.bindings.get(key) != Some(value));
+            if !own.0.is_empty() {
+                found.bindings.0.iter().for_each(|(key, value)| own.bind(key, value));
+                others.push(Resolved { routine: found.routine, bindings: own });
+            }
+        }
+        others
+    }
+
+    /// The types of what a call gives back, unless a row speaks for it.
+    pub fn results_of(&self, callee: Term<'t>, from: usize) -> Vec<Term<'t>> {
+        let read = self.modelled(callee).is_none();
+        let found = if read { self.resolve(&Call::untyped(callee, from), Reach::Everywhere) } else { Vec::new() };
+        let result =
+            |found: &Resolved<'t>| Some(found.bindings.apply(&self.terms, self.signature(found.routine).next()?));
+        found.iter().filter_map(result).collect()
+    }
+
+    /// Another crate's closure is printed as a path. This gives its type as that crate prints it,
+    /// or nothing if it cannot be found. Std's closures and those that a row speaks for have none.
+    pub fn as_written(&self, closure: Term<'t>, from: usize) -> Option<Vec<Term<'t>>> {
+        let (mut maker, mut names) = (closure, Vec::new());
+        while maker.base().kind == Kind::Closure {
+            names.push(format!("{{closure#{}}}", maker.base().number));
+            maker = maker.base().kids[0];
+        }
+        let mut types = Vec::new();
+        if self.modelled(maker).is_some() {
+            return Some(types);
+        }
+        for Resolved { routine, bindings } in self.resolve(&Call::untyped(maker, from), Reach::Everywhere) {
+            let child = |outer, name: &String| self.children(outer).iter().copied().find(|child| child.name() == name);
+            let own = names.iter().rev().try_fold(routine, child).and_then(|body| self.signature(body).nth(1));
+            let own = own.map(|own| own.arguments().first().copied().unwrap_or(own).peeled());
+            types.extend(own.map(|own| bindings.apply(&self.terms, own)));
+        }
+        (!types.is_empty() || traits::is_standard(maker)).then_some(types)
+    }
+
+    fn resolve_as_spelt(&self, call: &Call<'t>, reach: Reach) -> Vec<Resolved<'t>> {
         let Some(item) = Item::innermost(call.callee) else { return Vec::new() };
         let readable = |unit: &usize| reach == Reach::Everywhere || self.home_of_unit(*unit) == Home::Workspace;
         let named: Vec<_> = self.units_for(&item, call.from).into_iter().filter(readable).collect();
@@ -266,6 +351,8 @@ impl<'t> Program<'t> {
                     .parent
                     .is_some_and(|parent| parent.name().starts_with('{') || parent.name() == item.parent.last())
             });
+        } else if !modules.is_empty() && named.iter().any(|routine| is_reexported_by(routine, &modules)) {
+            named.retain(|routine| is_reexported_by(routine, &modules));
         }
         named
             .into_iter()
@@ -329,6 +416,19 @@ impl<'t> Program<'t> {
         .collect()
     }
 
+    /// The compiled function that a function item's type names. A trait's method goes by the trait
+    /// there, and by its impl block where it is defined.
+    pub fn definitions_of(&self, path: Term<'t>) -> Vec<Def<'t>> {
+        let in_impls = |item: Item<'t>| {
+            let impls = self.impls_of(item.of_trait()?, item.name).into_iter().flat_map(|it| self.instances(it));
+            Some(impls.copied().filter(|def| self.is_instance(*def, &item)).collect())
+        };
+        let defined = self.definition(path.id).map(|def| vec![def]);
+        defined
+            .or_else(|| Item::innermost(path).filter(|item| item.parent.kind == Kind::As).and_then(in_impls))
+            .unwrap_or_default()
+    }
+
     /// Whether a definition is of this item, with the same types.
     pub fn is_instance(&self, def: Def<'t>, wanted: &Item<'t>) -> bool {
         self.path(def.sym()).is_none_or(|path| self.is_path_of(path, wanted))
@@ -348,6 +448,16 @@ impl<'t> Program<'t> {
             && owners_agree
             && found.arguments.iter().zip(wanted.arguments).all(|(a, b)| alike(a, b))
     }
+}
+
+/// Whether a function lies beneath a module, and a `pub use` takes it out of its own.
+fn is_reexported_by(routine: Routine<'_>, module: &[&str]) -> bool {
+    let own: Vec<_> = routine.modules().collect();
+    let takes_it = |words: &Vec<Str>| {
+        let has = |wanted: &str| words.iter().any(|word| routine.text(*word) == wanted);
+        own.last().is_some_and(|module| has(module)) && (has(routine.name()) || has("*"))
+    };
+    own.starts_with(module) && routine.krate.reexports.iter().any(takes_it)
 }
 
 /// Whether two crates are named as parts of one project, as `serde` and `serde_core` are.

@@ -6,11 +6,34 @@
 use rustc_hash::FxHashSet;
 
 use super::frame::last_name;
+use super::program::{Def, Program};
 use super::routines::Routine;
 use super::traits;
 use super::values::{Atom, OPAQUE};
 use super::walk::{Code, Context, Linker};
+use crate::error::Error;
 use crate::term::{Kind, holds};
+
+impl<'t> Program<'t> {
+    /// Fails the scan if a compiled function is not even named in its crate's MIR. Then that was cut
+    /// short between two bodies, and generic ones may be gone without a trace.
+    fn check_mir_has(&self, def: Def<'t>) {
+        let Some(path) = self.path(def.sym()).filter(|path| path.base().kind == Kind::Value) else { return };
+        let unit = self.unit_of_def(def).filter(|unit| path.home() == Some(self.roots[*unit]));
+        let Some((unit, (index, krate))) = unit.and_then(|unit| Some((unit, self.index(unit).zip(self.mir(unit))?)))
+        else {
+            return;
+        };
+        let name = path.last();
+        if !name.is_empty()
+            && index.named(name).is_empty()
+            && !krate.constructors.iter().any(|it| &krate.strings[*it] == name)
+        {
+            let why = format!("its MIR is cut short, and lacks `{name}`");
+            self.failure.replace(Some(Error::Output { name: self.roots[unit].name.into(), why }));
+        }
+    }
+}
 
 impl<'t> Linker<'_, 't> {
     pub fn walk_workspace(&mut self) {
@@ -60,6 +83,9 @@ impl<'t> Linker<'_, 't> {
         // Whatever has IR is reported, even if only muted code calls it or it matched no body.
         for def in program.workspace().flat_map(|unit| program.written_in(unit)).filter(|def| !def.definition.is_static)
         {
+            if program.routine(def).is_none() {
+                program.check_mir_has(def);
+            }
             let dropped = program.routine(def).is_some_and(|routine| routine.is_dropped());
             if self.functions.of_def(program, def).is_some() && !dropped && !self.has_node(Code::Compiled(def)) {
                 self.node(Code::Compiled(def), Context::default());

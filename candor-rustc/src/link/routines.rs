@@ -33,6 +33,8 @@ pub struct Index<'t> {
     pub routines: Vec<Routine<'t>>,
     scope: Scope<'t>,
     by_name: FxHashMap<&'t str, Vec<Routine<'t>>>,
+    /// Methods, by the name of the type in their impl block's header.
+    by_type: FxHashMap<&'t str, Vec<Routine<'t>>>,
     by_key: FxHashMap<&'t [&'t str], Vec<Routine<'t>>>,
     /// Closures and async blocks, by the span that names their type.
     by_span: FxHashMap<&'t str, Vec<Routine<'t>>>,
@@ -123,6 +125,10 @@ impl std::hash::Hash for Source<'_> {
 }
 
 impl<'t> Index<'t> {
+    pub fn methods_of(&self, ty: &str) -> &[Routine<'t>] {
+        self.by_type.get(ty).map_or(&[], Vec::as_slice)
+    }
+
     pub fn named(&self, name: &str) -> &[Routine<'t>] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
@@ -174,6 +180,7 @@ impl<'t> Program<'t> {
             routines: Vec::new(),
             scope: self.scope(unit, krate),
             by_name: FxHashMap::default(),
+            by_type: FxHashMap::default(),
             by_key: FxHashMap::default(),
             by_span: FxHashMap::default(),
             children: FxHashMap::default(),
@@ -217,6 +224,9 @@ impl<'t> Program<'t> {
             });
             latest.insert(path, routine);
             index.routines.push(routine);
+            if let Some(own) = routine.written(body.header.own_type) {
+                index.by_type.entry(own).or_default().push(routine);
+            }
             index.scope.nested.extend([""].iter().chain(&segments).copied().zip(segments.iter().copied()));
             index.by_key.entry(routine.segments).or_default().push(routine);
             index.children.entry(parent.map_or(usize::MAX, |parent| parent.number)).or_default().push(routine);

@@ -34,8 +34,21 @@ impl<'t> Linker<'_, 't> {
         let own = |node: &Node<'t>| node.sites.iter().map(|(site, _)| site.what.mark()).collect::<EffectSet>().bits();
         let (reached, outside) = (self.spread(own, |_| true), self.spread(own, |node| node.function.is_none()));
         let does_io = |node: &usize| IO.iter().any(|effect| EffectSet::from_bits(outside[*node]).contains(*effect));
+        let mut of_routine: FxHashMap<_, u16> = FxHashMap::default();
+        for (node, effects) in self.nodes.iter().zip(&reached).filter(|(node, _)| node.function.is_some()) {
+            let routine = match node.code {
+                Code::Compiled(def) => program.routine(def),
+                Code::Generic(routine) => Some(routine),
+                _ => None,
+            };
+            *of_routine.entry(routine).or_default() |= effects & EffectSet::REAL.bits();
+        }
         for doubt in std::mem::take(&mut self.doubts) {
             let holds = match doubt.when {
+                Condition::Lacks(routines) => routines
+                    .iter()
+                    .filter_map(|routine| of_routine.get(&Some(*routine)))
+                    .any(|effects| effects & !reached[doubt.node] != 0),
                 Condition::Impure(nodes) => nodes.iter().any(|node| reached[*node] != 0),
                 Condition::DoesIo(unit) => senders.get(&unit).is_some_and(|nodes| nodes.iter().any(does_io)),
             };

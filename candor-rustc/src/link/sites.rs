@@ -36,7 +36,7 @@ impl<'p, 't> Linker<'p, 't> {
         self.site(frame, Site::unknown(reason, api), used);
     }
 
-    pub fn doubt(&mut self, frame: &Frame<'p, 't>, site: Site, used: Use<'t>, when: Condition) {
+    pub fn doubt(&mut self, frame: &Frame<'p, 't>, site: Site, used: Use<'t>, when: Condition<'t>) {
         self.doubts.push(Doubt { node: frame.node, site: (site, used.at), when });
     }
 

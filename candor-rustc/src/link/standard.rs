@@ -3,14 +3,20 @@
 //! The standard library ships no readable MIR, so this is knowledge of its API as tables. They err
 //! towards `Unknown`: an argument of a type parameter counts as called unless listed as plain data.
 
+use candor_core::{EdgeKind, Site};
+
 use super::dispatch::Indirect;
 use super::frame::{Frame, Use};
 use super::generic::is_open;
 use super::program::Home;
 use super::resolve::{Call, Reach};
+use super::routines::Routine;
 use super::traits;
-use super::walk::{Code, Context, Linker};
-use crate::term::{Bindings, Item, Kind, Term, holds};
+use super::walk::{Code, Condition, Context, Linker};
+use crate::term::{Bindings, Item, Kind, Term, holds, same_item};
+
+/// A type can grow without end as it is followed. Deeper ones are left.
+const MAX_DEPTH: u16 = 40;
 
 /// Modules whose functions only store, move, compare or convert what they are given.
 const DATA_MODULES: [&str; 17] = [
@@ -73,21 +79,31 @@ const BORROWERS: [&str; 14] = [
 /// Functions that use their types' inert traits, by the name of the function or of its own type.
 /// Impls of those can have effects.
 #[rustfmt::skip]
-const IMPLICIT: [(&[&str], &str, &[&str]); 14] = [
+const IMPLICIT: [(&[&str], &str, &[&str]); 12] = [
     (&["Waker"], "std::task::Wake", &["wake", "wake_by_ref"]),
     (&["Path", "PathBuf", "File", "OpenOptions", "Command", "OsStr", "OsString"], "std::convert::AsRef", &["as_ref"]),
     (&["sort", "sort_unstable", "BinaryHeap", "is_sorted"], "std::cmp::PartialOrd", &["partial_cmp", "lt", "le"]),
     (&["new_display", "to_string"], "std::fmt::Display", &["fmt"]),
     (&["new_debug", "unwrap", "expect", "unwrap_err", "expect_err", "assert_failed"], "std::fmt::Debug", &["fmt"]),
-    (&["into", "from_residual"], "std::convert::From", &["from"]),
-    (&["try_into"], "std::convert::TryFrom", &["try_from"]),
     (&["parse"], "std::str::FromStr", &["from_str"]),
     (&["collect"], "std::iter::FromIterator", &["from_iter"]),
-    (&["unwrap_or_default", "or_default", "take"], "std::default::Default", &["default"]),
+    (&["unwrap_or_default", "or_default", "take", "partition", "unzip"], "std::default::Default", &["default"]),
     (&["to_vec", "to_owned", "into_owned", "cloned", "resize", "extend_from_slice", "from_elem", "make_mut"], "std::clone::Clone", &["clone"]),
     (&["HashMap", "HashSet"], "std::hash::Hash", &["hash"]),
     (&["HashMap", "HashSet", "contains", "dedup"], "std::cmp::PartialEq", &["eq"]),
     (&["BTreeMap", "BTreeSet", "BinaryHeap", "sort", "sort_unstable", "binary_search", "max", "min"], "std::cmp::Ord", &["cmp"]),
+];
+
+/// Traits whose standard impls come down to one of the user's `From` or `TryFrom`, if to any.
+const CONVERSIONS: [&str; 5] = ["From", "TryFrom", "Into", "TryInto", "FromResidual"];
+
+/// Traits that std's generics call in more places than the tables here list. Their impls seldom
+/// have effects, so one that does makes any standard function that gets its type `Unknown`.
+#[rustfmt::skip]
+const UNLISTED: [&str; 33] = [
+    "PartialEq", "PartialOrd", "Ord", "Hash", "Hasher", "BuildHasher", "Sum", "Product", "Extend", "FromIterator", "Borrow",
+    "BorrowMut", "AsRef", "AsMut", "Deref", "DerefMut", "ToOwned", "Clone", "RangeBounds", "ToSocketAddrs", "Termination",
+    "LowerHex", "UpperHex", "Octal", "Binary", "LowerExp", "UpperExp", "Pointer", "Add", "Mul", "AsFd", "AsRawFd", "Error",
 ];
 
 /// Functions that drop the values that they are given or hold.
@@ -117,6 +133,9 @@ impl<'p, 't> Linker<'p, 't> {
         let standard = traits::is_standard(call.callee);
         let inner = used.within();
         match (own, item.of_trait()) {
+            (Some(own), Some(of_trait)) if standard && CONVERSIONS.contains(&of_trait.last()) => {
+                self.convert(frame, own, of_trait, inner)
+            }
             (Some(own), Some(of_trait)) if traits::is_inert(of_trait) && standard => {
                 self.use_inert(frame, own, of_trait, &[item.name], inner)
             }
@@ -148,6 +167,12 @@ impl<'p, 't> Linker<'p, 't> {
             IMPLICIT.iter().filter(|(names, ..)| implies && (names.contains(&item.name) || names.contains(&own_name)))
         {
             types().for_each(|ty| self.use_inert(frame, ty, terms.path(of_trait), methods, inner));
+        }
+        if standard
+            && frame.path.is_none()
+            && !item.of_trait().is_some_and(|it| matches!(it.last(), "Try" | "FromResidual" | "Deref" | "DerefMut"))
+        {
+            self.doubt_unlisted(frame, call.callee, inner);
         }
         if standard && DROPPERS.contains(&item.name) {
             let held = own.filter(|own| BORROWERS.contains(&own.last())).map_or(&[][..], |own| own.arguments());
@@ -186,6 +211,66 @@ impl<'p, 't> Linker<'p, 't> {
         }
     }
 
+    /// Calls the one impl that converts between two types. `?` converts their errors.
+    fn convert(&mut self, frame: &Frame<'p, 't>, own: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
+        let terms = &self.program.terms;
+        let Some(&other) = of_trait.arguments().first() else { return };
+        let error = |ty: Term<'t>| {
+            let mut wrapped = std::iter::successors(Some(ty), |ty| ty.arguments().first().copied());
+            wrapped.find(|ty| ty.last() == "Result")?.arguments().get(1).copied()
+        };
+        let (from, to) = match of_trait.last() {
+            "FromResidual" => (error(other), error(own)),
+            "Into" | "TryInto" => (Some(own), Some(other)),
+            _ => (Some(other), Some(own)),
+        };
+        let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to && !is_open(to)) else { return };
+        let tried = terms.make(Kind::Generic, "", 0, &[terms.path("std::result::Result"), to, terms.hole()]);
+        let impls = [("std::convert::From", "from", to), ("std::convert::TryFrom", "try_from", tried)];
+        for (declaring, name, result) in impls.into_iter().take(1 + usize::from(of_trait.last().starts_with("Try"))) {
+            let callee = terms.method(to, terms.make(Kind::Generic, "", 0, &[terms.path(declaring), from]), name);
+            self.call_if_found(
+                frame,
+                &Call { callee, signature: vec![result, from], from: frame.unit },
+                Reach::Everywhere,
+                used,
+            );
+        }
+        // A boxed error is handed over, and a collection made from a borrowed one clones its items.
+        if to.last() == "Box" && to.holds(holds::INDIRECT) && !from.holds(holds::INDIRECT) {
+            self.use_as(frame, from, terms.path("std::error::Error"), used.as_kind(EdgeKind::HandOver));
+        } else if from.kind == Kind::Ref && traits::is_standard(to) {
+            self.use_inert(frame, from.peeled(), terms.path("std::clone::Clone"), &["clone"], used);
+        }
+    }
+
+    /// The net beneath the tables: Unknown, if a workspace type that std is given has an effect in
+    /// an impl of an [`UNLISTED`] trait, and this code turns out not to have that effect.
+    fn doubt_unlisted(&mut self, frame: &Frame<'p, 't>, callee: Term<'t>, used: Use<'t>) {
+        let program = self.program;
+        let mut impls = Vec::new();
+        callee.walk(&mut |part| {
+            let is_own = part.kind == Kind::Type
+                && part.name.starts_with(char::is_uppercase)
+                && program.home(part) == Home::Workspace;
+            let units =
+                if is_own && !part.is_projection() { program.units_named(part, frame.unit) } else { Vec::new() };
+            let is_for_it = |routine: &&Routine<'t>| {
+                routine.written(routine.body.header.of_trait).is_some_and(|name| UNLISTED.contains(&name))
+                    && program.signature(routine).any(|ty| ty.any(|other| same_item(other, part)))
+            };
+            let methods =
+                units.into_iter().filter_map(|unit| program.index(unit)).flat_map(|index| index.methods_of(part.name));
+            impls.extend(methods.filter(is_for_it).copied());
+            true
+        });
+        if !impls.is_empty() {
+            let label = program.label(callee);
+            let site = Site::unknown(format!("ambiguous:{label} may call an impl that has effects"), label);
+            self.doubt(frame, site, used, Condition::Lacks(impls));
+        }
+    }
+
     /// Follows the use of a value as a trait, through standard wrappers down to the impls that run.
     pub fn use_as(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
         let (program, terms) = (self.program, &self.program.terms);
@@ -215,6 +300,11 @@ impl<'p, 't> Linker<'p, 't> {
                 for (declaring, name) in required {
                     let method = terms.method(ty, terms.path(declaring), name);
                     self.call_if_implemented(frame, method, Reach::Everywhere, used);
+                    if *name == "into_iter" && !traits::is_standard(ty) && frame.path.is_none() {
+                        for iterator in program.results_of(method, frame.unit) {
+                            self.use_once(frame, iterator, terms.path("std::iter::Iterator"), used);
+                        }
+                    }
                 }
                 if traits::is_standard(ty) || program.modelled(terms.method(ty, of_trait, method)).is_some() {
                     self.use_wrapped(frame, ty, of_trait, used);
@@ -249,6 +339,56 @@ impl<'p, 't> Linker<'p, 't> {
         if matches!(wrapper.last(), "Flatten" | "FlatMap") {
             let items = wrapper.find(holds::PARAM, is_open);
             items.first().into_iter().for_each(|ty| self.use_as(frame, ty, of_trait, used));
+            self.flatten(frame, wrapper, used);
+        }
+    }
+
+    fn use_once(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, used: Use<'t>) {
+        if ty.depth < MAX_DEPTH {
+            self.once(ty.id ^ of_trait.id, |linker| linker.use_as(frame, ty, of_trait, used));
+        }
+    }
+
+    /// Iterates whatever the items of a flattened iterator can be. Its type does not name them, so
+    /// that is any type inside it, and any that its closures and the user's iterators give back.
+    fn flatten(&mut self, frame: &Frame<'p, 't>, iterator: Term<'t>, used: Use<'t>) {
+        let (program, terms) = (self.program, &self.program.terms);
+        let parts = |ty: Term<'t>| {
+            let mut parts = Vec::new();
+            ty.walk(&mut |part| {
+                let is_leaf = part.kind == Kind::Dyn
+                    || part.kind == Kind::Anonymous
+                    || is_open(part)
+                    || (part.is_path() && !traits::is_standard(part));
+                let iterates = part.is_path()
+                    && traits::is_standard(part)
+                    && matches!(part.last(), "ReadDir" | "Lines" | "Bytes" | "Split" | "Incoming");
+                parts.extend(((is_leaf || iterates) && !is_open(part)).then_some(part));
+                !is_leaf && part.holds(holds::ARGUMENTS | holds::CLOSURE | holds::INDIRECT)
+                    || !part.is_path() && !is_leaf
+            });
+            parts
+        };
+        let results = |part: Term<'t>| match (part.kind, frame.routine()) {
+            (Kind::Anonymous, Some(near)) => {
+                let results =
+                    program.bodies_of(part, near).into_iter().filter_map(|body| program.signature(body).next());
+                results.map(|ty| Bindings::of_closure(part).apply(terms, ty)).collect()
+            }
+            (Kind::Dyn, _) => part.principal().into_iter().flat_map(|it| it.arguments()).copied().collect(),
+            _ if !part.last().starts_with(char::is_uppercase) => program.results_of(part, frame.unit),
+            _ => program.results_of(terms.method(part, terms.path("std::iter::Iterator"), "next"), frame.unit),
+        };
+        let inside: Vec<_> = iterator.arguments().iter().flat_map(|ty| parts(ty)).collect();
+        let given = inside.iter().filter(|_| frame.path.is_none()).flat_map(|part| results(part)).flat_map(parts);
+        for item in given.chain(inside.iter().copied()).collect::<Vec<_>>() {
+            let is_iterator = |of_trait: Term<'t>| of_trait.last().ends_with("Iterator");
+            if item
+                .principal()
+                .map_or_else(|| item.last().starts_with(char::is_uppercase) && item.is_path(), is_iterator)
+            {
+                self.use_once(frame, item, terms.path("std::iter::IntoIterator"), used);
+            }
         }
     }
 
@@ -293,7 +433,10 @@ impl<'p, 't> Linker<'p, 't> {
                     .filter(|_| !BORROWERS.contains(&ty.last()))
                     .for_each(|part| self.drop_value(frame, part, used));
             }
-            Kind::Type | Kind::Anonymous if ty.depth < 40 => {
+            Kind::Closure if ty.is_printed() => {
+                self.written_closures(frame, ty, used).into_iter().for_each(|ty| self.drop_value(frame, ty, used))
+            }
+            Kind::Type | Kind::Anonymous if ty.depth < MAX_DEPTH => {
                 self.link(frame, Code::Drop(ty, frame.unit), Context::default(), used)
             }
             _ => {}
@@ -304,18 +447,24 @@ impl<'p, 't> Linker<'p, 't> {
     /// the type is built with.
     pub fn expand_drop(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>) {
         let (program, terms) = (self.program, &self.program.terms);
-        let used =
-            Use { kind: candor_core::EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
+        let used = Use { kind: EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
         let method = terms.method(ty, terms.path("std::ops::Drop"), "drop");
         let modelled = frame.home != Home::Workspace && self.modelled(method).is_some();
         if ty.is_path() {
             self.call_if_implemented(frame, method, Reach::Everywhere, used);
         }
         // A closure can be dropped in another crate than the one that makes it.
-        let makers = || program.workspace().filter(|unit| *unit != frame.unit).chain([frame.unit]).collect();
-        let units = if ty.is_path() { program.units_named(ty, frame.unit) } else { makers() };
-        let fields: Vec<_> =
-            units.into_iter().filter(|_| !modelled).flat_map(|unit| program.fields(unit, ty.last())).collect();
+        let makers = || (0..program.units.len()).filter(|unit| program.indexes[*unit].get().is_some()).collect();
+        let mut units: Vec<_> = if ty.is_path() { program.units_named(ty, frame.unit) } else { makers() };
+        units.retain(|unit| !modelled && program.index(*unit).is_some());
+        let ty = program.by_original_names(ty, frame.unit);
+        let fields: Vec<_> = units.iter().flat_map(|unit| program.fields(*unit, ty.last())).collect();
+        for (unit, krate) in units.iter().filter_map(|unit| Some((*unit, program.mir(*unit)?))) {
+            for (_, field) in krate.written_fields.iter().filter(|(name, _)| &krate.strings[*name] == ty.last()) {
+                let field = terms.path(&format!("{}::{}", program.roots[unit].name, &krate.strings[*field]));
+                self.link(frame, Code::Drop(field, unit), Context::default(), used);
+            }
+        }
         for (built, field) in &fields {
             let mut bindings = if ty.is_path() { Bindings::default() } else { Bindings::of_closure(ty) };
             let built = if built.last() == ty.last() { built } else { built.base().kids.first().unwrap_or(built) };

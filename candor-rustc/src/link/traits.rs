@@ -58,6 +58,12 @@ pub fn by_name<'t>(terms: &Terms<'t>, name: &str) -> Option<Term<'t>> {
     INERT.contains(&name).then(|| terms.path(&format!("std::{name}")))
 }
 
+/// The standard trait that a name in a list of supertraits most likely means.
+pub fn standard<'t>(terms: &Terms<'t>, name: &str) -> Option<Term<'t>> {
+    let known = !required(name).is_empty() || matches!(name, "Fn" | "FnMut" | "FnOnce");
+    by_name(terms, name).or_else(|| known.then(|| terms.path(&format!("std::{name}"))))
+}
+
 pub fn is_call(of_trait: Term<'_>) -> bool {
     is_standard(of_trait) && matches!(of_trait.last().trim_start_matches("Async"), "Fn" | "FnMut" | "FnOnce")
 }

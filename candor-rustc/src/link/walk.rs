@@ -80,10 +80,12 @@ pub struct Node<'t> {
 pub struct Doubt<'t> {
     pub node: usize,
     pub site: (Site, Spot<'t>),
-    pub when: Condition,
+    pub when: Condition<'t>,
 }
 
-pub enum Condition {
+pub enum Condition<'t> {
+    /// Any of these functions has a known effect that the node does not.
+    Lacks(Vec<Routine<'t>>),
     /// Any of these nodes has an effect.
     Impure(Vec<usize>),
     /// This dependency does I/O of its own.

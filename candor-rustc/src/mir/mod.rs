@@ -38,6 +38,20 @@ pub struct Crate {
     pub externs: Vec<(Str, Str)>,
     /// Default type arguments: the type's name, the parameter's place, and the default's name.
     pub defaults: Vec<(Str, usize, Str)>,
+    /// Each trait's name, with that of one of its supertraits.
+    pub supertraits: Vec<(Str, Str)>,
+    /// Each struct that no statement builds, with the name of a type that one of its fields has.
+    /// A value without size needs no statement.
+    pub written_fields: Vec<(Str, Str)>,
+    /// The words of each `pub use`, with `*` for a glob.
+    pub reexports: Vec<Vec<Str>>,
+    /// Each name that a `pub use .. as` gives a type, with the type's own.
+    pub renamed: Vec<(Str, Str)>,
+    /// The names of the bodies left out for being constructors.
+    pub constructors: Vec<Str>,
+    /// Each closure's type, with that of a value without size that it captures.
+    #[serde(skip)]
+    empty_captures: Vec<(Str, Str)>,
     /// Each use of such a field: the type that holds it, its number and its own type.
     #[serde(skip)]
     indirect_fields: Vec<(Str, u32, Str)>,

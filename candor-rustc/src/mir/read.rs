@@ -4,7 +4,7 @@
 //! could hide a whole function, so it fails the crate.
 
 use memchr::memmem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::blocks_in_loops;
 use super::statement::BodyReader;
@@ -20,7 +20,8 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
     let mut krate = Crate { format: super::FORMAT.into(), ..Crate::default() };
     let mut lines = lines(text).enumerate().peekable();
     let mut compile_time_copy = false;
-    if !text.starts_with("// WARNING") || !text.ends_with('\n') {
+    // Blank lines come only between bodies.
+    if !text.starts_with("// WARNING") || !text.ends_with('\n') || text.ends_with("}\n\n") {
         return Err(Unreadable::new(1, "the file is cut short", ""));
     }
     while let Some((index, line)) = lines.next() {
@@ -64,7 +65,12 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
             krate.bodies.extend(body);
         }
     }
-    let mut seen = rustc_hash::FxHashSet::default();
+    // A closure that a statement builds has its captures there, where borrowed ones show as such.
+    let span = |ty: Str| text::closure_spans(&krate.strings[ty]).next();
+    let is_closure = |ty: &Str| krate.strings[*ty].starts_with('{');
+    let built: FxHashSet<_> = krate.fields.iter().map(|(ty, _)| *ty).filter(is_closure).map(span).collect();
+    krate.fields.extend(krate.empty_captures.iter().filter(|(closure, _)| !built.contains(&span(*closure))));
+    let mut seen = FxHashSet::default();
     krate.fields.retain(|field| seen.insert(*field));
     Ok(krate)
 }
@@ -151,10 +157,24 @@ impl BodyReader<'_> {
                 self.body.is_method |= local == 1 && name == "self";
                 self.grow(local)?;
                 self.code.locals[local as usize].1 = self.krate.strings.add(name);
+            } else if let Some(constant) = place.strip_prefix("const ").filter(|_| line.contains("// in scope 0 ")) {
+                let span = span(self.krate);
+                self.captures(constant, span);
             }
             Some(())
         } else {
             self.statement(code, span)
+        }
+    }
+
+    /// Notes a variable without size, if this is a closure and the variable is declared before it.
+    fn captures(&mut self, constant: &str, declared: Span) {
+        let strings = &mut self.krate.strings;
+        let Some(own) = self.body.signature.get(1).filter(|_| strings[self.body.path].ends_with('}')) else { return };
+        let Some(name) = text::closure_spans(&strings[*own]).next().map(String::from) else { return };
+        if text::span(&name, strings).is_some_and(|own| !own.contains(declared.start.0, declared.start.1)) {
+            let closure = strings.add(&format!("{{closure@{name}}}"));
+            self.krate.empty_captures.extend(text::constant_type(constant).map(|ty| (closure, strings.add(&ty))));
         }
     }
 
@@ -192,6 +212,8 @@ impl BodyReader<'_> {
             && text::segments(&strings[*built]).filter(|segment| !segment.starts_with('<')).last() == own_name
             && self.code.locals.iter().all(|(_, name)| *name == Str::default())
         {
+            let name = own_name.unwrap_or_default().to_owned();
+            self.krate.constructors.push(strings.add(&name));
             return None;
         }
         let in_loop = blocks_in_loops(&self.successors);

@@ -40,6 +40,10 @@ struct Declarations<'a> {
     renamed: FxHashMap<&'a str, Option<&'a str>>,
     /// The text after the name of each trait.
     traits: FxHashMap<&'a str, &'a str>,
+    /// Each struct's name, and the text after it.
+    structs: Vec<(&'a str, &'a str)>,
+    /// The text of each `pub use`.
+    reexports: Vec<&'a str>,
 }
 
 /// Fills in each function's [`Header`]. Relative paths in the MIR start at `directory`.
@@ -65,6 +69,7 @@ pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>
             krate.public_fields.push(ty);
         }
     }
+    relations(krate, &declarations);
     let mut sorted = |mut names: Vec<&str>| {
         (names.sort_unstable(), names.dedup(), names.iter().map(|name| krate.strings.add(name)).collect()).2
     };
@@ -77,6 +82,43 @@ pub fn describe(krate: &mut Crate, directory: &Path, sources: &[impl AsRef<Path>
         .iter()
         .map(|(ty, place, default)| (strings.add(ty), *place, strings.add(default)))
         .collect();
+}
+
+/// Fills in what ties the crate's names to one another.
+fn relations(krate: &mut Crate, declarations: &Declarations<'_>) {
+    let strings = &mut krate.strings;
+    let original = |name| declarations.original(name).unwrap_or(name);
+    for (name, rest) in &declarations.traits {
+        let header = after_generics(rest).split(['{', ';']).next().unwrap_or_default();
+        let (bounds, clauses) = header.split_once("where").unwrap_or((header, ""));
+        let lists = list(clauses).filter_map(|clause| clause.strip_prefix("Self")).chain([bounds]);
+        let bounds =
+            lists.filter_map(|list| list.trim_start().strip_prefix(':')).flat_map(|list| text::separated(list, "+"));
+        let names = bounds.map(type_name).filter(|name| !name.is_empty());
+        krate.supertraits.extend(names.map(|other| (strings.add(name), strings.add(original(other)))));
+    }
+    let names = krate.fields.iter().flat_map(|(built, _)| text::segments(&strings[*built]));
+    let built: FxHashSet<_> = names.map(String::from).collect();
+    for (name, rest) in declarations.structs.iter().filter(|(name, _)| !built.contains(*name)) {
+        let code = without_comments(rest, 50);
+        let fields = after_generics(&code).trim_start().strip_prefix('{').and_then(|rest| split(rest, "}"));
+        let types = list(fields.map_or("", |(fields, _)| fields)).filter_map(|field| Some(split(field, ": ")?.1));
+        let owned =
+            types.filter(|ty| ty.starts_with(is_word)).map(type_name).filter(|ty| declarations.public.contains_key(ty));
+        krate.written_fields.extend(owned.map(|ty| (strings.add(name), strings.add(ty))));
+    }
+    for text in &declarations.reexports {
+        let words: Vec<_> = words(text).map(|(_, word, _)| word).chain(text.contains('*').then_some("*")).collect();
+        let renames =
+            words.windows(3).filter(|window| window[1] == "as" && !declarations.public.contains_key(window[2]));
+        krate.renamed.extend(renames.map(|window| (strings.add(window[2]), strings.add(window[0]))));
+        krate.reexports.push(words.iter().map(|word| strings.add(word)).collect());
+    }
+}
+
+/// The first lines of a text as one, without their comments.
+fn without_comments(text: &str, lines: usize) -> String {
+    text.lines().take(lines).flat_map(|line| [line.split("//").next().unwrap_or_default(), " "]).collect()
 }
 
 fn header<'f>(
@@ -335,6 +377,7 @@ impl<'a> Declarations<'a> {
                         self.traits.insert(name, after);
                     } else {
                         self.types.push(name);
+                        self.structs.extend((keyword == "struct").then_some((name, after)));
                         let defaults = parameters(after)
                             .enumerate()
                             .filter_map(|(place, parameter)| Some((name, place, type_name(split(parameter, "=")?.1))));
@@ -352,6 +395,7 @@ impl<'a> Declarations<'a> {
             let known = self.renamed.entry(window[2]).or_insert(Some(window[0]));
             *known = known.filter(|original| *original == window[0]);
         }
+        self.reexports.extend(public.then_some(text));
         self.exported.extend(names.into_iter().filter(|_| public));
     }
 
@@ -366,8 +410,7 @@ impl<'a> Declarations<'a> {
 
     fn field_is_public(&self, holder: &str, field: u32) -> bool {
         let Some(&(text, is_enum)) = self.shapes.get(holder) else { return false };
-        let code: String =
-            text.lines().take(2000).flat_map(|line| [line.split("//").next().unwrap_or_default(), " "]).collect();
+        let code = without_comments(text, 2000);
         let code = after_generics(&code);
         let opener = if code.trim_start().starts_with('(') { ("(", ")") } else { ("{", "}") };
         let Some((fields, _)) = split(code, opener.0).and_then(|(_, rest)| split(rest, opener.1)) else { return true };

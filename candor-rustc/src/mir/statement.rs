@@ -202,15 +202,12 @@ impl<'a> BodyReader<'a> {
         } else if constant.starts_with(|c: char| c.is_alphabetic() || matches!(c, '<' | '_'))
             && !matches!(constant, "true" | "false")
         {
-            let path = strings.add(constant);
-            // A unit struct prints as a constant named after its type.
-            let is_type = is_capitalised(constant)
-                && constant.rsplit("::").next().is_some_and(|name| name.contains(char::is_lowercase));
-            return Some((Operand::Named(path), if is_type { path } else { Str::default() }));
+            Operand::Named(strings.add(constant))
         } else {
             Operand::Other
         };
-        Some((operand, Str::default()))
+        let ty = text::constant_type(constant).filter(|_| matches!(operand, Operand::Named(_) | Operand::Other));
+        Some((operand, ty.filter(|_| !constant.starts_with("Slice { ")).map(|ty| strings.add(&ty)).unwrap_or_default()))
     }
 
     pub fn uses_item(&mut self, path: Str) {

@@ -30,7 +30,8 @@ pub fn outside(text: &str) -> impl Iterator<Item = (usize, u8)> {
                 b'@' if depth > 0 => {
                     let name = &bytes[next..next + memchr::memchr(b'}', &bytes[next..])?];
                     // Another crate's closure goes by its path instead, whose brackets do pair up.
-                    next += if memchr::memmem::find(name, b"::{").is_some() { 0 } else { name.len() };
+                    let is_path = memchr::memmem::find(name, b"::").is_some() || name.starts_with(b"<{");
+                    next += if is_path { 0 } else { name.len() };
                 }
                 b'-' if bytes.get(next) == Some(&b'>') => next += 1,
                 b'(' | b'[' | b'{' | b'<' => depth += 1,
@@ -56,7 +57,7 @@ pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     find(text, needle).map(|at| (&text[..at], &text[at + needle.len()..]))
 }
 
-fn separated<'a>(text: &'a str, separator: &'static str) -> impl Iterator<Item = &'a str> {
+pub fn separated<'a>(text: &'a str, separator: &'static str) -> impl Iterator<Item = &'a str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
         let text = rest.take()?;
@@ -80,6 +81,26 @@ pub fn segments(path: &str) -> impl Iterator<Item = &str> {
 pub fn closure_spans(printed: &str) -> impl Iterator<Item = &str> {
     let rests = memchr::memchr_iter(b'@', printed.as_bytes()).map(|at| &printed[at + 1..]);
     rests.filter_map(|rest| rest.split_once('}')?.0.split(" (#").next())
+}
+
+/// The type of a constant that is printed as its value: `Unit`, `Pair(A, B)`, `Named {{ a: A }}`, or a
+/// tuple or array of those. A variant stands for its enum.
+pub fn constant_type(constant: &str) -> Option<String> {
+    if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
+        return Some(ty.to_owned());
+    }
+    if constant.starts_with(['(', '[']) {
+        // The parts are looked for at any depth, so the nesting need not be kept.
+        let parts = list(constant.get(1..constant.len() - 1)?).map(|part| part.trim_start_matches(['(', '[']));
+        let types: Vec<_> =
+            parts.filter_map(|part| constant_type(separated(part, ")").next()?.trim_end_matches(']'))).collect();
+        return (!types.is_empty()).then(|| format!("({},)", types.join(", ")));
+    }
+    let path = [" {{", "("].iter().filter_map(|end| find(constant, end)).min().map_or(constant, |end| &constant[..end]);
+    let name = segments(path).filter(|segment| !segment.starts_with('<')).last()?.trim_start_matches('_');
+    let is_type = name.starts_with(char::is_uppercase)
+        && (name.contains(char::is_lowercase) || name.len() == 1 || path != constant);
+    is_type.then(|| path.to_owned())
 }
 
 /// Splits leading digits, as a number, from what follows.

@@ -87,6 +87,10 @@ impl<'t> Bindings<'t> {
         }
         match (pattern.base().kind, actual.base().kind) {
             (Kind::Anonymous, Kind::Anonymous) => pattern.name == actual.name,
+            (Kind::Closure, Kind::Closure) if pattern.is_printed() || actual.is_printed() => {
+                pattern.base().number == actual.base().number
+                    && pattern.base().kids[0].last() == actual.base().kids[0].last()
+            }
             (Kind::Closure, Kind::Closure) => pattern == actual,
             (Kind::Anonymous | Kind::Future | Kind::Closure, Kind::Anonymous | Kind::Future | Kind::Closure) => true,
             // Auto traits come and go by coercion, so only the principal trait counts.
@@ -179,6 +183,11 @@ impl<'t> super::Node<'t> {
     /// Whether this is a type that the outermost caller chooses, as opposed to one that we lost track of.
     pub fn is_callers(&'t self) -> bool {
         self.chosen_by() == Some(CALLERS)
+    }
+
+    /// Whether this is another crate's path as MIR prints it, and not as a symbol has it.
+    pub fn is_printed(&'t self) -> bool {
+        self.any(|part| part.kind == Kind::Crate && part.number == 0)
     }
 
     pub fn is_inert(&'t self) -> bool {

@@ -177,6 +177,10 @@ impl<'a, 't> Reader<'a, 't> {
         let text = &self.rest[..end];
         self.rest = &self.rest[end + 1..];
         Some(match text.split_once('@') {
+            Some((_, path)) if path.ends_with('}') => {
+                let mut reader = Reader { rest: path, depth: self.depth + 1, ..*self };
+                reader.path(true).filter(|path| path.kind == Kind::Closure).unwrap_or_else(|| self.terms.hole())
+            }
             Some((_, span)) => self.terms.leaf(Kind::Anonymous, span.split(" (#").next().unwrap_or(span)),
             None => self.terms.hole(),
         })
@@ -185,12 +189,16 @@ impl<'a, 't> Reader<'a, 't> {
     fn bounds(&mut self) -> Option<Vec<Term<'t>>> {
         let mut bounds = Vec::new();
         loop {
+            let grouped = self.eat("(");
             if self.eat("for<") {
                 self.until(">")?;
             }
             self.eat("?");
             if !self.lifetime() {
                 bounds.push(self.path(true)?);
+            }
+            if grouped {
+                self.expect(")")?;
             }
             if !self.eat("+") {
                 return Some(bounds);
@@ -213,7 +221,9 @@ impl<'a, 't> Reader<'a, 't> {
         };
         for _ in 0..MAX_NESTING {
             let separated = self.rest.starts_with("::") && self.eat("::");
-            path = if separated && self.rest.starts_with("<impl ") && self.names_impl_block() {
+            // `Box::<impl Trait>::new` has an argument there. Impl blocks lie in modules and functions.
+            let in_type = path.last().starts_with(char::is_uppercase);
+            path = if separated && !in_type && self.rest.starts_with("<impl ") && self.names_impl_block() {
                 self.impl_block(path)?
             } else if self.rest.starts_with('<') && self.eat("<") {
                 let mut kids = vec![path];
