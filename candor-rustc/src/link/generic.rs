@@ -340,7 +340,12 @@ impl<'p, 't> Linker<'p, 't> {
             }
         }
         if !self.call_known(frame, call, Reach::Everywhere, used) {
-            self.call_bodiless(frame, call, &item, used);
+            match program.as_defined(call) {
+                Some(call) => {
+                    self.once(call.callee.id, |linker| linker.call_path(frame, &call, used)).unwrap_or_default()
+                }
+                None => self.call_bodiless(frame, call, &item, used),
+            }
         }
     }
 

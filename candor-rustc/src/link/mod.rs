@@ -15,6 +15,7 @@ mod generic;
 mod muted;
 mod program;
 mod quiet;
+mod reexports;
 mod resolve;
 mod results;
 mod roots;

@@ -5,15 +5,12 @@
 //! several fit, all count.
 
 use super::program::{Def, Home, Program};
+use super::reexports::is_reexported_by;
 use super::routines::Routine;
 use super::traits;
 use crate::ir::name_hash;
 use crate::mir::Written;
-use crate::strings::Str;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds, is_std, same_item, standard_type};
-
-/// Trees share subtrees, so rebuilding a deeper one could take exponential time.
-const MAX_RENAMED_DEPTH: u16 = 24;
 
 /// A call, with the types of its result and arguments where they are known.
 #[derive(Clone)]
@@ -102,38 +99,14 @@ impl<'t> Program<'t> {
     /// The bodies that a call can run. None means a foreign function, a constructor or std's code.
     pub fn resolve(&self, call: &Call<'t>, reach: Reach) -> Vec<Resolved<'t>> {
         let mut found = self.resolve_as_spelt(call, reach);
-        if found.is_empty() {
-            let original = |term| self.by_original_names(term, call.from);
-            let callee = original(call.callee);
-            if callee != call.callee {
-                let signature = call.signature.iter().map(|ty| original(ty)).collect();
-                found = self.resolve_as_spelt(&Call { callee, signature, from: call.from }, reach);
-            }
+        if found.is_empty()
+            && let Some(call) = self.as_defined(call)
+        {
+            found = self.resolve_as_spelt(&call, reach);
         }
         let others: Vec<_> = found.iter().flat_map(|found| self.for_namesake_parameters(call, found)).collect();
         found.extend(others);
         found
-    }
-
-    /// A term with the types that `pub use .. as` renames under their own names, as far as the MIR
-    /// at hand shows them.
-    pub fn by_original_names(&self, term: Term<'t>, from: usize) -> Term<'t> {
-        let is_renamed = |part: Term<'t>| self.original_name(part, from).is_some();
-        if term.depth > MAX_RENAMED_DEPTH || !term.any(is_renamed) {
-            return term;
-        }
-        let kids: Vec<_> = term.kids.iter().map(|kid| self.by_original_names(kid, from)).collect();
-        self.terms.make(term.kind, self.original_name(term, from).unwrap_or(term.name), term.number, &kids)
-    }
-
-    fn original_name(&self, path: Term<'t>, from: usize) -> Option<&'t str> {
-        let is_foreign_type = path.kind == Kind::Type
-            && path.name.starts_with(char::is_uppercase)
-            && path.home().is_some_and(|root| root.number == 0 && !is_std(root.name));
-        let units = if is_foreign_type { self.units_named(path, from) } else { return None };
-        let krate = units.iter().find_map(|unit| self.indexes[*unit].get()?.as_ref()?.routines.first())?.krate;
-        let (_, original) = krate.renamed.iter().find(|(name, _)| &krate.strings[*name] == path.name)?;
-        Some(&krate.strings[*original])
     }
 
     /// MIR gives the types of `f: impl Fn(), g: impl Fn()` one name, so the body is read once for each.
@@ -448,16 +421,6 @@ impl<'t> Program<'t> {
             && owners_agree
             && found.arguments.iter().zip(wanted.arguments).all(|(a, b)| alike(a, b))
     }
-}
-
-/// Whether a function lies beneath a module, and a `pub use` takes it out of its own.
-fn is_reexported_by(routine: Routine<'_>, module: &[&str]) -> bool {
-    let own: Vec<_> = routine.modules().collect();
-    let takes_it = |words: &Vec<Str>| {
-        let has = |wanted: &str| words.iter().any(|word| routine.text(*word) == wanted);
-        own.last().is_some_and(|module| has(module)) && (has(routine.name()) || has("*"))
-    };
-    own.starts_with(module) && routine.krate.reexports.iter().any(takes_it)
 }
 
 /// Whether two crates are named as parts of one project, as `serde` and `serde_core` are.

@@ -30,6 +30,7 @@ pub struct Source<'t> {
 pub type Routine<'t> = &'t Source<'t>;
 
 pub struct Index<'t> {
+    pub krate: &'t mir::Crate,
     pub routines: Vec<Routine<'t>>,
     scope: Scope<'t>,
     by_name: FxHashMap<&'t str, Vec<Routine<'t>>>,
@@ -177,6 +178,7 @@ impl<'t> Program<'t> {
 
     fn new_index(&self, unit: usize, krate: &'t mir::Crate) -> Index<'t> {
         let mut index = Index {
+            krate,
             routines: Vec::new(),
             scope: self.scope(unit, krate),
             by_name: FxHashMap::default(),

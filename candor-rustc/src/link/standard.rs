@@ -306,7 +306,10 @@ impl<'p, 't> Linker<'p, 't> {
                         }
                     }
                 }
-                if traits::is_standard(ty) || program.modelled(terms.method(ty, of_trait, method)).is_some() {
+                let original = program.by_original_names(ty, frame.unit);
+                if !traits::is_standard(ty) && traits::is_standard(original) {
+                    self.use_as(frame, original, of_trait, used);
+                } else if traits::is_standard(ty) || program.modelled(terms.method(ty, of_trait, method)).is_some() {
                     self.use_wrapped(frame, ty, of_trait, used);
                 }
             }
@@ -458,6 +461,9 @@ impl<'p, 't> Linker<'p, 't> {
         let mut units: Vec<_> = if ty.is_path() { program.units_named(ty, frame.unit) } else { makers() };
         units.retain(|unit| !modelled && program.index(*unit).is_some());
         let ty = program.by_original_names(ty, frame.unit);
+        if ty.is_path() && traits::is_standard(ty) {
+            return self.drop_value(frame, ty, used);
+        }
         let fields: Vec<_> = units.iter().flat_map(|unit| program.fields(*unit, ty.last())).collect();
         for (unit, krate) in units.iter().filter_map(|unit| Some((*unit, program.mir(*unit)?))) {
             for (_, field) in krate.written_fields.iter().filter(|(name, _)| &krate.strings[*name] == ty.last()) {

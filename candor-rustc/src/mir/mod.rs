@@ -43,10 +43,8 @@ pub struct Crate {
     /// Each struct that no statement builds, with the name of a type that one of its fields has.
     /// A value without size needs no statement.
     pub written_fields: Vec<(Str, Str)>,
-    /// The words of each `pub use`, with `*` for a glob.
-    pub reexports: Vec<Vec<Str>>,
-    /// Each name that a `pub use .. as` gives a type, with the type's own.
-    pub renamed: Vec<(Str, Str)>,
+    /// Each path in a `pub use`, with the name that it gets, unless a type or module has that too.
+    pub reexports: Vec<(Str, Str)>,
     /// The names of the bodies left out for being constructors.
     pub constructors: Vec<Str>,
     /// Each closure's type, with that of a value without size that it captures.

@@ -16,6 +16,9 @@ const QUALIFIERS: [&str; 8] = ["const", "async", "unsafe", "safe", "extern", "de
 
 const BUILT_IN_DERIVES: [&str; 8] = ["Clone", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
 
+/// Bounds the recursion into the groups of a `use`.
+const MAX_IMPORT_LENGTH: usize = 400;
+
 struct File {
     text: String,
     line_starts: Vec<usize>,
@@ -108,11 +111,27 @@ fn relations(krate: &mut Crate, declarations: &Declarations<'_>) {
         krate.written_fields.extend(owned.map(|ty| (strings.add(name), strings.add(ty))));
     }
     for text in &declarations.reexports {
-        let words: Vec<_> = words(text).map(|(_, word, _)| word).chain(text.contains('*').then_some("*")).collect();
-        let renames =
-            words.windows(3).filter(|window| window[1] == "as" && !declarations.public.contains_key(window[2]));
-        krate.renamed.extend(renames.map(|window| (strings.add(window[2]), strings.add(window[0]))));
-        krate.reexports.push(words.iter().map(|word| strings.add(word)).collect());
+        let mut paths = Vec::new();
+        imported(&without_comments(text, usize::MAX), "", &mut paths);
+        for (path, name) in paths {
+            let is_free = !declarations.public.contains_key(&*name) && !declarations.modules.contains_key(&*name);
+            krate.reexports.push((strings.add(&path), strings.add(if is_free { &name } else { "" })));
+        }
+    }
+}
+
+/// Each path in the tree of a `use`, with the name that it is given.
+fn imported(tree: &str, prefix: &str, into: &mut Vec<(String, String)>) {
+    match tree.trim().strip_suffix('}').and_then(|tree| tree.split_once('{')) {
+        Some(_) if prefix.len() > MAX_IMPORT_LENGTH => {}
+        Some((head, parts)) => list(parts).for_each(|part| imported(part, &format!("{prefix}::{head}"), into)),
+        None => {
+            let (path, alias) = tree.split_once(" as ").unzip();
+            let path = format!("{prefix}::{}", path.unwrap_or(tree));
+            let segments: Vec<_> = text::segments(&path).filter(|segment| *segment != "self").collect();
+            let name = alias.map(str::trim).or(segments.last().copied()).unwrap_or_default();
+            into.push((segments.join("::"), name.to_owned()));
+        }
     }
 }
 
