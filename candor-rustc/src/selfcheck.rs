@@ -67,7 +67,7 @@ fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, Strin
     let output = wrapper::compile(invocation, toolchain.is_stable())?;
     Ok(match facts::load::<Facts>(&path) {
         Some(Facts { unreadable: Some(why), .. }) => Err(why),
-        Some(facts) => Ok(Unit { facts, package: Some(0), dependencies: Vec::new() }),
+        Some(facts) => Ok(Unit::new(facts, Some(0), Vec::new())),
         None => Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it wrote nothing").to_owned()),
     })
 }

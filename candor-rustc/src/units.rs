@@ -76,7 +76,7 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
                 ))
             })
             .collect();
-        units.push(Unit { facts, package, dependencies });
+        units.push(Unit::new(facts, package, dependencies));
     }
     Ok(Ok(Loaded { units, packages }))
 }

@@ -3,6 +3,7 @@
 mod compilers;
 mod corpus;
 mod generated;
+mod incremental;
 mod layouts;
 mod project;
 mod staleness;

@@ -30,8 +30,10 @@ mod walk;
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use candor_core::{Build, CallGraph, Package};
+use rustc_hash::FxHashSet;
 
 use crate::error::Error;
 use crate::facts::Facts;
@@ -48,6 +50,7 @@ pub struct Unit {
     pub package: Option<usize>,
     /// Each by the name that this crate has for it.
     pub dependencies: Vec<(String, usize)>,
+    declared: OnceLock<FxHashSet<String>>,
 }
 
 pub struct Input<'a> {
@@ -90,6 +93,10 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
 }
 
 impl Unit {
+    pub fn new(facts: Facts, package: Option<usize>, dependencies: Vec<(String, usize)>) -> Self {
+        Self { facts, package, dependencies, declared: OnceLock::new() }
+    }
+
     pub fn is_test(&self) -> bool {
         self.facts.invocation.has("--test")
     }
@@ -101,22 +108,28 @@ impl Unit {
 
     /// Whether its source has one of these keywords followed by this name.
     fn declares(&self, keywords: &[&str], name: &str) -> bool {
-        let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
-        sources
-            .iter()
-            .filter(|file| file.extension().is_some_and(|ext| ext == "rs"))
-            .filter_map(|file| std::fs::read_to_string(file).ok())
-            .any(|text| {
-                memchr::memmem::find_iter(text.as_bytes(), name).any(|at| {
-                    let ends = !text[at + name.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '_');
-                    let line = || text[..at].rsplit('\n').next().unwrap_or_default();
-                    let follows_keyword = text[..at].strip_suffix(' ').is_some_and(|before| {
-                        keywords
-                            .iter()
-                            .any(|word| before.strip_suffix(word).is_some_and(|before| !before.ends_with('@')))
-                    });
-                    ends && follows_keyword && !line().contains("//")
-                })
-            })
+        let declared = self.declared.get_or_init(|| {
+            let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
+            let sources = sources.into_iter().filter(|file| file.extension().is_some_and(|ext| ext == "rs"));
+            sources.filter_map(|file| std::fs::read_to_string(file).ok()).flat_map(|text| declarations(&text)).collect()
+        });
+        keywords.iter().any(|keyword| declared.contains(&format!("{keyword} {name}")))
     }
+}
+
+/// Each `fn name`, `struct Name` and so on that stands outside a line comment.
+fn declarations(text: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for keyword in ["fn ", "struct ", "enum ", "trait ", "union "] {
+        for at in memchr::memmem::find_iter(text.as_bytes(), keyword) {
+            let before = &text[memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1)..at];
+            let name = text[at + keyword.len()..].split(|c: char| !c.is_alphanumeric() && c != '_').next();
+            // Macros use `@trait Name` as a marker.
+            found.extend(
+                name.filter(|_| !before.trim_start().starts_with("//") && !before.ends_with('@'))
+                    .map(|name| [keyword, name].concat()),
+            );
+        }
+    }
+    found
 }

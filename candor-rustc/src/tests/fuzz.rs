@@ -86,7 +86,7 @@ fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
         ..Facts::default()
     };
     let input = Input {
-        units: &[Unit { facts, package: Some(0), dependencies: Vec::new() }],
+        units: &[Unit::new(facts, Some(0), Vec::new())],
         packages: &[Package::new("known", "")],
         build: &Build::default(),
         root: scratch.path(),
