@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use candor_core::{Mark, ReasonClass};
+use candor_core::{Mark, ReasonClass, schema};
+use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 const AFTER_HELP: &str = "\
@@ -47,6 +48,11 @@ pub enum Verb {
     Enforce(Enforce),
     #[command(flatten)]
     Advise(Advise),
+    /// Print the JSON Schema of a file or an answer, or with no name list the names
+    Schema {
+        #[arg(value_parser = PossibleValuesParser::new(schema::names()))]
+        name: Option<String>,
+    },
 }
 
 #[derive(Debug, Subcommand)]

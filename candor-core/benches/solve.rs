@@ -36,7 +36,9 @@ fn time(shape: &str, graph: CallGraph) {
 }
 
 fn main() {
-    println!("\n| Shape of 1,000,000 nodes | Edges | Effects | With literals | Paths of the first |\n|---|---|---|---|---|");
+    println!(
+        "\n| Shape of 1,000,000 nodes | Edges | Effects | With literals | Paths of the first |\n|---|---|---|---|---|"
+    );
     let mut rng = fastrand::Rng::with_seed(1);
     let mut later = |node: usize| node + 1 + (rng.f64().powi(3) * (NODES - node) as f64) as usize;
     time("random", graph(|node| (0..4).map(|_| later(node)).collect()));

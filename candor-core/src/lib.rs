@@ -7,27 +7,16 @@
 //! only [`store`] touches files.
 //!
 //! ```
-//! use candor_core::gate::Gate;
-//! use candor_core::policy::Policy;
-//! use candor_core::{Analysis, Edge, Effect, Function, GraphBuilder, Package, Site, query};
-//!
-//! let mut graph = GraphBuilder::new();
-//! let shop = graph.add_package(Package::new("shop", ""));
-//! let [price, fetch] = ["domain::price", "infra::fetch"].map(|name| {
-//!     let function = graph.add_function(Function::new(name, shop));
-//!     graph.add_node(function)
-//! });
-//! graph.add_edge(price, fetch, Edge::call());
-//! graph.add_site(fetch, Site::effect(Effect::Net, "http::get").to("https://api.x.com/v1"));
-//! let analysis = Analysis::solve(graph.finish()?);
-//!
-//! assert_eq!(query::show(&analysis, "price")?.rows()[0].surfaces.hosts, ["api.x.com"]);
-//!
-//! let policy = Policy::parse("deny Net Unknown domain")?;
-//! let verdict = Gate::policy(&policy).judge(&analysis)?;
-//! assert_eq!(verdict.violations[0].function.name(), "domain::price");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+#![doc = include_str!("../examples/tour.rs")]
 //! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | take a graph from a frontend in another language | [`CallGraph::from_json`] |
+//! | take a graph from a cargo project | `scan` in the crate `candor-rustc` |
+//! | load reports from disk | [`store::load`] |
+//! | fail what has gained effects | [`Gate::guard`](gate::Gate::guard) |
+//! | validate any of the JSON | [`schema`] |
 
 pub mod compare;
 pub mod config;
@@ -35,6 +24,7 @@ pub mod gate;
 pub mod policy;
 pub mod query;
 pub mod report;
+pub mod schema;
 pub mod store;
 
 mod analysis;

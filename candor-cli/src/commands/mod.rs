@@ -5,8 +5,8 @@ mod compare;
 mod enforce;
 mod look;
 
-use candor_core::Analysis;
 use candor_core::gate::Outcome;
+use candor_core::{Analysis, schema};
 use serde::Serialize;
 
 use crate::args::{Style, Verb};
@@ -21,7 +21,17 @@ pub fn run(verb: Verb, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Verb::Compare(verb) => compare::run(verb),
         Verb::Enforce(verb) => enforce::run(verb, sinks),
         Verb::Advise(verb) => advise::run(verb),
+        Verb::Schema { name } => print_schema(name.as_deref()).map(|()| Outcome::Passed),
     }
+}
+
+fn print_schema(name: Option<&str>) -> Result<(), Failure> {
+    if let Some(schema) = name.and_then(schema::get) {
+        return output::json(&schema);
+    }
+    let mut page = Page::new(None);
+    schema::names().for_each(|name| page.line(name));
+    page.print()
 }
 
 /// Prints an answer as JSON or as text, which carry the same caveats.

@@ -98,14 +98,19 @@ impl Render for UnverifiedList<'_> {
         if self.unverified.is_empty() {
             page.line("No function passes a rule with a call unresolved.");
         }
-        let mut by_rule: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        self.unverified.iter().for_each(|row| by_rule.entry(row.rule.0.line.number).or_default().push(row));
+        let mut by_rule: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.unverified
+            .iter()
+            .for_each(|row| by_rule.entry((row.rule.0.line.number, row.why, &row.upgrade)).or_default().push(row));
         for rows in by_rule.values() {
-            let title =
-                format!("Passing {} with a call unresolved; `{}` would fail them", rule(rows[0].rule), rows[0].upgrade);
+            let doubt = match rows[0].why {
+                Some(_) => format!("Lacking the evidence that {} needs", rule(rows[0].rule)),
+                None => format!("Passing {} with a call unresolved", rule(rows[0].rule)),
+            };
+            let title = format!("{doubt}; `{}` would fail them", rows[0].upgrade);
             page.heading(&title, rows.len());
             page.table(rows, |row| {
-                let why = if row.unknown_why.is_empty() {
+                let why = if row.unknown_why.is_empty() && row.why.is_none() {
                     "through other functions".into()
                 } else {
                     Ink::Doubt.on(some_of(&row.unknown_why))

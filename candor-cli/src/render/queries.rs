@@ -64,10 +64,14 @@ impl Render for Sites<'_> {
         page.heading(&format!("{} ({})", self.effect, count(self.sites.len(), "site")), self.sites.len());
         page.table(&self.sites, |site| {
             let through = site.through.map(|name| format!("{name} -> ")).unwrap_or_default();
+            let others = match site.others.len() {
+                0 => String::new(),
+                others => Ink::Faint.on(format!(", and {}", count(others, "other API"))),
+            };
             [
                 site.loc.map(|loc| loc.to_string()).unwrap_or_default(),
                 Ink::Strong.on(site.function),
-                through + &operation(&site.operation),
+                through + &operation(&site.operation) + &others,
             ]
         });
     }

@@ -31,6 +31,12 @@ fn every_verb_and_code_is_documented() {
 }
 
 #[test]
+fn the_manual_quotes_the_architecture_test() {
+    let quoted = blocks(include_str!("../../../docs/library.md"), "rust\n")[0];
+    assert!(include_str!("../../../examples/architecture/tests/architecture.rs").ends_with(quoted));
+}
+
+#[test]
 fn the_examples_parse() {
     blocks(POLICIES, "text").into_iter().for_each(|block| assert!(!Policy::parse(block).unwrap().rules.is_empty()));
     let config = blocks(include_str!("../../../docs/config.md"), "text")[0];

@@ -5,4 +5,5 @@ mod formats;
 mod harness;
 mod queries;
 mod rust;
+mod schemas;
 mod verdicts;

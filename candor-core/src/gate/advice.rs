@@ -15,6 +15,7 @@ use crate::{Analysis, Caveats, Effect, EffectSet, FunctionRef, Mark, ReasonClass
 pub struct Advice<'a, T> {
     /// The advice; absent when the policy has no rules.
     #[serde(flatten)]
+    #[schemars(with = "T")]
     pub answer: Option<T>,
     /// Whether nothing was found. Absent when that cannot be told, so that advice is never more
     /// hopeful than the gate.
@@ -175,14 +176,14 @@ pub struct UnverifiedList<'a> {
 
 impl<'a> Gate<'a> {
     /// The functions that pass the policy only as far as their calls could be resolved, and that
-    /// reach a reason in one of `classes`.
+    /// reach a reason in one of `classes`. Those that a filter could not be decided for are always listed.
     pub fn unverified(self, analysis: &'a Analysis, classes: &[ReasonClass]) -> Advice<'a, UnverifiedList<'a>> {
         self.advise(analysis, |view, policy| {
             let mut trial = super::Trial::new(view, false);
             trial.apply(policy);
             // A function whose reasons are missing may be of any class.
             let wanted = classes.iter().map(|&class| Facts::reason(class)).collect::<Facts>() | Facts::REASONS_MISSING;
-            trial.unverified.retain(|row| view.facts(row.function).meets(wanted));
+            trial.unverified.retain(|row| row.why.is_some() || view.facts(row.function).meets(wanted));
             (!trial.unverified.is_empty(), UnverifiedList { unverified: trial.unverified })
         })
     }

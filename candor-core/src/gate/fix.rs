@@ -27,6 +27,7 @@ pub struct Plan<'a> {
     /// The scope of the rule that it breaks.
     pub layer: &'a str,
     /// That rule.
+    #[schemars(skip_serializing_if = "extension")]
     pub rule: RuleText<'a>,
     /// The functions below it that perform the effect themselves.
     pub site: Vec<FunctionRef<'a>>,
@@ -40,9 +41,11 @@ pub struct Plan<'a> {
     pub clean_hoist: bool,
     /// The denied functions met when climbing from the function itself: those that would take the
     /// result as a parameter.
+    #[schemars(skip_serializing_if = "extension")]
     pub pass_through: Vec<FunctionRef<'a>>,
     /// The first allowed functions met when climbing from the function itself. Unlike `hoistTo`,
     /// this never holds a helper that lies between the layer and the site.
+    #[schemars(skip_serializing_if = "extension")]
     pub perform_in: Vec<FunctionRef<'a>>,
     /// Other engines' suggestion for relaxing the policy. To do that, edit `rule` instead.
     pub policy_alternative: String,

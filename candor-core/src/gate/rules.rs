@@ -69,9 +69,12 @@ impl<'a, 'v> Trial<'a, 'v> {
                 rule: RuleText(rule),
                 unknown_why: details.reasons(function),
                 upgrade: upgrade.clone(),
+                why: None,
             }));
         }
-        self.unverified.sort_by_key(|row| row.function);
+        // A function has one row, and missing evidence outranks an unresolved call.
+        self.unverified.sort_by_key(|row| (row.function, row.why.is_none()));
+        self.unverified.dedup_by_key(|row| row.function);
     }
 
     fn deny(&mut self, rule: &'a Rule, terms: &Terms) {
@@ -126,9 +129,18 @@ impl<'a, 'v> Trial<'a, 'v> {
             Some(rows[f.id as usize])
                 .is_some_and(|facts| terms.fired(facts).is_empty() && !terms.undecided(facts).is_empty())
         };
-        if let Some(function) = suspects.iter().find(undecided) {
+        let undecided: Vec<_> = suspects.iter().filter(undecided).copied().collect();
+        if let Some(function) = undecided.first() {
             let why = format!("the reports lack the evidence that its filter needs for `{}`", function.name());
             self.unevaluated.push(Unevaluated::new(rule, why));
+            let details = Details::of(self.analysis, &undecided);
+            self.unverified.extend(undecided.iter().map(|&function| Unverified {
+                function,
+                rule: RuleText(rule),
+                unknown_why: details.reasons(function),
+                upgrade: with_terms(&rule.kind, |terms| terms.unfiltered(terms.undecided(rows[function.id as usize]))),
+                why: Some("the reports lack the evidence that the filter needs"),
+            }));
         }
 
         let Some(findings) = &mut self.findings else {
@@ -324,14 +336,18 @@ fn may_be(site: &SiteRecord, access: Option<Access>) -> bool {
 
 /// A rule that fails the functions that pass `kind` unverified.
 fn upgrade(kind: &RuleKind) -> String {
-    let with_unknown =
-        |terms: &Terms| Terms { effects: terms.effects | EffectSet::UNKNOWN, reasons: Vec::new(), ..terms.clone() };
+    with_terms(kind, |terms| Terms {
+        effects: terms.effects | EffectSet::UNKNOWN,
+        ..terms.unfiltered(EffectSet::UNKNOWN)
+    })
+}
+
+/// The text of a rule with its terms changed. One that has no terms becomes `deny Unknown`.
+fn with_terms(kind: &RuleKind, change: impl Fn(&Terms) -> Terms) -> String {
     let scopes: Vec<&str> = kind.scopes().into_iter().map(Scope::as_str).collect();
     let text = match kind {
-        RuleKind::Deny { terms, scope } => format!("deny {} {scope}", with_unknown(terms)),
-        RuleKind::Confine { terms, .. } => {
-            format!("confine {} to {}", with_unknown(terms), scopes.join(" "))
-        }
+        RuleKind::Deny { terms, scope } => format!("deny {} {scope}", change(terms)),
+        RuleKind::Confine { terms, .. } => format!("confine {} to {}", change(terms), scopes.join(" ")),
         _ => format!("deny Unknown {}", scopes.first().unwrap_or(&"")),
     };
     text.trim_end().into()

@@ -156,12 +156,33 @@ impl Verdict<'_> {
     }
 }
 
+/// A plain summary, such as a failing test prints: a line for each finding and each doubt.
+impl fmt::Display for Verdict<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for finding in &self.findings {
+            let place = finding.loc.map(|loc| format!("{loc}: ")).unwrap_or_default();
+            writeln!(f, "[{}] {place}{}", finding.code, finding.message)?;
+        }
+        for violation in self.violations.iter().filter(|_| self.findings.is_empty()) {
+            writeln!(f, "[{}] {}", violation.rule, violation.detail)?;
+        }
+        self.zero_match.iter().try_for_each(|rule| writeln!(f, "{}", rule.error))?;
+        self.doubts.iter().try_for_each(|doubt| writeln!(f, "{doubt}"))?;
+        match (self.outcome(), self.unverified.len()) {
+            (Outcome::Passed, 0) => f.write_str("passed"),
+            (Outcome::Passed, unverified) => write!(f, "passed, with {unverified} unverified"),
+            (Outcome::Violated, _) => f.write_str("failed"),
+            (Outcome::Undecided, _) => f.write_str("could not be judged"),
+        }
+    }
+}
+
 /// One function's breach of one rule.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Violation<'a> {
     /// The kind of breach.
-    #[schemars(with = "String")]
+    #[schemars(with = "String", extend("pattern" = "^AS-EFF-[0-9]{3}$"))]
     pub rule: Code,
     /// The function.
     #[serde(rename = "fn")]
@@ -275,9 +296,14 @@ pub struct Unverified<'a> {
     /// The first such rule.
     pub rule: RuleText<'a>,
     /// The reasons of its direct `Unknown`.
+    #[schemars(skip_serializing_if = "extension")]
     pub unknown_why: Vec<&'a str>,
     /// A rule that would fail it.
+    #[schemars(skip_serializing_if = "extension")]
     pub upgrade: String,
+    /// Set when the doubt is instead that the reports lack the evidence for the rule's filter.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<&'static str>,
 }
 
 /// Packages that are called but could not be seen into.
@@ -303,7 +329,9 @@ pub struct Vocabulary<'a> {
 #[error("{reason}")]
 pub struct Refusal {
     spec: &'static str,
+    #[schemars(extend("const" = false))]
     ok: bool,
+    #[schemars(extend("const" = true))]
     refused: bool,
     /// Why not.
     pub reason: String,

@@ -12,11 +12,12 @@ use crate::{Access, Effect, Mark};
 
 const FORMAT: u32 = 1;
 
-/// A [`CallGraph`] as JSON; see [`CallGraph::from_json`] and [`CallGraph::to_document`].
+/// A program's call graph, in the form that any frontend can write.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct GraphDocument {
     /// The version of this format: 1.
+    #[schemars(extend("const" = FORMAT))]
     candor_graph: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     build: Option<Build>,
@@ -120,7 +121,7 @@ fn locate(builder: &mut GraphBuilder, loc: &str) -> Location {
 }
 
 impl CallGraph {
-    /// Reads a graph that any frontend wrote.
+    /// Reads a [`GraphDocument`] that any frontend wrote.
     pub fn from_json(text: &str) -> Result<CallGraph, GraphError> {
         let document: GraphDocument = json::parse(text).map_err(|f| fault(f.place, f.problem))?;
         if document.candor_graph != FORMAT {
@@ -220,7 +221,7 @@ impl GraphDocument {
         let mut nodes = Vec::new();
         let mut packages = FxHashSet::default();
         for (p, package) in self.packages.iter().enumerate() {
-            if package.name.is_empty() || !packages.insert(&package.name) {
+            if package.name.is_empty() || !packages.insert(package.name.replace('-', "_")) {
                 return Err(fault(format!("packages[{p}]"), "each package needs a name of its own"));
             }
             let id = builder.add_package(Package {

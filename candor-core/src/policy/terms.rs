@@ -47,6 +47,15 @@ impl Terms {
         self.effects |= term.effects;
     }
 
+    /// The same terms, without the filters on `marks`.
+    pub(crate) fn unfiltered(&self, marks: EffectSet) -> Terms {
+        let mut terms = self.clone();
+        terms.reasons.retain(|_| !marks.has_unknown());
+        terms.net_classes.retain(|_| !marks.contains(Effect::Net));
+        terms.access = self.access.filter(|_| !marks.contains(Effect::Fs));
+        terms
+    }
+
     /// The words of the filter on `mark`.
     pub(crate) fn filter(&self, mark: Mark) -> Vec<&'static str> {
         match mark {

@@ -35,6 +35,7 @@ pub enum CallerLists<'a> {
         /// All that reach it, the direct ones included.
         transitive: Vec<FunctionRef<'a>>,
         /// The lines at which the direct ones call it.
+        #[schemars(skip_serializing_if = "extension")]
         calls: Vec<Call<'a>>,
     },
     /// There is no graph to consult.

@@ -116,7 +116,7 @@ fn descend(function: FunctionRef<'_>, effect: Mark) -> Descent {
 pub struct Sites<'a> {
     /// The effect asked about.
     pub effect: Mark,
-    /// The lines, sorted by file and line.
+    /// A row for each place, sorted by file and line.
     pub sites: Vec<SiteRow<'a>>,
     /// Why the list may be short.
     #[serde(flatten)]
@@ -138,6 +138,40 @@ pub struct SiteRow<'a> {
     /// The call that does it.
     #[serde(flatten)]
     pub operation: Operation<'a>,
+    /// The other calls that this place may make, such as the further methods of a trait object.
+    /// `operation` covers their destinations and kinds of access too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<OtherCall<'a>>,
+}
+
+/// One more call that the place of a [`SiteRow`] may make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct OtherCall<'a> {
+    /// The dependency's function that the line calls, when the operation lies further down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<&'a str>,
+    /// The function that does it.
+    pub api: &'a str,
+    /// Why it is `Unknown`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<&'a str>,
+}
+
+impl<'a> SiteRow<'a> {
+    fn call(&self) -> OtherCall<'a> {
+        OtherCall { through: self.through, api: self.operation.api, why: self.operation.why }
+    }
+
+    /// Takes in a row of the same place. Rows must come sorted by their calls.
+    fn absorb(&mut self, other: &mut SiteRow<'a>) {
+        if other.call() != self.others.last().copied().unwrap_or(self.call()) {
+            self.others.push(other.call());
+        }
+        let (operation, other) = (&mut self.operation, &mut other.operation);
+        operation.destinations.append(&mut other.destinations);
+        operation.opaque = operation.opaque.max(other.opaque);
+        operation.access = operation.access.filter(|_| operation.access == other.access);
+    }
 }
 
 /// Every line in `scope` that performs `effect` without passing through another function of the
@@ -155,19 +189,17 @@ pub fn sites<'a>(analysis: &'a Analysis, effect: Mark, scope: &Scope) -> Result<
             loc: hops.first()?.loc,
             through: hops.get(1).map(|hop| hop.name),
             operation: operation?,
+            others: Vec::new(),
         })
     };
-    let key = |row: &SiteRow<'a>| {
-        (row.loc, row.function, row.through, row.operation.api, row.operation.access, row.operation.why)
-    };
     let mut sites: Vec<_> = trail.causes.iter().filter_map(row).collect();
-    sites.sort_by_key(key);
-    // The instances of a function share its lines, each with destinations of its own.
+    sites.sort_by_key(|row| (row.loc, row.function, row.through, row.operation.api, row.operation.why));
     sites.dedup_by(|next, kept| {
-        let same = key(next) == key(kept);
+        // Calls with no line of their own are not known to share one.
+        let is_placed = kept.loc.is_some() && !analysis.is_from_reports();
+        let same = (next.loc, next.function) == (kept.loc, kept.function) && (is_placed || next.call() == kept.call());
         if same {
-            kept.operation.destinations.append(&mut next.operation.destinations);
-            kept.operation.opaque = kept.operation.opaque.max(next.operation.opaque);
+            kept.absorb(next);
         }
         same
     });

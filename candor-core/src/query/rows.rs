@@ -17,6 +17,7 @@ pub struct Row<'a> {
     #[serde(rename = "fn")]
     pub function: FunctionRef<'a>,
     /// Its package.
+    #[schemars(skip_serializing_if = "extension")]
     pub package: &'a str,
     /// Where it is defined.
     #[serde(skip_serializing_if = "Option::is_none")]

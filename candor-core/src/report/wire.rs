@@ -56,6 +56,7 @@ pub struct Report<'a> {
     pub build: Option<Build>,
     /// How many functions were judged.
     #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Analyzed")]
     pub analyzed: Option<Analyzed>,
     /// Source that could not be analysed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -68,3 +68,30 @@ fn advice_is_never_more_hopeful_than_the_gate() {
     assert_eq!(ask(&live, "deny Fs nowhere", &ReasonClass::ALL), (None, Outcome::Undecided));
     assert_eq!(ask(&stored, "deny Fs api\nallow Net x.com", &ReasonClass::ALL), (None, Outcome::Undecided));
 }
+
+#[test]
+fn unverified_names_a_function_whose_filter_is_undecided() {
+    let entry = |name, effect| json!({"fn": name, "inferred": [effect], "direct": [effect]});
+    let a =
+        read(&json!({"functions": [entry("a::get", "Net"), entry("a::put", "Fs"), entry("b::get", "Net")]})).unwrap();
+    let deny = policy("deny Net[known-telemetry] Fs[write] a");
+    let advice = Gate::policy(&deny).unverified(&a, &[ReasonClass::Native]);
+    assert_eq!((advice.ok, advice.outcome), (None, Outcome::Undecided));
+    let rows = advice.answer.unwrap().unverified;
+    assert_eq!(
+        rows.iter().map(|row| (row.function.name(), row.upgrade.as_str())).collect::<Vec<_>>(),
+        [("a::get", "deny Fs[write] Net a"), ("a::put", "deny Fs Net[known-telemetry] a")]
+    );
+}
+
+#[test]
+fn a_verdict_reads_as_text() {
+    let a = solve(SHOP);
+    let text = |rules| Gate::policy(&policy(rules)).judge(&a).unwrap().to_string();
+    assert_eq!(
+        text("deny Net domain"),
+        "[AS-EFF-006] src/lib.rs:5:1: `domain::price` has Net, which the policy denies\nfailed"
+    );
+    assert_eq!(text("deny Fs domain"), "passed, with 2 unverified");
+    assert!(text("deny Fs domian").contains("did you mean `domain`?"));
+}

@@ -154,3 +154,25 @@ fn sites_imply_further_effects() {
     }
     assert_eq!(row("chat")["netClass"], json!(["known-partner"]));
 }
+
+#[test]
+fn sites_has_one_row_for_a_place() {
+    let site = |api, loc, access, path| json!({"effect": "Fs", "api": api, "loc": loc, "access": access, "destinations": [path]});
+    let sites = [
+        site("File::read", "a.rs:1:5", "read", "/a"),
+        site("File::write", "a.rs:1:5", "write", "/b"),
+        site("File::write", "a.rs:1:5", "write", "/c"),
+        site("File::read", "a.rs:1:9", "read", "/a"),
+    ];
+    let functions = json!([{"name": "f", "nodes": [{"id": "f", "sites": sites}]}]);
+    let graph = json!({"candorGraph": 1, "packages": [{"name": "p", "functions": functions}]});
+    let a = candor_core::Analysis::solve(candor_core::CallGraph::from_json(&graph.to_string()).unwrap());
+    assert_eq!(
+        value(query::sites(&a, Effect::Fs.into(), &Scope::new("")).unwrap().sites),
+        json!([
+            {"fn": "f", "loc": "a.rs:1:5", "effect": "Fs", "api": "File::read", "destinations": ["/a", "/b", "/c"],
+             "others": [{"api": "File::write"}]},
+            {"fn": "f", "loc": "a.rs:1:9", "effect": "Fs", "api": "File::read", "destinations": ["/a"], "access": "read"},
+        ])
+    );
+}
