@@ -19,6 +19,10 @@ class Model:
     is_data: bool = False
 
 
+def within(module: str, names: str) -> str:
+    return " ".join(f"{module}.{name}" for name in names.split())
+
+
 # The first row with a matching pattern wins.
 ROWS: list[tuple[Model, str]] = [
     (Model("Fs", None, (0,)), "builtins.open io.open codecs.open gzip.open os.open"),
@@ -42,18 +46,18 @@ ROWS: list[tuple[Model, str]] = [
     (Model("Env"), "os.getenv os.putenv os.getcwd os.chdir os.path.abspath os.path.expand* tempfile.gettempdir"),
     (Model("Clock"), "time.time* time.monotonic* time.perf_counter* datetime.*.now datetime.*.utcnow datetime.*.today"),
     (Model("Rand"), "random.* secrets.* os.urandom uuid.uuid4"),
-    (Model("Log"), " ".join(f"logging*.{level}" for level in "debug info warning error exception critical log".split())),
+    (Model("Log"), within("logging*", "debug info warning error exception critical log")),
     (Model(makes=True), "logging.getLogger re.compile threading.Thread threading.*Lock pathlib.Path"),
     (Model(callback=0), "builtins.map builtins.filter functools.reduce functools.partial collections.defaultdict"),
     (Model(callback=1), "re.sub re.subn"),
     (
         Model(),
-        " ".join(
-            f"builtins.{name}"
-            for name in """abs all any bin bool bytearray bytes callable chr dict divmod enumerate float format
+        within(
+            "builtins",
+            """abs all any bin bool bytearray bytes callable chr dict divmod enumerate float format
             frozenset hasattr hash hex id input int isinstance issubclass len list max min next object oct ord pow print
             range repr reversed round set slice sorted str sum super tuple type zip getattr iter *Error *Exception
-            *Warning StopIteration SystemExit object.* *Error.* Exception.* dict.* str.* int.*""".split()
+            *Warning StopIteration SystemExit object.* *Error.* Exception.* dict.* str.* int.*""",
         ),
     ),
     (
@@ -67,13 +71,21 @@ ROWS: list[tuple[Model, str]] = [
 ]
 
 # Decorators after which a name still runs just the function's body.
-TRANSPARENT = frozenset(
-    """builtins.staticmethod builtins.classmethod abc.abstractmethod typing.overload typing.final functools.cache
-    functools.lru_cache functools.wraps contextlib.contextmanager dataclasses.dataclass""".split()
-)
+TRANSPARENT = {
+    "abc.abstractmethod",
+    "builtins.classmethod",
+    "builtins.staticmethod",
+    "contextlib.contextmanager",
+    "dataclasses.dataclass",
+    "functools.cache",
+    "functools.lru_cache",
+    "functools.wraps",
+    "typing.final",
+    "typing.overload",
+}
 
 # Keyword arguments that the library calls, or calls a method of.
-CALLED_KEYWORDS = frozenset("key target repl default object_hook object_pairs_hook cls opener onerror".split())
+CALLED_KEYWORDS = {"key", "target", "repl", "default", "object_hook", "object_pairs_hook", "cls", "opener", "onerror"}
 
 
 @cache
