@@ -7,7 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Analysis;
+use super::{Analysis, Details, Surfaces};
 use crate::graph::FunctionRecord;
 use crate::solve::{Facts, Plane};
 use crate::{EffectList, EffectSet, Place};
@@ -58,6 +58,12 @@ impl<'a> FunctionRef<'a> {
     /// What it does without passing through another function of the workspace.
     pub fn direct(self) -> EffectList {
         self.with_foreign(self.direct_set(), 1)
+    }
+
+    /// The destinations that it is known to reach. This walks all that lies below it, so for every
+    /// function use [`Analysis::reports`].
+    pub fn surfaces(self) -> Surfaces<'a> {
+        Details::of(self.analysis, &[self]).surfaces(self)
     }
 
     /// Whether it has no effect, and nothing below it is in doubt.

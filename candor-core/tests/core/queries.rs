@@ -176,3 +176,10 @@ fn sites_has_one_row_for_a_place() {
         ])
     );
 }
+
+#[test]
+fn a_function_gives_its_own_destinations() {
+    let a = solve(SHOP);
+    assert_eq!(a.function("main").unwrap().surfaces().hosts, ["api.x.com:443"]);
+    assert!(a.function("domain::add").unwrap().surfaces().hosts.is_empty());
+}
