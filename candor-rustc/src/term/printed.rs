@@ -59,6 +59,17 @@ impl<'a, 't> Reader<'a, 't> {
         Some(taken)
     }
 
+    /// Takes the text up to the bracket that closes one already taken, and drops that bracket.
+    fn enclosed(&mut self, open: char, close: char) -> Option<&'a str> {
+        let mut depth = 0;
+        let (taken, rest) = self.rest.split_once(|letter| {
+            depth += i32::from(letter == open) - i32::from(letter == close);
+            depth < 0
+        })?;
+        self.rest = rest;
+        Some(taken)
+    }
+
     fn lifetime(&mut self) -> bool {
         let text = self.rest.trim_start();
         let is_char = text.starts_with("'\\") || text.chars().nth(2) == Some('\'');
@@ -117,8 +128,12 @@ impl<'a, 't> Reader<'a, 't> {
                 return Some(terms.make(Kind::Slice, "", 0, &[element]));
             }
             self.expect(";")?;
-            let length = self.ty()?;
-            self.until("]")?;
+            // A length that is not worked out yet is printed in the compiler's inner notation.
+            let (before, length) = (self.rest, self.ty());
+            let length = length.filter(|_| self.eat("]")).or_else(|| {
+                self.rest = before;
+                self.enclosed('[', ']').map(|_| terms.hole())
+            })?;
             return Some(terms.make(Kind::Slice, "", 0, &[element, length]));
         }
         if self.eat("dyn ") {
@@ -169,13 +184,7 @@ impl<'a, 't> Reader<'a, 't> {
             return Some(self.terms.make(Kind::Future, "", 0, &[function]));
         }
         // Another crate's closure goes by its path, which has braces of its own.
-        let mut depth = 0;
-        let end = self.rest.find(|letter| {
-            depth += i32::from(letter == '{') - i32::from(letter == '}');
-            depth < 0
-        })?;
-        let text = &self.rest[..end];
-        self.rest = &self.rest[end + 1..];
+        let text = self.enclosed('{', '}')?;
         Some(match text.split_once('@') {
             Some((_, path)) if path.ends_with('}') => {
                 let mut reader = Reader { rest: path, depth: self.depth + 1, ..*self };
