@@ -330,6 +330,17 @@ impl<'t> Program<'t> {
 
     /// The constants or statics that a printed path can name, in crates whose MIR is at hand.
     pub fn constants(&self, from: Routine<'t>, path: crate::strings::Str, reach: Reach) -> Vec<Routine<'t>> {
+        self.constants_as(from, path, self.item(from, path), reach)
+    }
+
+    /// The same, where `term` is that path with the values of its type parameters.
+    pub fn constants_as(
+        &self,
+        from: Routine<'t>,
+        path: crate::strings::Str,
+        term: crate::term::Term<'t>,
+        reach: Reach,
+    ) -> Vec<Routine<'t>> {
         let Some(last) = mir::segments(from.text(path)).filter(|segment| !segment.starts_with('<')).last() else {
             return Vec::new();
         };
@@ -337,7 +348,7 @@ impl<'t> Program<'t> {
             let holder = if from.name().starts_with("promoted[") { from.parent.unwrap_or(from) } else { from };
             return self.children(holder).iter().copied().filter(|child| child.name() == last).collect();
         }
-        let Some(item) = Item::innermost(self.item(from, path)) else { return Vec::new() };
+        let Some(item) = Item::innermost(term) else { return Vec::new() };
         let own = item.owner.map(|owner| owner.own.peeled());
         let units = [own, item.of_trait(), Some(item.parent)]
             .into_iter()
@@ -348,12 +359,22 @@ impl<'t> Program<'t> {
             .filter(|unit| reach == Reach::Everywhere || *unit == from.unit || self.units[*unit].package.is_some())
             .filter_map(|unit| self.index(unit));
         let mut found: Vec<Routine<'t>> = Vec::new();
+        let mut provided = Vec::new();
         for routine in indexes.flat_map(|index| index.named(last)).filter(|routine| !routine.is_function()) {
+            let in_trait =
+                |of_trait: crate::term::Term<'t>| routine.segments.iter().rev().nth(1) == Some(&of_trait.last());
+            provided.extend(item.of_trait().is_some_and(in_trait).then_some(*routine));
+            let is_blanket = |name| {
+                routine.body.header.outer_generics.iter().any(|it| routine.text(*it) == name)
+                    && routine.written(routine.body.header.of_trait) == item.of_trait().map(|of_trait| of_trait.last())
+            };
             let fits = match own {
                 Some(own) => {
-                    own.is_path()
+                    (own.is_path() || own.kind == Kind::Primitive)
                         && routine.in_impl()
-                        && routine.written(routine.body.header.own_type).is_none_or(|name| name == own.last())
+                        && routine
+                            .written(routine.body.header.own_type)
+                            .is_none_or(|name| name == own.last() || is_blanket(name))
                 }
                 None => {
                     !routine.in_impl()
@@ -362,6 +383,11 @@ impl<'t> Program<'t> {
                 }
             };
             found.extend(Some(*routine).filter(|routine| fits && !found.contains(routine)));
+        }
+        // A trait's own value stands in where no impl has one. Only code is wanted of it, as we may
+        // just have missed that impl.
+        if found.is_empty() && reach == Reach::Everywhere {
+            return provided;
         }
         // A constant inside a function is only in scope there, and a crate prints its own true paths.
         let modules = item.parent.segments();

@@ -216,6 +216,7 @@ impl<'p, 't> Linker<'p, 't> {
                         used,
                     );
                 }
+                Rvalue::Call(Operand::Named(path), _) if self.call_constant(frame, routine, *path, used) => {}
                 Rvalue::Call(pointer, _) => self.dispatch(
                     frame,
                     Indirect::new(apply(program.operand_type(routine, pointer)), flow.settled(pointer)),
@@ -230,26 +231,54 @@ impl<'p, 't> Linker<'p, 't> {
                 }
                 _ => {}
             }
-            // A constant or static is charged with the code that it holds.
-            let named = statement
-                .value
-                .operands()
-                .filter_map(|operand| if let Operand::Named(path) = operand { Some(*path) } else { None });
-            let plain = matches!(statement.value, Rvalue::Use(_))
-                && program.place_type(routine, &statement.into).peeled().kind == Kind::Primitive;
-            let may_hold_code = |path: &Str| !plain && program.modelled(program.item(routine, *path)).is_none();
-            for constant in
-                named.filter(may_hold_code).flat_map(|path| program.constants(routine, path, Reach::Everywhere))
-            {
-                let bindings = if constant.parent.is_some() { frame.context.bindings } else { &[] };
-                self.link(
-                    frame,
-                    Code::Generic(constant),
-                    Context { bindings, ..Context::default() },
-                    used.within().as_kind(EdgeKind::HandOver),
-                );
+            self.hand_over_constants(frame, routine, statement, used.within().as_kind(EdgeKind::HandOver));
+        }
+    }
+
+    /// A constant or static is charged with the code that it holds.
+    fn hand_over_constants(
+        &mut self,
+        frame: &Frame<'p, 't>,
+        routine: Routine<'t>,
+        statement: &Statement,
+        used: Use<'t>,
+    ) {
+        let program = self.program;
+        if matches!(statement.value, Rvalue::Use(_))
+            && program.place_type(routine, &statement.into).peeled().kind == Kind::Primitive
+        {
+            return;
+        }
+        for operand in statement.value.operands() {
+            if let Operand::Named(path) = operand {
+                self.use_constant(frame, routine, *path, used);
             }
         }
+    }
+
+    /// Links to the bodies that a constant's path can name. Returns whether there are any.
+    fn use_constant(&mut self, frame: &Frame<'p, 't>, routine: Routine<'t>, path: Str, used: Use<'t>) -> bool {
+        let program = self.program;
+        let term = frame.bindings.apply(&program.terms, program.item(routine, path));
+        let read = program.modelled(term).is_none();
+        let constants = if read { program.constants_as(routine, path, term, Reach::Everywhere) } else { Vec::new() };
+        for constant in &constants {
+            let bindings = if constant.parent.is_some() { frame.context.bindings } else { &[] };
+            self.link(frame, Code::Generic(constant), Context { bindings, ..Context::default() }, used);
+        }
+        !constants.is_empty()
+    }
+
+    /// Calls the function pointer that a constant is. Returns whether that settles the call.
+    fn call_constant(&mut self, frame: &Frame<'p, 't>, routine: Routine<'t>, path: Str, used: Use<'t>) -> bool {
+        let term = frame.bindings.apply(&self.program.terms, self.program.item(routine, path));
+        if Item::innermost(term).and_then(|item| item.owner).is_some_and(|owner| is_open(owner.own)) {
+            self.call_parameter(frame, term, used);
+        } else if !self.use_constant(frame, routine, path, used.within()) {
+            self.no_body(frame, term, used);
+            return false;
+        }
+        true
     }
 
     /// Charges a closure or async body that has no IR to the function that makes it.

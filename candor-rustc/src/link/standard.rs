@@ -339,10 +339,10 @@ impl<'p, 't> Linker<'p, 't> {
                 self.use_as(frame, inner, as_trait, used);
             }
         }
-        if matches!(wrapper.last(), "Flatten" | "FlatMap") {
-            let items = wrapper.find(holds::PARAM, is_open);
-            items.first().into_iter().for_each(|ty| self.use_as(frame, ty, of_trait, used));
-            self.flatten(frame, wrapper, used);
+        match (wrapper.last(), wrapper.arguments()) {
+            ("FlatMap", [_, items, ..]) => self.use_once(frame, items, terms.path("std::iter::IntoIterator"), used),
+            ("Flatten", [iterator]) => self.flatten(frame, iterator, used),
+            _ => {}
         }
     }
 
@@ -356,22 +356,6 @@ impl<'p, 't> Linker<'p, 't> {
     /// that is any type inside it, and any that its closures and the user's iterators give back.
     fn flatten(&mut self, frame: &Frame<'p, 't>, iterator: Term<'t>, used: Use<'t>) {
         let (program, terms) = (self.program, &self.program.terms);
-        let parts = |ty: Term<'t>| {
-            let mut parts = Vec::new();
-            ty.walk(&mut |part| {
-                let is_leaf = part.kind == Kind::Dyn
-                    || part.kind == Kind::Anonymous
-                    || is_open(part)
-                    || (part.is_path() && !traits::is_standard(part));
-                let iterates = part.is_path()
-                    && traits::is_standard(part)
-                    && matches!(part.last(), "ReadDir" | "Lines" | "Bytes" | "Split" | "Incoming");
-                parts.extend(((is_leaf || iterates) && !is_open(part)).then_some(part));
-                !is_leaf && part.holds(holds::ARGUMENTS | holds::CLOSURE | holds::INDIRECT)
-                    || !part.is_path() && !is_leaf
-            });
-            parts
-        };
         let results = |part: Term<'t>| match (part.kind, frame.routine()) {
             (Kind::Anonymous, Some(near)) => {
                 let results =
@@ -382,16 +366,17 @@ impl<'p, 't> Linker<'p, 't> {
             _ if !part.last().starts_with(char::is_uppercase) => program.results_of(part, frame.unit),
             _ => program.results_of(terms.method(part, terms.path("std::iter::Iterator"), "next"), frame.unit),
         };
-        let inside: Vec<_> = iterator.arguments().iter().flat_map(|ty| parts(ty)).collect();
-        let given = inside.iter().filter(|_| frame.path.is_none()).flat_map(|part| results(part)).flat_map(parts);
-        for item in given.chain(inside.iter().copied()).collect::<Vec<_>>() {
-            let is_iterator = |of_trait: Term<'t>| of_trait.last().ends_with("Iterator");
-            if item
-                .principal()
-                .map_or_else(|| item.last().starts_with(char::is_uppercase) && item.is_path(), is_iterator)
-            {
-                self.use_once(frame, item, terms.path("std::iter::IntoIterator"), used);
-            }
+        let mut items = actors(iterator);
+        for part in items.clone().into_iter().filter(|part| frame.path.is_none() && !is_open(part)) {
+            let given = Some(results(part)).filter(|given| !given.is_empty());
+            items.extend(given.unwrap_or_else(|| part.arguments().to_vec()).into_iter().flat_map(actors));
+        }
+        let may_iterate = |item: &Term<'t>| match item.principal() {
+            Some(of_trait) => of_trait.last().ends_with("Iterator"),
+            None => is_open(item) || item.is_path() && item.last().starts_with(char::is_uppercase),
+        };
+        for item in items.into_iter().filter(may_iterate) {
+            self.use_once(frame, item, terms.path("std::iter::IntoIterator"), used);
         }
     }
 
@@ -482,4 +467,19 @@ impl<'p, 't> Linker<'p, 't> {
             ty.arguments().iter().for_each(|part| self.drop_value(frame, part, used));
         }
     }
+}
+
+/// The outermost parts of a type that can do something when iterated: all but std's plain holders.
+fn actors(ty: Term<'_>) -> Vec<Term<'_>> {
+    let mut found = Vec::new();
+    ty.walk(&mut |part| {
+        let reaches_os = || matches!(part.segments().first().copied(), Some("fs" | "io" | "net" | "os"));
+        let acts = match part.base().kind {
+            Kind::Type | Kind::Value => !traits::is_standard(part) || part.is_projection() || reaches_os(),
+            kind => matches!(kind, Kind::Dyn | Kind::Anonymous | Kind::Param | Kind::Hole),
+        };
+        found.extend(acts.then_some(part));
+        !acts && part.kind != Kind::Type
+    });
+    found
 }
