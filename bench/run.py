@@ -105,7 +105,7 @@ def time_project(project: Path, candor: Path, scanner: Path, with_deps: bool) ->
     check = ["cargo", "check", "--workspace"]
     cold_check, cold = run(check, project), run([candor], project)
     compare("cold", cold, "`cargo check`", cold_check)
-    scan = [scanner, ".", "--out", project / "target" / "peer" / "report"]
+    scan: Command = [scanner, ".", "--out", project / "target" / "peer" / "report"]
     compare("cold", cold, "candor-scan, own source only", run(scan, project))
     if with_deps:
         compare("cold", cold, "candor-scan `--deps`", run([*scan, "--deps"], project))
