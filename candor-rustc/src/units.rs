@@ -42,8 +42,9 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     if !stale.is_empty() {
         return Ok(Err(stale));
     }
+    // A file's name has the crate's hash. Its folder can be spelt in more than one way.
     let numbers: FxHashMap<_, _> =
-        artifacts.iter().enumerate().map(|(number, (_, metadata))| (metadata.as_path(), number)).collect();
+        artifacts.iter().enumerate().map(|(number, (_, metadata))| (metadata.file_name(), number)).collect();
     let read: FxHashSet<_> =
         loaded.iter().flatten().flat_map(|facts| &facts.sources).map(|(file, _)| file.clone()).collect();
     let (mut units, mut packages, mut folders) = (Vec::new(), Vec::new(), Vec::new());
@@ -70,10 +71,7 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         let dependencies = externs
             .filter_map(|(name, file)| {
                 // Options such as `priv:` come before the name.
-                Some((
-                    name.rsplit(':').next()?.to_owned(),
-                    *numbers.get(facts.invocation.directory.join(file).as_path())?,
-                ))
+                Some((name.rsplit(':').next()?.to_owned(), *numbers.get(&Path::new(file).file_name())?))
             })
             .collect();
         units.push(Unit::new(facts, package, dependencies));
