@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use candor_core::{Analysis, CallGraph, Edge, Effect, Function, GraphBuilder, Package, Site, query};
+use candor_core::{Analysis, CallGraph, Edge, Effect, Function, GraphBuilder, Package, Site};
 
 const NODES: usize = 1_000_000;
 
@@ -30,8 +30,8 @@ fn time(shape: &str, graph: CallGraph) {
     let (edges, started) = (graph.edge_count(), Instant::now());
     let analysis = Analysis::solve(graph);
     let solved = started.elapsed();
-    let shown = query::show(&analysis, "m0::f0").expect("the first function exists");
-    let paths = serde_json::to_string(&shown).expect("an answer is JSON").matches("/data/").count();
+    let first = analysis.function("m0::f0").expect("the first function exists");
+    let paths = first.surfaces().of(Effect::Fs).len();
     println!("| {shape} | {edges} | {solved:.2?} | {:.2?} | {paths} |", started.elapsed());
 }
 

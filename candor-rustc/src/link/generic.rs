@@ -147,6 +147,27 @@ impl<'t> Program<'t> {
         all
     }
 
+    /// Whether a call needs an impl of one of std's traits that we cannot find. It must exist, as the
+    /// code compiles.
+    fn lacks_impl(&self, item: &Item<'t>, from: usize) -> bool {
+        let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) else {
+            return false;
+        };
+        let drives =
+            matches!(of_trait.last(), "Iterator" | "Future" | "Read" | "Write" | "Seek") && !traits::is_inert(of_trait);
+        let is_missing = |(declaring, name): &(&str, &str)| {
+            let call = Call::untyped(self.terms.method(own, self.terms.path(declaring), name), from);
+            self.modelled(call.callee).is_none()
+                && self.compiled(&call).is_empty()
+                && self.resolve(&call, Reach::Everywhere).is_empty()
+        };
+        let is_nominal = own.is_path() && !own.is_projection() && !traits::is_standard(own);
+        drives
+            && is_nominal
+            && traits::is_standard(of_trait)
+            && traits::required(of_trait.last()).first().is_some_and(is_missing)
+    }
+
     /// The bodies that calling a closure type, or polling an async one, runs.
     pub fn bodies_of(&self, ty: Term<'t>, near: Routine<'t>) -> Vec<Routine<'t>> {
         match ty.kind {
@@ -477,7 +498,9 @@ impl<'p, 't> Linker<'p, 't> {
     fn call_bodiless(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, item: &Item<'t>, used: Use<'t>) {
         let program = self.program;
         let defined = program.unmangled(xxhash_rust::xxh3::xxh3_64(item.name.as_bytes()), frame.unit);
-        if traits::is_standard(call.callee) {
+        if program.lacks_impl(item, call.from) {
+            self.no_body(frame, call.callee, used);
+        } else if traits::is_standard(call.callee) {
             self.call_standard(frame, call, used);
         } else if item.name.starts_with(char::is_uppercase)
             && (item.owner.is_some() || program.modelled_symbol(item.name).is_none())

@@ -39,8 +39,8 @@ struct Declarations<'a> {
     aliases: FxHashMap<&'a str, bool>,
     externs: Vec<(&'a str, &'a str)>,
     defaults: Vec<(&'a str, usize, &'a str)>,
-    /// What each `use .. as` name stands for, if only ever one thing.
-    renamed: FxHashMap<&'a str, Option<&'a str>>,
+    /// Each name after a `use .. as`.
+    renamed: FxHashSet<&'a str>,
     /// The text after the name of each trait.
     traits: FxHashMap<&'a str, &'a str>,
     /// Each struct's name, and the text after it.
@@ -410,21 +410,17 @@ impl<'a> Declarations<'a> {
 
     fn import(&mut self, text: &'a str, public: bool) {
         let names: Vec<_> = words(text).map(|(_, word, _)| word).collect();
-        for window in names.windows(3).filter(|window| window[1] == "as") {
-            let known = self.renamed.entry(window[2]).or_insert(Some(window[0]));
-            *known = known.filter(|original| *original == window[0]);
-        }
+        self.renamed.extend(names.windows(2).filter(|pair| pair[0] == "as").map(|pair| pair[1]));
         self.reexports.extend(public.then_some(text));
         self.exported.extend(names.into_iter().filter(|_| public));
     }
 
-    /// The name that MIR will use for what an impl header calls `name`.
+    /// The name in an impl header, if MIR is sure to use the same one.
     fn original<'n>(&'n self, name: &'n str) -> Option<&'n str> {
         let declared = self.public.contains_key(name);
-        match self.renamed.get(name) {
-            Some(original) => original.filter(|_| !declared),
-            None => Some(name).filter(|_| self.aliases.get(name).is_none_or(|surely| declared && !surely)),
-        }
+        // An import renames a thing for one module only, so elsewhere the name can be another's.
+        let is_own = !self.renamed.contains(name) && self.aliases.get(name).is_none_or(|surely| declared && !surely);
+        is_own.then_some(name)
     }
 
     fn field_is_public(&self, holder: &str, field: u32) -> bool {

@@ -148,6 +148,7 @@ pub fn libc_time() { let _ = unsafe { libc::time(0 as _) }; } //= Clock
 pub fn libc_getrandom() { let _ = unsafe { libc::getrandom(0 as _, 0, 0) }; } //= Rand
 pub fn libc_syslog() { let _ = unsafe { libc::syslog(0, 0 as _) }; } //= Log
 pub fn libc_malloc() { let _ = unsafe { libc::malloc(1) }; } //= pure
+pub fn libc_ioctl() { let _ = unsafe { libc::ioctl(1, libc::TIOCGWINSZ, 0) }; } //= pure
 pub fn libc_getpid() { let _ = unsafe { libc::getpid() }; } //= pure
 pub fn libc_write() { let _ = unsafe { libc::write(3, 0 as _, 0) }; } //= Unknown
 
