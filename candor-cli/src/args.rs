@@ -129,6 +129,12 @@ pub enum Look {
         #[command(flatten)]
         query: Query,
     },
+    /// The paths, commands, hosts and SQL that derive from a parameter
+    Risk {
+        scope: Option<String>,
+        #[command(flatten)]
+        query: Query,
+    },
     /// Print the call graph as JSON, in the form that --graph reads
     Graph {
         /// Accepted for uniformity: the output is always JSON
@@ -173,7 +179,7 @@ pub enum Compare {
 pub enum Enforce {
     /// Write the reports, and apply the configured policy and baseline
     Scan(Scan),
-    /// Check the code against a policy
+    /// Check the code against a policy, and against its own annotations
     Policy {
         /// The policy [default: CANDOR_POLICY, the config's `policy`, else .candor/policy]
         #[arg(conflicts_with = "policy")]
@@ -183,6 +189,10 @@ pub enum Enforce {
     },
     /// Check existing reports against a policy
     Gate(PolicyGate),
+    /// Fail functions whose effects differ from the capabilities that they take
+    Strict(Mode),
+    /// Fail each line that reaches for ambient authority
+    NoAmbient(Mode),
     /// Fail if the code has gained effects since a baseline or a git revision
     Guard {
         /// The baseline [default: CANDOR_BASELINE, the config's `baseline`, else .candor/baseline]
@@ -253,6 +263,16 @@ pub struct Scan {
     /// Apply this policy [default: CANDOR_POLICY, else the config's `policy`]
     #[arg(long, value_name = "FILE")]
     pub policy: Option<PathBuf>,
+    #[command(flatten)]
+    pub verdict: VerdictOutput,
+    #[command(flatten)]
+    pub program: Program,
+}
+
+#[derive(Debug, Args)]
+pub struct Mode {
+    /// The functions to check [default: those that the config names, else all]
+    pub scope: Option<String>,
     #[command(flatten)]
     pub verdict: VerdictOutput,
     #[command(flatten)]
@@ -429,6 +449,11 @@ pub fn words() -> Vec<OsString> {
         {
             words[0] = words.remove(at + 1);
         }
+    }
+    let names_prefix = words.iter().any(|word| word.to_string_lossy().split('=').next() == Some("--out"));
+    let prefix = std::env::var_os("CANDOR_JSON").filter(|prefix| !prefix.is_empty());
+    if let Some(prefix) = prefix.filter(|_| words[0] == "scan" && !names_prefix) {
+        words.splice(1..1, ["--out".into(), prefix]);
     }
     words
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use candor_core::CallGraph;
 use candor_core::config::Config;
 pub use candor_rustc::run_if_wrapper;
-use candor_rustc::{Options, Progress};
+use candor_rustc::{Details, Options, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;
@@ -42,6 +42,8 @@ pub fn scan(dir: &Path, cargo: &Cargo, config: &Config, target_dir: Option<&Path
         locked: cargo.locked,
         offline: cargo.offline,
         rules: config.rules.clone(),
+        details: Details { capabilities: config.strict.is_some(), flows: config.taint },
+        paranoid: config.paranoid,
         target_dir: target_dir.map(Path::to_path_buf),
     };
     let (started, mut bar) = (Instant::now(), None);

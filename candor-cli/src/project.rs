@@ -18,6 +18,7 @@ use crate::render::snippet;
 use crate::{frontend, revision};
 
 pub const DEFAULT_POLICY: &str = ".candor/policy";
+const DEFAULT_RULES: &str = ".candor/rules";
 const DEFAULT_BASELINE: &str = ".candor/baseline";
 
 /// What a command is about.
@@ -76,6 +77,7 @@ impl Project {
         let mut config = config_path.as_deref().map(store::load_config).transpose()?.unwrap_or_default();
         let text = |value: std::ffi::OsString| value.to_string_lossy().into_owned();
         config.apply_variables(&env::vars_os().map(|(name, value)| (text(name), text(value))).collect())?;
+        config.rules = config.rules.or_else(|| store::find_above(&dir, DEFAULT_RULES));
         let mut page = Page::new(None);
         let file = config_path.as_deref().unwrap_or(&dir).display().to_string();
         config.warnings.iter().for_each(|warning| page.styled(&snippet::warning(&file, warning)));
@@ -178,17 +180,21 @@ impl Project {
     }
 
     pub fn policy(&self, flag: Option<&Path>) -> Result<Policy, Failure> {
-        let missing = || {
-            Failure::message(format!(
-                "there is no policy: write rules such as `deny Net Unknown domain` in {DEFAULT_POLICY}, or name a file"
-            ))
-        };
-        self.any_policy(flag)?.ok_or_else(missing)
+        self.any_policy(flag)?.ok_or_else(no_policy)
     }
 
     /// Where the baseline is, or should go.
     pub fn baseline_locator(&self, flag: Option<&Path>, root: &Path) -> PathBuf {
         flag.or(self.config.baseline.as_deref()).map_or_else(|| tidy(&root.join(DEFAULT_BASELINE)), Path::to_path_buf)
+    }
+
+    /// The same gate, also holding the code to the modes that the settings turn on.
+    pub fn with_modes<'a>(&'a self, gate: Gate<'a>) -> Gate<'a> {
+        Gate { strict: self.config.strict.as_ref(), no_ambient: self.config.no_ambient.as_ref(), ..gate }
+    }
+
+    pub fn has_modes(&self) -> bool {
+        self.config.strict.is_some() || self.config.no_ambient.is_some()
     }
 
     /// A gate with the project's switches, and nothing yet to hold a program to.
@@ -199,6 +205,12 @@ impl Project {
             ..Gate::default()
         }
     }
+}
+
+pub fn no_policy() -> Failure {
+    Failure::message(format!(
+        "there is no policy: write rules such as `deny Net Unknown domain` in {DEFAULT_POLICY}, or name a file"
+    ))
 }
 
 /// Loads the baseline of `packages`, or with none the whole of it.

@@ -15,7 +15,7 @@ use crate::{files, output, project};
 
 const INPUT_VARIABLES: [&str; 6] =
     ["CANDOR_POLICY", "CANDOR_BASELINE", "CANDOR_DEPS", "CANDOR_RULES", "CANDOR_CONFIG", "CANDOR_REPORT"];
-const GATES: [&str; 4] = ["scan", "policy", "guard", "gate"];
+const GATES: [&str; 6] = ["strict", "no-ambient", "scan", "policy", "guard", "gate"];
 
 #[derive(Default)]
 pub struct Sinks {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::lines::{SourceLine, Word, lines};
-use crate::{LineError, ReasonClass, VERSION, suggest};
+use crate::{LineError, ReasonClass, Scope, VERSION, suggest};
 
 /// Names for sets of reason classes, which a policy may use in `Unknown[...]`.
 pub type Aliases = BTreeMap<String, Vec<ReasonClass>>;
@@ -25,6 +25,14 @@ pub struct Config {
     pub unknown_ratchet: bool,
     /// Whether a scope that matches nothing is only a warning.
     pub allow_unmatched: bool,
+    /// The functions that must take a capability for each of their effects.
+    pub strict: Option<Scope>,
+    /// The functions that may not reach for ambient authority.
+    pub no_ambient: Option<Scope>,
+    /// Whether a scan lists the destinations that derive from parameters.
+    pub taint: bool,
+    /// Whether no trait is taken to be pure when its impl cannot be seen.
+    pub paranoid: bool,
     /// Names for sets of reason classes.
     pub aliases: Aliases,
     /// Hosts that count as `known-partner`.
@@ -48,7 +56,7 @@ pub struct VariableError {
 type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
 
 /// The keys that a variable can override: `CANDOR_` and the key in capitals, with `_` for `-`.
-const SETTINGS: [(&str, Setter); 9] = [
+const SETTINGS: [(&str, Setter); 10] = [
     ("policy", |config, value, base| path(value, base).map(|path| config.policy = Some(path))),
     ("baseline", |config, value, base| path(value, base).map(|path| config.baseline = Some(path))),
     ("rules", |config, value, base| path(value, base).map(|path| config.rules = Some(path))),
@@ -58,9 +66,10 @@ const SETTINGS: [(&str, Setter); 9] = [
     }),
     ("unknown-ratchet", |config, value, _| switch(value).map(|on| config.unknown_ratchet = on)),
     ("allow-unmatched", |config, value, _| switch(value).map(|on| config.allow_unmatched = on)),
-    ("strict", |_, value, _| unsupported(value)),
-    ("no-ambient", |_, value, _| unsupported(value)),
-    ("taint", |_, value, _| unsupported(value)),
+    ("strict", |config, value, _| mode(value).map(|scope| config.strict = scope)),
+    ("no-ambient", |config, value, _| mode(value).map(|scope| config.no_ambient = scope)),
+    ("taint", |config, value, _| switch(value).map(|on| config.taint = on)),
+    ("paranoid", |config, value, _| switch(value).map(|on| config.paranoid = on)),
 ];
 const FILE_ONLY: [&str; 3] = ["unknown-alias", "net-partner", "engine"];
 const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
@@ -83,9 +92,13 @@ fn switch(value: &str) -> Result<bool, String> {
     }
 }
 
-/// Ignoring a gate that was asked for would pass code that it should fail.
-fn unsupported(value: &str) -> Result<(), String> {
-    if switch(value) == Ok(false) { Ok(()) } else { Err("this release does not have that mode".into()) }
+/// A mode is a switch, or the scope that it is on for.
+fn mode(value: &str) -> Result<Option<Scope>, String> {
+    match switch(value) {
+        Ok(on) => Ok(on.then(|| Scope::new(""))),
+        Err(_) if value.contains(char::is_whitespace) => Err("it takes `true`, `false` or one scope".into()),
+        Err(_) => Ok(Some(Scope::new(value))),
+    }
 }
 
 impl Config {
@@ -193,7 +206,8 @@ fn partner(words: &[Word<'_>]) -> Result<String, String> {
 
 fn unknown_key(line: &SourceLine, key: Word<'_>) -> LineError {
     let keys: Vec<&str> = SETTINGS.iter().map(|(key, _)| *key).chain(FILE_ONLY).collect();
-    let is_rule = key.text.parse::<crate::Effect>().is_ok();
+    let is_rule = key.text.parse::<crate::Effect>().is_ok()
+        || line.words().get(1).is_some_and(|kind| ["crate", "path", "symbol"].contains(&kind.text));
     let help = if is_rule {
         "this looks like a rules file: name it in CANDOR_RULES".into()
     } else {

@@ -40,8 +40,9 @@ mod surface;
 pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfaces};
 pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass};
 pub use graph::{
-    Build, CallGraph, Edge, EdgeKind, Excluded, FileId, Function, FunctionId, GraphBuilder, GraphDocument, GraphError,
-    Location, NodeId, Package, PackageId, Place, Site, Unanalyzed, What,
+    Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,
+    GraphBuilder, GraphDocument, GraphError, Location, NodeId, Package, PackageId, Place, Promise, Site, Trust,
+    Unanalyzed, What,
 };
 pub use lines::{LineError, SourceLine};
 pub use names::Scope;

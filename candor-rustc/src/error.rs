@@ -37,6 +37,16 @@ pub enum Error {
         /// What is wrong with it.
         why: String,
     },
+    /// An annotation is misspelt, or is about nothing.
+    #[error("{file}:{line}: {why}")]
+    Annotation {
+        /// The source file.
+        file: String,
+        /// The line, counted from 1.
+        line: usize,
+        /// What is wrong with it.
+        why: String,
+    },
     /// A file could not be read or written, or a program could not be started.
     #[error("{}: {source}", path.display())]
     Io {

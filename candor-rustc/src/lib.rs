@@ -13,6 +13,7 @@
 //!
 //! Cargo needs a program to run in place of the compiler: see [`run_if_wrapper`].
 
+mod annotations;
 mod assembly;
 mod cargo;
 mod components;
@@ -75,6 +76,19 @@ pub struct Options {
     pub rules: Option<PathBuf>,
     /// A target directory to build under in place of the project's own.
     pub target_dir: Option<PathBuf>,
+    /// What to work out beyond effects.
+    pub details: Details,
+    /// Whether a call to an inert trait, such as `Display`, on a type that cannot be seen is `Unknown`.
+    pub paranoid: bool,
+}
+
+/// Facts that take time to work out, and that only some questions need.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Details {
+    /// The capabilities in each function's signature.
+    pub capabilities: bool,
+    /// The destinations that derive from parameters.
+    pub flows: bool,
 }
 
 /// How far a scan has come.

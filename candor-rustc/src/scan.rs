@@ -61,10 +61,13 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         models: &models,
         mir_of: &|unit| wrapper::mir_of(&unit.facts.invocation, toolchain.is_stable()),
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
+        details: options.details,
+        paranoid: options.paranoid,
     })?;
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused
         .map(|(row, _)| format!("{}:{}: `{}` matches nothing that the workspace reaches", row.file, row.line, row.name))
+        .chain(linked.warnings)
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
     let scan = Scan {

@@ -40,6 +40,8 @@ pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
         models: &Models::new(None)?,
         mir_of: &mir_of,
         unmuted: false,
+        details: crate::Details::default(),
+        paranoid: false,
     };
     let wrong = mistakes(&Analysis::solve(link(&input)?.graph));
     if !wrong.is_empty() {

@@ -34,7 +34,9 @@ pub fn build_dir(target_dir: &Path) -> PathBuf {
 }
 
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
-    let question = format!("{:?}", (ENGINE, &options.dir, &options.manifest_path, &options.rules, selection(options)));
+    let modes = (options.details, options.paranoid);
+    let question =
+        format!("{:?}", (ENGINE, &options.dir, &options.manifest_path, &options.rules, modes, selection(options)));
     build_dir(target_dir).join(format!("answer-{:016x}", xxh3_64(question.as_bytes())))
 }
 

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use candor_core::Analysis;
+use candor_core::config::Config;
 use candor_core::gate::{Gate, Outcome, Verdict};
 use candor_core::store::{self, Depth};
+use candor_core::{Analysis, Scope, query};
 
-use crate::args::{Enforce, Format, PolicyGate, Scan, VerdictOutput};
+use crate::args::{Enforce, Format, Mode, PolicyGate, Scan, VerdictOutput};
 use crate::failure::Failure;
 use crate::files;
 use crate::output::{self, Page};
 use crate::project::{self, Loaded, Project, load_baseline};
-use crate::render::{self, Judged, count};
+use crate::render::{self, Judged, Render, count};
 use crate::sinks::Sinks;
 
 pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
@@ -19,6 +20,8 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Enforce::Scan(args) => scan(args, sinks),
         Enforce::Policy { file, gate } => policy(file, gate, sinks),
         Enforce::Gate(gate) => policy(None, gate, sinks),
+        Enforce::Strict(args) => mode(args, |config| &mut config.strict, sinks),
+        Enforce::NoAmbient(args) => mode(args, |config| &mut config.no_ambient, sinks),
         Enforce::Guard { prefix, against, verdict: args, source } => {
             let project = Project::of_source(source)?;
             let current = project.load(Depth::Names)?;
@@ -29,11 +32,28 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     }
 }
 
+/// Checks the one mode whose `setting` is given.
+fn mode(args: Mode, setting: fn(&mut Config) -> &mut Option<Scope>, sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    let dir = project::target(&args.program, None)?;
+    let mut project = Project::of_program(args.program, dir)?;
+    let scope = args.scope.as_deref().map(Scope::new).or(setting(&mut project.config).take());
+    (project.config.strict, project.config.no_ambient) = (None, None);
+    *setting(&mut project.config) = scope.or_else(|| Some(Scope::new("")));
+    let loaded = project.load(Depth::Names)?;
+    let gate = project.with_modes(Gate { skip_findings: args.verdict.style.json, ..project.gate() });
+    announce(gate, &gate.judge(&loaded.analysis)?, &loaded, &args.verdict, sinks)
+}
+
 fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let project = Project::of_source(args.source)?;
-    let policy = project.policy(file.or(args.policy).as_deref())?;
+    let policy = project.any_policy(file.or(args.policy).as_deref())?;
     let loaded = project.load(Depth::Entries)?;
-    let gate = Gate { policy: Some(&policy), skip_findings: args.verdict.style.json, ..project.gate() };
+    let annotations = loaded.analysis.graph().is_annotated();
+    if policy.is_none() && !annotations && !project.has_modes() {
+        return Err(project::no_policy());
+    }
+    let skip_findings = args.verdict.style.json;
+    let gate = project.with_modes(Gate { policy: policy.as_ref(), annotations, skip_findings, ..project.gate() });
     let mut verdict = gate.judge(&loaded.analysis)?;
     // The verdict rests on the reports alone. Sidecars only spare a pure scope a false warning.
     if !verdict.zero_match.is_empty()
@@ -63,16 +83,18 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let project = Project::of_program(args.program, dir)?;
     let policy = project.named_policy(args.policy.as_deref())?;
     let baseline = project.config.baseline.as_deref().map(|locator| load_baseline(locator, &[])).transpose()?;
-    let is_gated = policy.is_some() || baseline.is_some();
+    let is_gated = policy.is_some() || baseline.is_some() || project.has_modes();
     if !is_gated && args.verdict.format != Format::Text {
         return Err(Failure::message("--format prints a verdict, and no policy or baseline is set"));
     }
     let loaded = project.load(Depth::Names)?;
     let analysis = &loaded.analysis;
-    let gate = Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), ..project.gate() };
+    let annotations = policy.is_some() && analysis.graph().is_annotated();
+    let gate = Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), annotations, ..project.gate() };
+    let gate = project.with_modes(gate);
     let mut verdict = gate.judge(analysis)?;
 
-    let reports = analysis.reports();
+    let reports = analysis.reports_with(gate.strict);
     if prints_reports {
         sinks.printed = true;
         match &reports[..] {
@@ -90,6 +112,11 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         sinks.reports_written();
     }
     warn_of_uncovered(analysis);
+    if project.config.taint {
+        let mut page = Page::new(args.verdict.style.limit);
+        query::risk(analysis, &Scope::new(""))?.render(&mut page);
+        page.print_aside();
+    }
     if is_gated {
         return announce(gate, &verdict, &loaded, &args.verdict, sinks);
     }
@@ -107,7 +134,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
 }
 
 fn summary(analysis: &Analysis, prefix: &Path) -> String {
-    let audit = candor_core::query::audit(analysis, false);
+    let audit = query::audit(analysis, false);
     let left_out = render::excluded(&audit.excluded).map(|text| format!(" {text}.")).unwrap_or_default();
     let (functions, prefix) = (count(audit.analyzed, "function"), prefix.display());
     format!(

@@ -59,9 +59,18 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             true => answer(style, a, &query::blindspot_stats(a, &classes.class)),
             false => answer(style, a, &query::blindspots(a, &classes.class, style.json)),
         }),
+        Look::Risk { scope, query } => {
+            let mut project = Project::of_source(query.source)?;
+            project.config.taint = true;
+            let analysis = &project.load(Entries)?.analysis;
+            answer(query.style, analysis, &query::risk(analysis, &Scope::new(&scope.unwrap_or_default()))?)
+        }
         Look::Graph { program, .. } => {
             let dir = project::target(&program, None)?;
-            output::json(&Project::of_program(program, dir)?.graph()?.graph.to_document())
+            let mut project = Project::of_program(program, dir)?;
+            // Any verb may be asked of the graph later.
+            (project.config.strict, project.config.taint) = (Some(Scope::new("")), true);
+            output::json(&project.graph()?.graph.to_document())
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod github;
 pub mod markdown;
 mod overview;
 mod queries;
+mod risk;
 pub mod sarif;
 pub mod snippet;
 pub mod verdict;

@@ -48,6 +48,11 @@ impl Render for Audit<'_> {
             page.line(Ink::Faint.on(format!("  ... and {more}; see `cargo candor blindspots`")));
         }
 
+        page.heading("Trusted: annotations that replace an Unknown", self.trusts.len());
+        page.table(&Vec::from_iter(&self.trusts), |trust| {
+            [Ink::Faint.on(&trust.loc), effects(&trust.effects.into()), format!("because {}", trust.because)]
+        });
+
         let mut footer = Vec::from_iter(self.build.map(|build| {
             let features = if build.features.is_empty() {
                 "no features".into()
@@ -100,6 +105,18 @@ fn unknown_summary(page: &mut Page, sources: usize, total: usize) {
     });
 }
 
+/// What would resolve an Unknown. A row can name a callee, and only an annotation a callback.
+fn remedy(why: &str) -> String {
+    match why.split_once(':').filter(|(_, name)| !name.contains([' ', '(', '{'])) {
+        Some(("native", symbol)) if !symbol.contains("::") => format!("row: EFFECT symbol {symbol}"),
+        Some(("native" | "dep", path)) if path.contains(['#', ':']) => {
+            format!("row: EFFECT path {}", path.replace('#', "::"))
+        }
+        Some(("dep" | "dep-stale", package)) => format!("row: EFFECT crate {package}"),
+        _ => "annotation: // candor: trust EFFECT because ...".into(),
+    }
+}
+
 impl Render for Blindspots<'_> {
     fn render(&self, page: &mut Page) {
         unknown_summary(page, self.sources.len(), self.total_unknown);
@@ -107,8 +124,12 @@ impl Render for Blindspots<'_> {
             page.gap();
             let reach = count(source.reaches, "other function");
             page.line(format!("{}  reaches {reach}  {}", Ink::Strong.on(source.function), place(source.loc)));
-            page.table(&source.why, |why| [Ink::Doubt.on(why)]);
+            page.table(&source.why, |why| [Ink::Doubt.on(why), Ink::Faint.on(remedy(why))]);
         });
+        if !self.sources.is_empty() {
+            page.gap();
+            page.line("Rows go in .candor/rules, and annotations above the function. EFFECT is what the call does, or `pure`.");
+        }
     }
 }
 

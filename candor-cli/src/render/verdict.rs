@@ -126,8 +126,14 @@ impl Judged<'_> {
             Outcome::Passed => {
                 let rules = self.gate.policy.map(|policy| format!("{} kept", count(policy.rules.len(), "rule")));
                 let gains = self.gate.baseline.map(|_| "no effect gained".into());
+                let modes = [
+                    (self.gate.annotations, "every annotation kept"),
+                    (self.gate.strict.is_some(), "every effect declared"),
+                    (self.gate.no_ambient.is_some(), "no ambient authority found"),
+                ];
+                let rules = rules.into_iter().chain(modes.iter().filter(|(on, _)| *on).map(|(_, kept)| (*kept).into()));
                 let word = if verdict.unverified.is_empty() { "Passed" } else { "Passed, in part unverified" };
-                (word, format!("{} in {functions}", join(rules.into_iter().chain(gains), " and ")))
+                (word, format!("{} in {functions}", join(rules.chain(gains), " and ")))
             }
         }
     }

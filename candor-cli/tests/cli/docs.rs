@@ -26,7 +26,12 @@ fn every_verb_and_code_is_documented() {
         assert!(include_str!("../../../docs/commands.md").contains(&format!("| `{verb}")), "{verb}");
     }
     for code in Code::all() {
-        assert!([POLICIES, include_str!("../../../docs/guard.md")].concat().contains(code.id()), "{code}");
+        assert!(
+            [POLICIES, include_str!("../../../docs/declaring.md"), include_str!("../../../docs/guard.md")]
+                .concat()
+                .contains(code.id()),
+            "{code}"
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! The real binary, in scratch directories.
 
+mod declaring;
 mod docs;
 mod formats;
 mod harness;

@@ -2,6 +2,7 @@
 
 mod advice;
 mod bound;
+mod declared;
 mod finding;
 mod fix;
 mod guard;
@@ -12,12 +13,13 @@ mod waivers;
 use std::collections::BTreeSet;
 
 pub use advice::*;
+pub(crate) use declared::Balance;
 pub use finding::Finding;
 pub use fix::*;
 pub use verdict::*;
 
 use crate::policy::{Policy, RuleKind};
-use crate::{Analysis, ReasonClass, SPEC};
+use crate::{Analysis, ReasonClass, SPEC, Scope};
 use rules::Trial;
 use waivers::View;
 
@@ -28,6 +30,12 @@ pub struct Gate<'a> {
     pub policy: Option<&'a Policy>,
     /// An earlier state of the program, which it may not gain effects over.
     pub baseline: Option<&'a Analysis>,
+    /// Whether functions must keep the promises of their annotations.
+    pub annotations: bool,
+    /// The functions that must take a capability for each of their effects.
+    pub strict: Option<&'a Scope>,
+    /// The functions that may not reach for ambient authority.
+    pub no_ambient: Option<&'a Scope>,
     /// Whether a scope that matches nothing is only a warning.
     pub allow_unmatched: bool,
     /// Whether a new `Unknown` counts as a gain.
@@ -62,6 +70,7 @@ impl<'a> Gate<'a> {
             trial.guard(baseline, self.unknown_ratchet)?;
         }
         self.policy.inspect(|policy| trial.apply(policy));
+        trial.declarations(self);
         if trial.violations.is_empty() && !trial.unevaluated.is_empty() {
             return Err(Refusal::over(trial.unevaluated));
         }

@@ -18,8 +18,13 @@ use crate::{Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass,
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`Code::summary` describes each")]
 pub enum Code {
+    Undeclared,
+    Overdeclared,
+    Uncertified,
+    Ambient,
     Gain,
     Deny,
+    Risk,
     Allow,
     Forbid,
     Only,
@@ -29,11 +34,17 @@ pub enum Code {
     AllowAccess,
     Never,
     Limit,
+    Promise,
 }
 
-const CODES: [(Code, &str, &str); 11] = [
+const CODES: [(Code, &str, &str); 17] = [
+    (Code::Undeclared, "AS-EFF-001", "A function performs an effect that it takes no capability for"),
+    (Code::Overdeclared, "AS-EFF-002", "A function takes a capability that it does not use"),
+    (Code::Uncertified, "AS-EFF-003", "A function has Unknown, so its capabilities cannot be certified"),
+    (Code::Ambient, "AS-EFF-004", "A function reaches for ambient authority"),
     (Code::Gain, "AS-EFF-005", "A function gained an effect or a destination since the baseline"),
     (Code::Deny, "AS-EFF-006", "A function has an effect that `deny` or `pure` forbids"),
+    (Code::Risk, "AS-EFF-007", "A path, command, host or SQL string derives from a parameter"),
     (Code::Allow, "AS-EFF-008", "A destination is not known to be on the `allow` list"),
     (Code::Forbid, "AS-EFF-009", "A call crosses a boundary that `forbid` draws"),
     (Code::Only, "AS-EFF-011", "A call goes to a scope that `only` does not list"),
@@ -43,6 +54,7 @@ const CODES: [(Code, &str, &str); 11] = [
     (Code::AllowAccess, "AS-EFF-104", "A read or write is not known to lie under the `allow` roots"),
     (Code::Never, "AS-EFF-105", "A destination is not known to be off the `never` list"),
     (Code::Limit, "AS-EFF-106", "A call may perform more operations than `limit` allows"),
+    (Code::Promise, "AS-EFF-107", "A function has an effect that its annotation does not allow"),
 ];
 
 impl Code {

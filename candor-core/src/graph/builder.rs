@@ -12,8 +12,8 @@ pub struct GraphBuilder {
     pub(crate) names: Interner,
     /// Holds everything that needs no grouping by node.
     pub(crate) graph: CallGraph,
-    edges: Vec<(u32, u32, EdgeRecord)>,
-    sites: Vec<(u32, SiteRecord)>,
+    pub(super) edges: Vec<(u32, u32, EdgeRecord)>,
+    pub(super) sites: Vec<(u32, SiteRecord)>,
     error: Option<GraphError>,
 }
 
@@ -126,7 +126,12 @@ impl GraphBuilder {
     }
 
     /// Checks the graph and packs it. Linear time.
-    pub fn finish(self) -> Result<CallGraph, GraphError> {
+    pub fn finish(mut self) -> Result<CallGraph, GraphError> {
+        let mut origins = self.edges.iter().map(|e| e.0).chain(self.sites.iter().map(|s| s.0));
+        if origins.any(|node| node as usize >= self.graph.nodes.len()) {
+            return Err(GraphError::Dangling("node"));
+        }
+        self.apply_trusts();
         let GraphBuilder { names, mut graph, edges, sites, error } = self;
         if let Some(error) = error {
             return Err(error);
@@ -135,10 +140,6 @@ impl GraphBuilder {
         let sizes = [nodes, edges.len(), sites.len(), graph.literals.items.len()];
         if sizes.iter().any(|&size| size >= NO_FUNCTION as usize) {
             return Err(GraphError::TooLarge);
-        }
-        let mut origins = edges.iter().map(|e| e.0).chain(sites.iter().map(|s| s.0));
-        if origins.any(|node| node as usize >= nodes) {
-            return Err(GraphError::Dangling("node"));
         }
         graph.strings = names.finish()?;
         graph.callees = Lists::group(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
@@ -156,6 +157,7 @@ impl GraphBuilder {
 
     fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[String], why: &str) {
         let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
+            | (u16::from(site.mediated) * SiteRecord::MEDIATED)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
         let access = site.access.filter(|_| mark == Effect::Fs.into());
         let mut record = SiteRecord::new(mark, access, flags);

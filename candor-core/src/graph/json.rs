@@ -70,6 +70,8 @@ struct NodeJson {
     edges: Vec<EdgeJson>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     sites: Vec<SiteJson>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    declares: Declarations,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +109,9 @@ struct SiteJson {
     /// Where a destination that is not known comes from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     opaque: Option<String>,
+    /// Whether it acts through a capability, and so is not ambient.
+    #[serde(default, skip_serializing_if = "is_default")]
+    mediated: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     repeats: bool,
 }
@@ -205,6 +210,7 @@ impl CallGraph {
                 tables,
                 opaque: site.is_opaque().then(|| why.into()),
                 repeats: site.is(SiteRecord::REPEATS),
+                mediated: site.is(SiteRecord::MEDIATED),
             }
         };
         let sites = self.sites.of(node).iter().filter(|site| !site.is(SiteRecord::IMPLIED));
@@ -212,6 +218,7 @@ impl CallGraph {
             id: node.to_string(),
             edges: self.edges_of(node).map(edge_json).collect(),
             sites: sites.map(site_json).collect(),
+            declares: self.declared.get(&node).cloned().unwrap_or_default(),
         }
     }
 }
@@ -256,6 +263,7 @@ impl NodeJson {
         ids: &FxHashMap<&str, NodeId>,
         builder: &mut GraphBuilder,
     ) -> Result<(), GraphError> {
+        builder.declare(id, self.declares.clone());
         for (at, edge) in self.edges.iter().enumerate() {
             let Some(&to) = ids.get(edge.to.as_str()) else {
                 let place = format!("node `{}`, edges[{at}]", self.id);
@@ -281,6 +289,7 @@ impl NodeJson {
                 destinations: site.destinations.clone(),
                 opaque: site.opaque.clone(),
                 repeats: site.repeats,
+                mediated: site.mediated,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))
             };
             builder.add_site_with(id, full, site.tables.clone());

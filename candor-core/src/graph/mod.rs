@@ -2,6 +2,7 @@
 
 mod builder;
 mod bytes;
+mod declared;
 mod json;
 mod lists;
 mod parts;
@@ -10,6 +11,7 @@ mod records;
 mod strings;
 
 pub use builder::GraphBuilder;
+pub use declared::{Declarations, Flow, FlowStep, Promise, Trust};
 pub use json::GraphDocument;
 pub(crate) use lists::Lists;
 pub use parts::*;
@@ -33,6 +35,8 @@ pub struct CallGraph {
     pub(crate) edges: Vec<EdgeRecord>,
     pub(crate) sites: Lists<SiteRecord>,
     pub(crate) literals: Lists<Sym>,
+    /// By node. Most have none.
+    pub(crate) declared: std::collections::BTreeMap<u32, Declarations>,
 }
 
 /// Why a graph could not be built or loaded.
@@ -135,6 +139,7 @@ impl CallGraph {
         let owner = |n: &NodeRecord| n.function == NO_FUNCTION || (n.function as usize) < self.functions.len();
         let checks = [
             ("package", self.functions.iter().all(|f| (f.package as usize) < self.packages.len())),
+            ("node", self.declared.keys().all(|&node| (node as usize) < self.nodes.len())),
             ("function", self.nodes.iter().all(owner)),
             ("node", self.callees.items.iter().all(|&to| (to as usize) < self.nodes.len())),
             ("file", self.functions.iter().all(|f| text(f.name) && text(f.spot.file))),

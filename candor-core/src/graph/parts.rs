@@ -238,6 +238,8 @@ pub struct Site {
     pub opaque: Option<String>,
     /// Whether the call lies in a loop.
     pub repeats: bool,
+    /// Whether it acts through a capability, and so is not ambient.
+    pub mediated: bool,
 }
 
 impl Site {
@@ -251,6 +253,7 @@ impl Site {
             destinations: Vec::new(),
             opaque: None,
             repeats: false,
+            mediated: false,
         }
     }
 

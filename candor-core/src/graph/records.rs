@@ -92,6 +92,8 @@ impl SiteRecord {
     pub(crate) const IMPLIED: u16 = 2;
     /// A report vouches for it, and it happens somewhere below this node: it is never direct.
     pub(crate) const INHERITED: u16 = 4;
+    /// It acts through a capability, and so is not ambient.
+    pub(crate) const MEDIATED: u16 = 8;
 
     pub(crate) fn new(mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
         let access = access.map_or(0, |access| access as u8 + 1);

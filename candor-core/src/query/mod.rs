@@ -5,12 +5,14 @@ mod blindspots;
 mod callers;
 mod chains;
 mod overview;
+mod risk;
 mod rows;
 
 pub use blindspots::*;
 pub use callers::*;
 pub use chains::*;
 pub use overview::*;
+pub use risk::*;
 pub use rows::*;
 
 use crate::ParseEffectError;
@@ -55,6 +57,9 @@ pub enum QueryError {
     /// The question is about calls that only a sidecar lists.
     #[error("this needs the call graph, and a report has no `.callgraph.json` beside it")]
     NoCallgraph,
+    /// The question is about values, which only a program shows.
+    #[error("reports do not say where values come from; ask this of the code instead")]
+    NoFlows,
 }
 
 fn listing(lead: &str, names: &[String]) -> String {

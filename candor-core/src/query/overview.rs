@@ -1,7 +1,7 @@
 //! The program as a whole: `audit`, `map` and `reachable`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -35,6 +35,9 @@ pub struct Audit<'a> {
     pub broadest: Vec<Listed<'a>>,
     /// The reasons for `Unknown`, commonest first.
     pub reasons: Vec<ReasonCount<'a>>,
+    /// The annotations whose word replaces an `Unknown`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub trusts: BTreeSet<&'a crate::Trust>,
     /// Packages that are called but could not be seen into.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncovered: Vec<Uncovered>,
@@ -126,6 +129,7 @@ pub fn audit(analysis: &Analysis, all: bool) -> Audit<'_> {
         effects: effect_counts(&effectful),
         broadest: effectful.iter().copied().take(BROADEST).map(listed).collect(),
         reasons,
+        trusts: analysis.graph.declared.values().flat_map(|said| &said.trusts).collect(),
         uncovered: analysis.uncovered(),
         excluded,
         functions: all.then(|| analysis.select(|_| true).into_iter().map(listed).collect()),

@@ -242,6 +242,15 @@ pub struct Entry<'a> {
     /// For each direct effect that more than one place in its body performs, how many do.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub direct_sites: BTreeMap<Text<'a>, u32>,
+    /// In capability mode: the effects whose capabilities it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared: Option<EffectList>,
+    /// In capability mode: the effects that it performs without one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undeclared: Option<EffectList>,
+    /// In capability mode: the capabilities that it takes and does not use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overdeclared: Option<EffectList>,
     /// Whether the row stands for a trait method's implementations, and is no function.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interface_union: bool,

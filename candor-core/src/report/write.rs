@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::*;
 use crate::analysis::Details;
+use crate::gate::Balance;
 use crate::solve::Plane;
 use crate::{Access, Analysis, FunctionRef, Mark, Place};
 
@@ -78,6 +79,11 @@ impl Analysis {
     /// A report for each package of a solved graph, sorted by package. An analysis that was read
     /// from reports gives none: it may not sign another run's claims.
     pub fn reports(&self) -> Vec<PackageReport<'_>> {
+        self.reports_with(None)
+    }
+
+    /// The same, saying how each function in `strict` compares with its capabilities.
+    pub fn reports_with(&self, strict: Option<&crate::Scope>) -> Vec<PackageReport<'_>> {
         if self.is_from_reports() {
             return Vec::new();
         }
@@ -90,7 +96,13 @@ impl Analysis {
             callgraph.insert(function.name(), spelling.calls(function, callees.iter()));
             if !function.is_pure() {
                 let calls = spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
-                report.functions.push(Entry { calls, ..entry(function, &report.package_dir, &details) });
+                let mut entry = Entry { calls, ..entry(function, &report.package_dir, &details) };
+                if strict.is_some_and(|scope| scope.contains(function)) {
+                    let balance = Balance::of(function, |node| self.solution.full[node as usize].effects());
+                    [entry.declared, entry.undeclared, entry.overdeclared] =
+                        [balance.declared, balance.undeclared, balance.overdeclared].map(|set| Some(set.into()));
+                }
+                report.functions.push(entry);
             }
         }
         for PackageReport { report, callgraph, .. } in &mut reports {

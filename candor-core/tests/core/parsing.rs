@@ -97,7 +97,7 @@ fn a_config_slip_drops_no_gate() {
         ("policy = p", "no `=`"),
         ("policy a\npolicy b", "line 1 gives it another value"),
         ("unknown-ratchet maybe", "neither"),
-        ("strict 1", "does not have that mode"),
+        ("strict a b", "one scope"),
         ("engine latest", "X.Y.Z"),
     ] {
         let message = Config::parse(text, Path::new("")).expect_err(text).to_string();

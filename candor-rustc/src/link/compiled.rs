@@ -286,7 +286,9 @@ impl<'p, 't> Linker<'p, 't> {
             && traits::dropped(callee).is_none()
         {
             let passes = |ty: Term<'t>| {
-                ty.indirect_types().iter().any(|ty| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait)))
+                ty.indirect_types()
+                    .iter()
+                    .any(|ty| ty.principal().is_none_or(|of_trait| !self.program.assumes_pure(of_trait)))
             };
             let given = frame
                 .arguments(used, |_| is_supplied(&frame.context))

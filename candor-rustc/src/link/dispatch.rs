@@ -154,7 +154,7 @@ impl<'p, 't> Linker<'p, 't> {
                 .and_then(Item::of)
                 .and_then(|item| item.of_trait())
                 .or(of_trait)
-                .is_some_and(traits::is_inert);
+                .is_some_and(|of_trait| program.assumes_pure(of_trait));
         let own_trait = of_trait.filter(|of_trait| !traits::is_standard(of_trait));
         let mut found = Found::default();
         let owner = if own_trait.is_some_and(|of_trait| program.home(of_trait) == Home::Workspace) {

@@ -2,9 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use candor_core::{CallGraph, Edge, FileId, Function, GraphBuilder, Location, NodeId, Site};
+use candor_core::{CallGraph, Declarations, Edge, FileId, Function, GraphBuilder, Location, NodeId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::annotated::Annotated;
+use super::capabilities::is_mediated;
 use super::program::Program;
 use super::rows::short_type;
 use super::walk::{Code, Linker, Spot};
@@ -18,7 +20,7 @@ struct Files<'a, 't> {
 }
 
 impl<'t> Linker<'_, 't> {
-    pub fn emit(&self, input: &Input<'_>) -> Result<CallGraph, Error> {
+    pub fn emit(&self, input: &Input<'_>, annotated: &Annotated<'t>) -> Result<CallGraph, Error> {
         let mut graph = GraphBuilder::new();
         graph.set_build(input.build.clone());
         let mut files = Files { input, known: FxHashMap::default() };
@@ -40,15 +42,19 @@ impl<'t> Linker<'_, 't> {
             let (node, Some(id)) = (&self.nodes[from], ids[from]) else { continue };
             for (site, at) in &node.sites {
                 let location = files.location(&mut graph, *at);
-                graph.add_site(id, Site { location, ..site.clone() });
+                graph.add_site(id, Site { location, mediated: is_mediated(&site.api), ..site.clone() });
             }
             let mut linked = FxHashSet::default();
             for link in &node.links {
                 let external = |graph: &mut GraphBuilder, label: &str| {
-                    graph.add_external(
+                    let id = graph.add_external(
                         label,
                         label.split("::").next().filter(|name| !name.contains('(')).unwrap_or("std"),
-                    )
+                    );
+                    if is_mediated(label) {
+                        graph.declare(id, Declarations { mediated: true, ..Declarations::default() });
+                    }
+                    id
                 };
                 let label = || label(self.program, self.nodes[link.to].code);
                 let to = if matters[link.to] != 0 {
@@ -72,6 +78,7 @@ impl<'t> Linker<'_, 't> {
                 }
             }
         }
+        self.declare(&mut graph, &ids, annotated, input);
         Ok(graph.finish()?)
     }
 
@@ -102,7 +109,7 @@ impl<'t> Linker<'_, 't> {
     }
 }
 
-fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
+pub fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
     match code {
         Code::Compiled(def) | Code::Muted(def) => {
             program.path(def.sym()).map_or_else(|| def.sym().text().to_owned(), |path| program.label(path))
@@ -129,7 +136,7 @@ impl<'t> Files<'_, 't> {
 }
 
 /// A source file's name without anything particular to this machine.
-fn shown(file: &Path, input: &Input<'_>) -> String {
+pub fn shown(file: &Path, input: &Input<'_>) -> String {
     let within = |variable: &str| {
         let under = |unit: &'_ Unit| {
             Some((

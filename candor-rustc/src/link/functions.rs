@@ -73,7 +73,7 @@ impl<'t> Functions<'t> {
 }
 
 /// The body that a closure or nested function is reported as. `const _` only wraps what it holds.
-fn outermost<'t>(routine: Routine<'t>) -> Routine<'t> {
+pub fn outermost<'t>(routine: Routine<'t>) -> Routine<'t> {
     routine.ancestors().filter(|outer| outer.name() != "_").last().unwrap_or(routine)
 }
 
@@ -152,7 +152,7 @@ impl<'t> Program<'t> {
     }
 
     /// Where a function is. One from another crate's macro is placed at the call of that macro.
-    fn place_of(&self, routine: Routine<'t>) -> Spot<'t> {
+    pub fn place_of(&self, routine: Routine<'t>) -> Spot<'t> {
         let facts = &self.units[routine.unit].facts;
         let is_own = |spot: &Spot<'t>| spot.line > 0 && facts.sources.iter().any(|(file, _)| file.ends_with(spot.file));
         let written = routine.spot(routine.body.span);

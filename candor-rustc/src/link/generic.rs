@@ -525,7 +525,7 @@ impl<'p, 't> Linker<'p, 't> {
         };
         if own.peeled().is_inert() {
             self.derive_for_fields(frame, item.arguments, used);
-        } else if !traits::is_inert(of_trait) {
+        } else if !self.program.assumes_pure(of_trait) {
             let reason = if !own.peeled().is_callers() {
                 format!("ambiguous:{}.{} on a type that was not worked out", of_trait.last(), item.name)
             } else if traits::is_call(of_trait) {

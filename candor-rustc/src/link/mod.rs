@@ -3,9 +3,12 @@
 //! The walk starts at the workspace's functions and visits only what they reach. A function with IR
 //! is read from that ([`compiled`]); one that was never instantiated, from its MIR ([`generic`]).
 
+mod annotated;
 mod candidates;
+mod capabilities;
 mod carried;
 mod compiled;
+mod declare;
 mod dispatch;
 mod emit;
 mod flow;
@@ -13,11 +16,13 @@ mod frame;
 mod functions;
 mod generic;
 mod muted;
+mod origins;
 mod program;
 mod quiet;
 mod reexports;
 mod resolve;
 mod results;
+mod risk;
 mod roots;
 mod routines;
 mod rows;
@@ -63,12 +68,16 @@ pub struct Input<'a> {
     pub mir_of: &'a (dyn Fn(&Unit) -> Result<mir::Crate, Error> + Sync),
     /// Reads muted functions like any other, to check that muting hides only plumbing.
     pub unmuted: bool,
+    pub details: crate::Details,
+    /// Takes no trait to be inert.
+    pub paranoid: bool,
 }
 
 pub struct Linked {
     pub graph: CallGraph,
     /// For each model row, whether it matched a function.
     pub used_rows: Vec<bool>,
+    pub warnings: Vec<String>,
 }
 
 pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
@@ -76,12 +85,17 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
         let bump = bumpalo::Bump::new();
         let fetched: Vec<_> = input.units.iter().map(|_| OnceCell::new()).collect();
         let program = program::Program::new(input, &bump, &fetched);
+        let annotated = annotated::Annotated::read(&program, input)?;
         let mut linker = walk::Linker::new(&program, input.unmuted);
         linker.walk_workspace();
         linker.settle();
         match program.failure.take() {
             Some(error) => Err(error),
-            None => Ok(Linked { graph: linker.emit(input)?, used_rows: linker.used_rows }),
+            None => Ok(Linked {
+                graph: linker.emit(input, &annotated)?,
+                used_rows: linker.used_rows,
+                warnings: annotated.warnings,
+            }),
         }
     };
     std::thread::scope(|scope| {

@@ -166,6 +166,11 @@ impl<'t> Program<'t> {
         (0..units.len()).filter(move |unit| units[*unit].package.is_some())
     }
 
+    /// Whether a trait's methods are taken to be pure when we cannot see which impl runs.
+    pub fn assumes_pure(&self, of_trait: Term<'t>) -> bool {
+        !self.input.paranoid && super::traits::is_inert(of_trait)
+    }
+
     pub fn symbol(&self, sym: Sym<'t>) -> Symbol<'t> {
         *self.symbols.borrow_mut().entry(sym.id).or_insert_with(|| self.terms.symbol(sym.text()))
     }

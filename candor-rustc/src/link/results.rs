@@ -67,6 +67,11 @@ impl<'t> Destinations<'t> {
     }
 }
 
+/// Whether a standard function of this name gives back its first argument.
+pub fn is_transparent(name: &str) -> bool {
+    TRANSPARENT.contains(&name)
+}
+
 /// The start of a URL up to its path, if nothing that follows can change the host.
 fn authority(prefix: &str) -> Option<&str> {
     let host = prefix.find("://")? + 3;

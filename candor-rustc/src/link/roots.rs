@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 use super::frame::last_name;
 use super::program::{Def, Program};
 use super::routines::Routine;
-use super::traits;
 use super::values::{Atom, OPAQUE};
 use super::walk::{Code, Context, Linker};
 use crate::error::Error;
@@ -117,7 +116,7 @@ impl<'t> Linker<'_, 't> {
     fn start_at(&mut self, routine: Routine<'t>, exported: bool) {
         let program = self.program;
         let is_callable =
-            |ty: &crate::term::Term<'t>| ty.principal().is_none_or(|of_trait| !traits::is_inert(of_trait));
+            |ty: &crate::term::Term<'t>| ty.principal().is_none_or(|of_trait| !program.assumes_pure(of_trait));
         let supplied: Vec<_> = program
             .signature(routine)
             .skip(1)

@@ -12,6 +12,9 @@ use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
 use crate::term::Term;
 
+/// The origin of a destination that a dependency's own code passes.
+pub const INSIDE_DEPENDENCY: &str = "a value inside a dependency";
+
 impl<'p, 't> Linker<'p, 't> {
     pub fn link(&mut self, frame: &Frame<'p, 't>, code: Code<'t>, context: Context<'t>, used: Use<'t>) {
         let to = self.node(code, context);
@@ -162,7 +165,7 @@ impl<'p, 't> Linker<'p, 't> {
                 );
             }
             (_, Destination::Handle) => found.opaque = Some("a handle opened elsewhere"),
-            (None, _) => found.opaque = Some("a value inside a dependency"),
+            (None, _) => found.opaque = Some(INSIDE_DEPENDENCY),
             (Some(_), _) => found.opaque = Some("an argument that other code supplies"),
         }
         found

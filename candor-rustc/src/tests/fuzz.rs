@@ -93,6 +93,8 @@ fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
         models,
         mir_of: &|_| Ok(Default::default()),
         unmuted: false,
+        details: crate::Details { capabilities: true, flows: true },
+        paranoid: false,
     };
     link(&input).is_ok()
 }
