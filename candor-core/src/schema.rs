@@ -55,7 +55,7 @@ struct NoRules {
 
 type Generate = fn() -> Schema;
 
-const SCHEMAS: [(&str, Generate); 24] = [
+const SCHEMAS: [(&str, Generate); 25] = [
     ("report", read::<report::Report<'_>>),
     ("callgraph", read::<Sidecar>),
     ("refused", written::<report::RefusalMarker>),
@@ -73,6 +73,7 @@ const SCHEMAS: [(&str, Generate); 24] = [
     ("reachable", written::<query::Reachable<'_>>),
     ("blindspots", written::<query::Blindspots<'_>>),
     ("blindspots-stats", written::<query::BlindspotStats<'_>>),
+    ("risk", written::<query::Risks<'_>>),
     ("diff", written::<compare::Diff<'_>>),
     ("gains", written::<compare::Gains<'_>>),
     ("whatif", written::<Advised<'_, gate::WhatIf<'_>>>),

@@ -261,3 +261,39 @@ impl Visit<'_> for Finder {
         self.item(kind, [it.span(), it.sig.ident.span()], &it.attrs, |_| {});
     }
 }
+
+#[test]
+fn damaged_source_never_panics() {
+    const PIECES: [&str; 20] = [
+        "// candor: pure",
+        "//! candor: may Fs",
+        "/** candor: trust Fs because é */",
+        "/*",
+        "*/",
+        "/",
+        "\n",
+        "\r\n",
+        " ",
+        "é",
+        "fn f() {}",
+        "mod m {",
+        "impl S {",
+        "}",
+        "\"",
+        "#!",
+        "#[a]",
+        "\u{feff}",
+        "///",
+        "'a",
+    ];
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut annotated = 0;
+    for _ in 0..20_000 {
+        let text: String = (0..random.usize(..8)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
+        if read(&text).is_ok_and(|items| !items.is_empty()) {
+            assert!(may_be_in(text.as_bytes()), "{text:?}");
+            annotated += 1;
+        }
+    }
+    assert!(annotated > 100, "{annotated}");
+}

@@ -118,6 +118,42 @@ fn the_innermost_annotation_wins() {
 }
 
 #[test]
+fn annotations_cover_what_macros_and_paths_move() {
+    let shop = library(
+        r#"
+        macro_rules! reader { ($name:ident) => { pub fn $name() { std::fs::read("a").ok(); } } }
+        pub struct Disk;
+        pub struct Tape;
+        // candor: pure
+        impl Disk { reader!(get); }
+        impl Tape { reader!(get); }
+        #[path = "other.rs"]
+        pub mod moved;
+        // candor: pure
+        pub trait Source { fn provided(&self) { std::env::args(); } }
+        // candor: pure
+        pub fn generic<T>(_: T) { std::env::args(); }
+        // candor: pure
+        #[cfg(test)]
+        fn absent() {}
+        "#,
+    );
+    let moved =
+        "//! candor: pure\nimpl crate::Tape { pub fn spin() { std::env::args(); } }\npub mod inner { reader!(get); }";
+    shop.write("src/other.rs", moved);
+    let run = shop.run("policy --json");
+    assert_eq!(run.err, "");
+    let expected = [
+        "107 Disk::get Fs",
+        "107 Source::provided Env",
+        "107 generic Env",
+        "107 moved::Tape::spin Env",
+        "107 moved::inner::get Fs",
+    ];
+    assert_eq!(violations(run), expected);
+}
+
+#[test]
 fn a_slip_in_an_annotation_is_an_error() {
     let shop = library("pub fn f() {}");
     shop.run("policy").refuses("there is no policy");

@@ -38,7 +38,7 @@ fn answers_are_valid_and_stop_being_so_when_any_key_is_spoilt() {
     scratch.run("snapshot --graph g.json").exits(0);
     let questions = "audit, show price, where Net, sites Net, explain main, path main Net, callers fetch, \
         impact fetch, map, reachable, blindspots, blindspots --stats, diff, gains, whatif add Net, fix price Net, \
-        fix add Net, fix-gate, unverified, graph, policy";
+        fix add Net, fix-gate, unverified, risk, graph, policy";
     for question in questions.split(", ") {
         let name = match question {
             "blindspots --stats" => "blindspots-stats",

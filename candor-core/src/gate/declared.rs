@@ -1,5 +1,7 @@
 //! Holding functions to what their own signatures and comments declare.
 
+#![expect(clippy::mutable_key_type, reason = "a function sorts by its name, which never changes")]
+
 use std::collections::BTreeMap;
 
 use super::finding::Case;

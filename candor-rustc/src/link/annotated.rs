@@ -45,7 +45,8 @@ impl<'t> Annotated<'t> {
                 let here = placed.get(&resolved(file)).map_or(&[][..], Vec::as_slice);
                 let base = module_of(file, &facts.sources[0].0, &items, here);
                 for item in items.iter().filter(|item| !item.claims.is_empty()) {
-                    let inside = here.iter().filter(|(at, _)| item.extent.contains(at));
+                    let inside =
+                        here.iter().filter(|(at, _)| item.extent.contains(at) && within(&items, &Kind::Code, at));
                     let mut covered: Vec<_> = inside.map(|(_, routine)| *routine).collect();
                     let is_module = matches!(item.kind, Kind::Module(_) | Kind::File);
                     let module: Vec<&str> =
@@ -99,14 +100,21 @@ fn modules<'t>(routine: Routine<'t>) -> impl Iterator<Item = &'t str> {
 fn by_file<'t>(program: &Program<'t>, unit: usize) -> FxHashMap<PathBuf, Vec<(Position, Routine<'t>)>> {
     let mut named: FxHashMap<&str, Vec<_>> = FxHashMap::default();
     for &routine in program.routines(unit).iter().filter(|routine| outermost(routine) == **routine) {
-        let at = program.place_of(routine);
-        named.entry(at.file).or_default().push(((at.line, at.column), routine));
+        // A method from a macro is written elsewhere, and still belongs to its `impl` block.
+        let block = routine.body.header.block.map(|block| routine.spot(block));
+        for at in [program.place_of(routine)].into_iter().chain(block) {
+            named.entry(at.file).or_default().push(((at.line, at.column), routine));
+        }
     }
     let mut files: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for (file, routines) in named {
         files.entry(resolved(&program.units[unit].facts.invocation.directory.join(file))).or_default().extend(routines);
     }
     files
+}
+
+fn within(items: &[Item], kind: &Kind, at: &Position) -> bool {
+    items.iter().any(|item| item.kind == *kind && item.extent.contains(at))
 }
 
 /// The inline modules that hold a position, outermost first.
@@ -118,8 +126,9 @@ fn around(items: &[Item], at: Position) -> impl Iterator<Item = &str> {
 /// The module that a file is. Its functions know, even under `#[path]`; with none, its name tells.
 fn module_of(file: &Path, root: &Path, items: &[Item], here: &[(Position, Routine<'_>)]) -> Vec<String> {
     // A macro's functions are placed at its definition, and lie in whichever module calls it.
-    let within = |kind: Kind, at| items.iter().any(|item| item.kind == kind && item.extent.contains(at));
-    if let Some((at, routine)) = here.iter().find(|(at, _)| within(Kind::Code, at) && !within(Kind::Trait, at)) {
+    if let Some((at, routine)) =
+        here.iter().find(|(at, _)| within(items, &Kind::Code, at) && !within(items, &Kind::Trait, at))
+    {
         let mut path: Vec<String> = modules(routine).map(String::from).collect();
         path.truncate(path.len().saturating_sub(around(items, *at).count()));
         return path;

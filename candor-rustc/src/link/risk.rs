@@ -17,8 +17,8 @@ use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
 use crate::term::Item;
 
-/// The types that a dependency's function may take a destination as.
-const TEXTS: [&str; 8] = ["str", "String", "Path", "PathBuf", "OsStr", "OsString", "Url", "Uri"];
+/// The types that a dependency's function may take a destination as, paths first.
+const TEXTS: [&str; 8] = ["Path", "PathBuf", "str", "String", "OsStr", "OsString", "Url", "Uri"];
 
 type Call<'t> = (Routine<'t>, &'t Statement, &'t [Operand]);
 
@@ -108,12 +108,17 @@ impl<'t> Linker<'_, 't> {
                 }
             }
         }
-        // A program's arguments are no destination to a policy, but they are part of its command line.
         let item = Item::innermost(path)?;
-        let on_command = item.owner.is_some_and(|owner| owner.own.peeled().last() == "Command");
-        let is_argument = matches!(item.name.trim_start_matches("try_"), "arg" | "args" | "raw_arg");
-        if on_command && is_argument && !program.label(path).starts_with("clap") && operands.len() == 2 {
-            return Some((Effect::Exec, program.label(path), vec![&operands[1]]));
+        // A program's arguments are no destination to a policy, but they are part of its command line.
+        if matches!(item.name.trim_start_matches("try_"), "arg" | "args" | "raw_arg") && operands.len() == 2 {
+            let api = program.label(path);
+            let builder = api.strip_suffix(item.name)?;
+            let runs = |(_, name, effects): &(u32, String, EffectSet)| {
+                name.starts_with(builder) && effects.contains(Effect::Exec)
+            };
+            if builder.ends_with("process::Command::") || wrappers.values().flatten().any(runs) {
+                return Some((Effect::Exec, api, vec![&operands[1]]));
+            }
         }
         let lines = statement.span.start.0..=statement.span.end.0;
         let wrapped = wrappers
@@ -121,8 +126,11 @@ impl<'t> Linker<'_, 't> {
             .iter()
             .filter(|(line, name, _)| lines.contains(line) && last_name(name) == item.name);
         let (_, name, effects) = wrapped.min()?;
-        let is_text = |operand: &&Operand| program.operand_type(routine, operand).any(|ty| TEXTS.contains(&ty.last()));
-        Some((effects.effects().next()?, name.clone(), operands.iter().filter(is_text).collect()))
+        let effect = effects.effects().next()?;
+        // Text is a path only to a function that takes anything like one; to others it is a name or contents.
+        let types = if effect == Effect::Fs && item.arguments.is_empty() { &TEXTS[..2] } else { &TEXTS };
+        let is_text = |operand: &&Operand| program.operand_type(routine, operand).any(|ty| types.contains(&ty.last()));
+        Some((effect, name.clone(), operands.iter().filter(is_text).collect()))
     }
 
     /// The shortest chain of calls by which something other than a constant reaches one of `parts`,
