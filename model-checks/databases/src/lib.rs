@@ -52,7 +52,7 @@ pub fn sqlx_clone(p: &sqlx::PgPool) { let _ = p.clone(); } //= pure
 pub fn diesel_execute(c: &mut diesel::PgConnection, a: &mut diesel_async::AsyncPgConnection) { let _ = diesel::RunQueryDsl::execute(diesel::sql_query("SELECT a FROM users"), c); } //= Db tables=users
 pub fn diesel_batch_execute(c: &mut diesel::PgConnection, a: &mut diesel_async::AsyncPgConnection) { let _ = diesel::connection::SimpleConnection::batch_execute(c, "SELECT a FROM users"); } //= Db tables=users
 pub fn diesel_load(c: &mut diesel::PgConnection) { let _ = diesel::RunQueryDsl::load::<(i32,)>(schema::users::table, c); } //= Db
-pub fn diesel_load_generic<T>(c: &mut diesel::PgConnection) { let _ = diesel::RunQueryDsl::load::<(i32,)>(schema::users::table, c); } //= Unknown
+pub fn diesel_load_generic<T>(c: &mut diesel::PgConnection) { let _ = diesel::RunQueryDsl::load::<(i32,)>(schema::users::table, c); } //= Db
 pub fn diesel_establish() { let _ = <diesel::PgConnection as diesel::Connection>::establish(""); } //= Db
 pub fn diesel_execute_returning_count(c: &mut diesel::PgConnection) { let _ = diesel::Connection::execute_returning_count(c, &diesel::sql_query("")); } //= Db
 pub fn diesel_get(p: diesel::r2d2::Pool<diesel::r2d2::ConnectionManager<diesel::PgConnection>>) { let _ = p.get(); } //= Db
@@ -90,7 +90,7 @@ pub fn redis_set_read_timeout(mut c: redis::Connection) { let _ = c.set_read_tim
 
 pub async fn mongodb_with_uri_str() { let _ = mongodb::Client::with_uri_str("").await; } //= Db
 pub async fn mongodb_find_one(c: mongodb::Collection<Document>) { let _ = c.find_one(doc! {}).await; } //= Db
-pub async fn mongodb_insert_one_generic<T>(c: mongodb::Collection<Document>) { let _ = c.insert_one(doc! {}).await; } //= Db Unknown
+pub async fn mongodb_insert_one_generic<T>(c: mongodb::Collection<Document>) { let _ = c.insert_one(doc! {}).await; } //= Db
 pub async fn mongodb_advance(mut r: mongodb::Cursor<Document>) { let _ = r.advance().await; } //= Db
 pub fn mongodb_collection(k: mongodb::Client) { let _ = k.database("a").collection::<Document>("b"); } //= pure
 pub fn mongodb_limit(c: mongodb::Collection<Document>) { let _ = c.find(doc! {}).limit(1); } //= pure
