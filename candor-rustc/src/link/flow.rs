@@ -364,14 +364,15 @@ impl<'t> Program<'t> {
             let in_trait =
                 |of_trait: crate::term::Term<'t>| routine.segments.iter().rev().nth(1) == Some(&of_trait.last());
             provided.extend(item.of_trait().is_some_and(in_trait).then_some(*routine));
-            let is_blanket = |name| {
-                routine.body.header.outer_generics.iter().any(|it| routine.text(*it) == name)
-                    && routine.written(routine.body.header.of_trait) == item.of_trait().map(|of_trait| of_trait.last())
-            };
+            let header = &routine.body.header;
+            let is_blanket = |name| header.outer_generics.iter().any(|it| routine.text(*it) == name);
+            let same_trait = header.of_trait == mir::Written::Hidden
+                || routine.written(header.of_trait) == item.of_trait().map(|of_trait| of_trait.last());
             let fits = match own {
                 Some(own) => {
                     (own.is_path() || own.kind == Kind::Primitive)
                         && routine.in_impl()
+                        && same_trait
                         && routine
                             .written(routine.body.header.own_type)
                             .is_none_or(|name| name == own.last() || is_blanket(name))
