@@ -1,6 +1,6 @@
-//! File paths as reports spell them.
+//! File paths: as reports spell them, and as the shell finds them.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 /// `path` as seen from `base`, with `/` between its parts and no needless `..`.
 pub fn relative(path: &Path, base: &Path) -> String {
@@ -8,6 +8,12 @@ pub fn relative(path: &Path, base: &Path) -> String {
     let shared = path.iter().zip(&base).take_while(|(a, b)| a == b).count();
     let up = std::iter::repeat_n("..".into(), base.len() - shared);
     up.chain(path[shared..].iter().map(|part| part.as_os_str().to_string_lossy())).collect::<Vec<_>>().join("/")
+}
+
+/// The file that running a program by this name would start.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(&name)).find(|path| path.is_file())
 }
 
 fn parts(path: &Path) -> Vec<Component<'_>> {

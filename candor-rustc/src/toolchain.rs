@@ -41,11 +41,10 @@ impl Toolchain {
         };
         let (description, sysroot) = rayon::join(|| ask(&["-vV"]), || ask(&["--print=sysroot"]));
         let name = format!("rustc{}", std::env::consts::EXE_SUFFIX);
-        let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-            .map(|folder| folder.join(&name))
-            .find(|path| path.is_file());
-        let files =
-            [PathBuf::from(sysroot?).join("bin").join(&name), rustc.clone()].into_iter().chain(on_path).collect();
+        let files = [PathBuf::from(sysroot?).join("bin").join(&name), rustc.clone()]
+            .into_iter()
+            .chain(crate::paths::on_path("rustc"))
+            .collect();
         let toolchain = Self { wrapper: config.build.rustc_wrapper.clone(), description: description?, files, rustc };
         let minor = toolchain.release().split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
         if minor.is_none_or(|minor| minor < OLDEST) {

@@ -81,6 +81,16 @@ fn an_old_compiler_is_refused() {
 }
 
 #[test]
+fn another_compiler_on_the_path_is_noticed() {
+    let project = Project::new(SWITCHED);
+    project.scan(&[]);
+    // An empty file is enough: a stored answer would not try to run it.
+    project.write(&format!("other/rustc{}", std::env::consts::EXE_SUFFIX), "");
+    let other = project.root.join("other");
+    assert!(refusal(&project.with("PATH", other)).contains("rustc"));
+}
+
+#[test]
 fn a_compiler_whose_output_has_drifted_is_refused() {
     // Each of these still parses, and would read as purity.
     for drift in ["ll|@llvm.type.checked.load|@llvm.vtable.load", "mir|drop(|StorageDead("] {

@@ -106,7 +106,9 @@ fn build_variables() -> u64 {
     let hashes = std::env::vars_os()
         .filter(|(name, _)| name.to_str().is_some_and(matters))
         .map(|(name, value)| xxh3_64(&[name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()));
-    hashes.fold(0, u64::wrapping_add)
+    // The rest of the PATH changes from shell to shell, and makes no difference.
+    let compiler = crate::paths::on_path("rustc").map_or(0, |path| xxh3_64(path.as_os_str().as_encoded_bytes()));
+    hashes.fold(compiler, u64::wrapping_add)
 }
 
 /// A hash of what the file system says of a file. Never zero.

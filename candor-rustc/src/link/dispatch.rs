@@ -164,7 +164,17 @@ impl<'p, 't> Linker<'p, 't> {
         };
         match (owner, own_trait) {
             (Home::Workspace, _) => self.in_workspace(&indirect, &mut found),
-            (_, Some(of_trait)) => self.take_slots(&indirect, &self.candidates.vtables(of_trait), &mut found),
+            (_, Some(of_trait)) => {
+                // A trait that wraps the workspace's closures, as a thread pool's jobs do, is `Fn` by another name.
+                let is_callback = |vtable: &Vtable<'t>| {
+                    vtable
+                        .concrete(program)
+                        .is_some_and(|ty| ty.kind == Kind::Closure && program.home(ty) == Home::Workspace)
+                };
+                let vtables: Vec<_> =
+                    self.candidates.vtables(of_trait).iter().copied().filter(|vtable| !is_callback(vtable)).collect();
+                self.take_slots(&indirect, &vtables, &mut found);
+            }
             // Whoever else made the value was charged for it then.
             (Home::Crate(unit), None) if !inert => self.in_dependency(unit, &indirect, &mut found),
             _ => return,

@@ -77,11 +77,7 @@ pub fn program() -> Result<PathBuf, Error> {
     if THIS_PROGRAM_WRAPS.load(Ordering::Relaxed) {
         return std::env::current_exe().at("this program");
     }
-    let name = format!("cargo-candor{}", std::env::consts::EXE_SUFFIX);
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .map(|directory| directory.join(&name))
-        .find(|path| path.is_file());
-    found.ok_or_else(|| {
+    crate::paths::on_path("cargo-candor").ok_or_else(|| {
         Error::Toolchain(
             "`cargo-candor` is not on the PATH. Install it, or call `candor_rustc::run_if_wrapper` first in `main`"
                 .into(),
