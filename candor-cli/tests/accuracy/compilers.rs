@@ -93,7 +93,7 @@ fn another_compiler_on_the_path_is_noticed() {
 #[test]
 fn a_compiler_whose_output_has_drifted_is_refused() {
     // Each of these still parses, and would read as purity.
-    for drift in ["ll|@llvm.type.checked.load|@llvm.vtable.load", "mir|drop(|StorageDead("] {
+    for drift in ["ll|@llvm.type.checked.load|@llvm.vtable.load", "mir|  drop(|  StorageDead("] {
         let project = through("RUSTC", Project::new(SWITCHED)).with("STAND_IN_SPOIL", format!("known|{drift}"));
         assert!(refusal(&project).contains("its built-in test got"), "{drift}");
     }
