@@ -67,7 +67,7 @@ impl<'t> Program<'t> {
         if let Some(effect) = krate.and_then(|krate| handle(krate.name, ty.last()).or_else(token)) {
             return effect.into();
         }
-        let mut found: EffectSet = parts.iter().map(|part| self.held(part, depth, seen)).collect();
+        let mut found = parts.iter().fold(EffectSet::EMPTY, |found, part| found | self.held(part, depth, seen));
         if depth > 0 && krate.is_some() && self.home(ty) == Home::Workspace {
             let name = ty.segments();
             for (built, field) in self.workspace().flat_map(|unit| self.fields(unit, ty.last())) {
