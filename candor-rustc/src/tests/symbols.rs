@@ -5,7 +5,7 @@ use crate::ir::{self, Module};
 use crate::term::{Symbol, Terms};
 
 /// The names and the shape of a printed path, without what our terms erase or spell differently.
-fn essentials(text: &str) -> Vec<&str> {
+fn essentials(text: &str) -> Vec<String> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let (mut found, mut rest) = (Vec::new(), text);
     while let Some(first) = rest.chars().next() {
@@ -19,7 +19,9 @@ fn essentials(text: &str) -> Vec<&str> {
             _ => (first.len_utf8(), matches!(first, '&' | '*' | '[' | '(' | ')' | '#')),
         };
         let (token, tail) = rest.split_at(length.min(rest.len()));
-        found.extend(kept.then_some(token));
+        // The demangler prints a number that does not fit 64 bits in hexadecimal.
+        let number = token.strip_prefix("0x").and_then(|digits| u128::from_str_radix(digits, 16).ok());
+        found.extend(kept.then(|| number.map_or_else(|| token.to_owned(), |number| number.to_string())));
         rest = tail;
     }
     found
