@@ -33,7 +33,10 @@ fn check(name: &str, count: usize) {
 
 #[test]
 fn language_cases_are_exact() {
-    check("lang", 96);
+    // One case upcasts a trait object, which earlier compilers reject.
+    if crate::project::rust_minor() >= 86 {
+        check("lang", 96);
+    }
 }
 
 #[test]
