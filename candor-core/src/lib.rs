@@ -18,6 +18,7 @@
 //! | fail what has gained effects | [`Gate::guard`](gate::Gate::guard) |
 //! | validate any of the JSON | [`schema`] |
 
+pub mod atlas;
 pub mod compare;
 pub mod config;
 pub mod gate;
@@ -25,7 +26,9 @@ pub mod policy;
 pub mod query;
 pub mod report;
 pub mod schema;
+pub mod starter;
 pub mod store;
+pub mod supply;
 
 mod analysis;
 mod effect;

@@ -4,6 +4,7 @@ mod advise;
 mod compare;
 mod enforce;
 mod look;
+mod supply;
 
 use candor_core::gate::Outcome;
 use candor_core::{Analysis, schema};
@@ -21,6 +22,7 @@ pub fn run(verb: Verb, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Verb::Compare(verb) => compare::run(verb),
         Verb::Enforce(verb) => enforce::run(verb, sinks),
         Verb::Advise(verb) => advise::run(verb),
+        Verb::Supply(verb) => supply::run(verb),
         Verb::Schema { name } => print_schema(name.as_deref()).map(|()| Outcome::Passed),
     }
 }

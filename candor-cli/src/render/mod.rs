@@ -9,6 +9,7 @@ mod queries;
 mod risk;
 pub mod sarif;
 pub mod snippet;
+pub mod supply;
 pub mod verdict;
 
 use std::collections::BTreeMap;

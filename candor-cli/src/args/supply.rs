@@ -1,0 +1,6 @@
+//! The verbs about dependencies.
+
+use clap::Subcommand;
+
+#[derive(Debug, Subcommand)]
+pub enum Supply {}

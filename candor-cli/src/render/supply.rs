@@ -1,0 +1,1 @@
+//! What dependencies do, as text.

@@ -1,0 +1,1 @@
+//! What users store, as each release wrote it.

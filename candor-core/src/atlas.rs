@@ -1,0 +1,1 @@
+//! A whole program, laid out for a page to draw.

@@ -1,0 +1,1 @@
+//! A first policy, inferred from what the code does today.
