@@ -80,7 +80,7 @@ fn compare(
     question(query.style, &current.analysis, &comparison)
 }
 
-fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
+pub fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
     let dir = project::target(&program, None)?;
     let project = Project::of_program(program, dir)?;
     let loaded = project.load(Depth::Names)?;
