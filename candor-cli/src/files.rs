@@ -33,7 +33,7 @@ pub fn is_stream(path: &Path) -> bool {
 }
 
 /// Replaces a file atomically, through any symbolic link.
-fn write(path: &Path, text: &str) -> Result<(), Failure> {
+pub fn write(path: &Path, text: &str) -> Result<(), Failure> {
     let replace = || {
         if is_stream(path) {
             return fs::write(path, text);

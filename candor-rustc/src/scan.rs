@@ -63,6 +63,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
         details: options.details,
         paranoid: options.paranoid,
+        annotations: true,
     })?;
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused

@@ -42,6 +42,7 @@ pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
         unmuted: false,
         details: crate::Details::default(),
         paranoid: false,
+        annotations: false,
     };
     let wrong = mistakes(&Analysis::solve(link(&input)?.graph));
     if !wrong.is_empty() {

@@ -108,6 +108,11 @@ pub(crate) struct Trail<'a> {
 impl<'a> Trail<'a> {
     /// Linear time. A function's calls to its own nodes are no cause.
     pub(crate) fn new(analysis: &'a Analysis, quarry: Quarry<'_>) -> Trail<'a> {
+        Trail::within(analysis, quarry, |node| !analysis.graph.is_external(node))
+    }
+
+    /// Takes the nodes that are `inside` for the workspace, and so finds the causes among them.
+    pub(crate) fn within(analysis: &'a Analysis, quarry: Quarry<'_>, inside: impl Fn(u32) -> bool) -> Trail<'a> {
         let graph = &analysis.graph;
         let mut leads = vec![Lead::Nowhere; graph.nodes.len()];
         // The one workspace function that a node leads to, if it leads to nothing else.
@@ -116,7 +121,7 @@ impl<'a> Trail<'a> {
         let mut queue = VecDeque::new();
         for node in graph.node_ids() {
             let mut sites = graph.sites_of(node).filter(|(_, site)| (quarry.open)(node) && (quarry.site)(node, site));
-            if !graph.is_external(node) {
+            if inside(node) {
                 causes.extend(sites.map(|(site, _)| Cause { node, step: Step::Site(site) }));
             } else if let Some((site, _)) = sites.next() {
                 leads[node as usize] = Lead::Site(site);
@@ -133,7 +138,7 @@ impl<'a> Trail<'a> {
         while let Some(node) = queue.pop_front() {
             for &caller in analysis.callers.of(node).iter().filter(|&&caller| (quarry.open)(caller)) {
                 let at = caller as usize;
-                if !graph.is_external(caller) {
+                if inside(caller) {
                     suspects.push(caller);
                 } else if leads[at] == Lead::Nowhere {
                     (leads[at], only[at]) = (Lead::Node(node), only[node as usize]);
@@ -148,8 +153,9 @@ impl<'a> Trail<'a> {
         suspects.dedup();
         for node in suspects {
             let own = graph.nodes[node as usize].function;
+            let comes_back = |to: u32| own != NO_FUNCTION && only[to as usize] == own;
             let leading =
-                graph.edges_of(node).filter(|&(_, to)| leads[to as usize] != Lead::Nowhere && only[to as usize] != own);
+                graph.edges_of(node).filter(|&(_, to)| leads[to as usize] != Lead::Nowhere && !comes_back(to));
             causes.extend(leading.map(|(edge, _)| Cause { node, step: Step::Edge(edge) }));
         }
         Trail { analysis, causes, leads }

@@ -4,6 +4,7 @@
 //! body could hide a whole function, so it fails the module.
 
 use bumpalo::Bump;
+use candor_core::supply::BEFORE_MAIN;
 use memchr::memchr2;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,6 +18,19 @@ use crate::term::{self, Kind, Terms, holds};
 
 /// Lines outside a body that say nothing of calls.
 const IGNORED_LINES: [&str; 7] = [";", "declare ", "%", "$", "source_filename", "target ", "module asm"];
+
+/// Sections whose functions the loader calls by itself, as a program starts or ends.
+const LOADER_SECTIONS: [&str; 9] = [
+    ".init_array",
+    ".preinit_array",
+    ".fini_array",
+    ".ctors",
+    ".dtors",
+    "__DATA,__mod_",
+    "__DATA_CONST,__mod_",
+    ".CRT$X",
+    "__TEXT,__init_offsets",
+];
 
 pub fn read(text: &str) -> Result<Module, Unreadable> {
     let bump = Bump::new();
@@ -57,6 +71,7 @@ struct Global<'a> {
     pointers: Vec<(u16, &'a str)>,
     types: Vec<u32>,
     vtable_shaped: bool,
+    for_loader: bool,
 }
 
 struct Reader<'a, 't> {
@@ -147,6 +162,12 @@ impl<'a, 't> Reader<'a, 't> {
         &mut self.module.definitions[last]
     }
 
+    fn define_static(&mut self, name: &'a str, slots: &[(u16, Target)]) {
+        let first = self.module.references.len();
+        slots.iter().for_each(|(_, target)| self.push(*target, ""));
+        self.define(name, first, Position::default()).is_static = true;
+    }
+
     fn global(&mut self, line: &'a str) -> Option<()> {
         let (name, rest) = text::name(line);
         let rest = rest.strip_prefix(" = ")?;
@@ -167,6 +188,7 @@ impl<'a, 't> Reader<'a, 't> {
             pointers: Vec::new(),
             types: Vec::new(),
             vtable_shaped: false,
+            for_loader: false,
         };
         let mut trailer = rest;
         if let Some((_, fields)) = rest.split_once("}> <{").filter(|(before, _)| !before.contains('"')) {
@@ -186,6 +208,8 @@ impl<'a, 't> Reader<'a, 't> {
         }
         if !global.pointers.is_empty() {
             global.types.extend(trailer.split("!type !").skip(1).filter_map(number));
+            global.for_loader = after(trailer, ", section \"")
+                .is_some_and(|section| LOADER_SECTIONS.iter().any(|known| section.starts_with(known)));
         }
         self.pending.push(global);
         Some(())
@@ -220,10 +244,11 @@ impl<'a, 't> Reader<'a, 't> {
         for global in pending {
             let slots: Vec<_> =
                 global.pointers.iter().filter_map(|(slot, name)| Some((*slot, self.address(name)?))).collect();
+            if global.for_loader {
+                self.define_static(BEFORE_MAIN, &slots);
+            }
             if !global.private && !global.name.starts_with("llvm.") {
-                let first = self.module.references.len();
-                slots.into_iter().for_each(|(_, target)| self.push(target, ""));
-                self.define(global.name, first, Position::default()).is_static = true;
+                self.define_static(global.name, &slots);
             } else if let Some(&Some(table)) = self.private.get(global.name) {
                 self.module.tables[table as usize] =
                     Table { slots, traits: Vec::new(), vtable_shaped: global.vtable_shaped };

@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use candor_core::{CallGraph, Declarations, Edge, FileId, Function, GraphBuilder, Location, NodeId, Site};
+use candor_core::supply::BEFORE_MAIN;
+use candor_core::{CallGraph, Declarations, Edge, FileId, Function, FunctionId, GraphBuilder, Location, NodeId, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::annotated::Annotated;
@@ -20,7 +21,8 @@ struct Files<'a, 't> {
 }
 
 impl<'t> Linker<'_, 't> {
-    pub fn emit(&self, input: &Input<'_>, annotated: &Annotated<'t>) -> Result<CallGraph, Error> {
+    /// The graph, and its public functions.
+    pub fn emit(&self, input: &Input<'_>, annotated: &Annotated<'t>) -> Result<(CallGraph, Vec<FunctionId>), Error> {
         let mut graph = GraphBuilder::new();
         graph.set_build(input.build.clone());
         let mut files = Files { input, known: FxHashMap::default() };
@@ -35,6 +37,11 @@ impl<'t> Linker<'_, 't> {
         let matters = self.spread(|node| u16::from(node.function.is_some() || !node.sites.is_empty()), |_| true);
         let mut ids: Vec<Option<NodeId>> =
             self.nodes.iter().map(|node| Some(graph.add_node(functions[node.function?]))).collect();
+        // No function leads to what the loader calls.
+        for (node, def) in self.nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.code.before_main()?))) {
+            ids[node] =
+                (matters[node] != 0).then(|| graph.add_external(BEFORE_MAIN, self.program.roots[def.unit].name));
+        }
         let mut pending: Vec<_> = (0..ids.len()).filter(|node| ids[*node].is_some()).rev().collect();
         let mut leaves: FxHashMap<String, NodeId> = FxHashMap::default();
         let mut leaf_of: FxHashMap<usize, Option<NodeId>> = FxHashMap::default();
@@ -79,7 +86,7 @@ impl<'t> Linker<'_, 't> {
             }
         }
         self.declare(&mut graph, &ids, annotated, input);
-        Ok(graph.finish()?)
+        Ok((graph.finish()?, self.public().into_iter().map(|function| functions[function]).collect()))
     }
 
     /// Whether each function's row can say more than one of its callers inherits.
@@ -141,7 +148,7 @@ pub fn shown(file: &Path, input: &Input<'_>) -> String {
         let under = |unit: &'_ Unit| {
             Some((
                 file.strip_prefix(unit.facts.invocation.variable(variable)?).ok()?.to_owned(),
-                unit.package.is_some(),
+                unit.is_local,
                 package_name(unit),
             ))
         };

@@ -37,7 +37,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use candor_core::{Build, CallGraph, Package};
+use candor_core::{Build, CallGraph, FunctionId, Package};
 use rustc_hash::FxHashSet;
 
 use crate::error::Error;
@@ -55,6 +55,8 @@ pub struct Unit {
     pub package: Option<usize>,
     /// Each by the name that this crate has for it.
     pub dependencies: Vec<(String, usize)>,
+    /// Whether its files lie in the project. A dependency's build script is a package, and does not.
+    pub is_local: bool,
     declared: OnceLock<FxHashSet<String>>,
 }
 
@@ -71,6 +73,8 @@ pub struct Input<'a> {
     pub details: crate::Details,
     /// Takes no trait to be inert.
     pub paranoid: bool,
+    /// Whether to read `candor:` comments. A stranger's could vouch for anything.
+    pub annotations: bool,
 }
 
 pub struct Linked {
@@ -78,6 +82,8 @@ pub struct Linked {
     /// For each model row, whether it matched a function.
     pub used_rows: Vec<bool>,
     pub warnings: Vec<String>,
+    /// The functions that code outside the packages can call: a user's, the compiler or the runtime.
+    pub public: Vec<FunctionId>,
 }
 
 pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
@@ -85,17 +91,17 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
         let bump = bumpalo::Bump::new();
         let fetched: Vec<_> = input.units.iter().map(|_| OnceCell::new()).collect();
         let program = program::Program::new(input, &bump, &fetched);
-        let annotated = annotated::Annotated::read(&program, input)?;
+        let annotated =
+            if input.annotations { annotated::Annotated::read(&program, input)? } else { Default::default() };
         let mut linker = walk::Linker::new(&program, input.unmuted);
         linker.walk_workspace();
         linker.settle();
         match program.failure.take() {
             Some(error) => Err(error),
-            None => Ok(Linked {
-                graph: linker.emit(input, &annotated)?,
-                used_rows: linker.used_rows,
-                warnings: annotated.warnings,
-            }),
+            None => {
+                let (graph, public) = linker.emit(input, &annotated)?;
+                Ok(Linked { graph, public, used_rows: linker.used_rows, warnings: annotated.warnings })
+            }
         }
     };
     std::thread::scope(|scope| {
@@ -108,7 +114,7 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
 
 impl Unit {
     pub fn new(facts: Facts, package: Option<usize>, dependencies: Vec<(String, usize)>) -> Self {
-        Self { facts, package, dependencies, declared: OnceLock::new() }
+        Self { facts, package, dependencies, is_local: package.is_some(), declared: OnceLock::new() }
     }
 
     pub fn is_test(&self) -> bool {

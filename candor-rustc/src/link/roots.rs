@@ -3,6 +3,7 @@
 //! A function that only the workspace can call is judged by the calls that it really gets. Only one
 //! that others can call, or that nobody does, is also judged with nothing known of its arguments.
 
+use candor_core::supply::BEFORE_MAIN;
 use rustc_hash::FxHashSet;
 
 use super::frame::last_name;
@@ -12,6 +13,16 @@ use super::values::{Atom, OPAQUE};
 use super::walk::{Code, Context, Linker};
 use crate::error::Error;
 use crate::term::{Kind, holds};
+
+impl<'t> Code<'t> {
+    /// The list of functions for the loader to call, if that is what this is.
+    pub fn before_main(self) -> Option<Def<'t>> {
+        match self {
+            Code::Compiled(def) if def.definition.is_static && def.sym().text() == BEFORE_MAIN => Some(def),
+            _ => None,
+        }
+    }
+}
 
 impl<'t> Program<'t> {
     /// Fails the scan if a compiled function is not even named in its crate's MIR. Then that was cut
@@ -45,6 +56,10 @@ impl<'t> Linker<'_, 't> {
             .collect();
         for routine in left.iter().filter(|routine| program.is_exported(routine) || program.is_entry_point(routine)) {
             self.start_at(routine, program.is_exported(routine));
+        }
+        let for_loader = xxhash_rust::xxh3::xxh3_64(BEFORE_MAIN.as_bytes());
+        for def in program.workspace().flat_map(|unit| program.unmangled(for_loader, unit)) {
+            self.node(Code::Compiled(def), Context::default());
         }
         self.drain();
         loop {
@@ -91,6 +106,24 @@ impl<'t> Linker<'_, 't> {
             }
         }
         self.drain();
+    }
+
+    /// The functions that code outside the workspace can call, in order.
+    pub fn public(&self) -> Vec<usize> {
+        let program = self.program;
+        // A macro crate can export nothing but its macros.
+        let is_macro = |routine: Routine<'t>| {
+            routine.body.header.public
+                && routine.segments.len() == 1
+                && program.units[routine.unit].facts.invocation.values("--crate-type").any(|kind| kind == "proc-macro")
+        };
+        let routines = program
+            .workspace_routines()
+            .filter(|routine| program.is_exported(routine) || program.is_entry_point(routine) || is_macro(routine));
+        let mut functions: Vec<_> = routines.filter_map(|routine| self.functions.of_routine(routine)).collect();
+        functions.sort_unstable();
+        functions.dedup();
+        functions
     }
 
     fn is_accounted_for(&self, routine: Routine<'t>) -> bool {

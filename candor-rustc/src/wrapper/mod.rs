@@ -183,10 +183,10 @@ fn gather(facts: &mut Facts, earlier: Option<Facts>, sources: &[PathBuf]) -> Res
         earlier.into_iter().flat_map(|facts| facts.modules).map(|module| (module.digest, module)).collect();
     let known = std::sync::Mutex::new(known);
     let read_module = |file: &PathBuf| {
-        with_text(file, |text| {
-            let digest = if invocation.is_workspace() { xxh3_64(text.as_bytes()) } else { 0 };
+        with_bytes(file, |bytes| {
+            let digest = if invocation.is_workspace() { xxh3_64(bytes) } else { 0 };
             let unchanged = known.lock().ok().filter(|_| digest != 0).and_then(|mut known| known.remove(&digest));
-            unchanged.map_or_else(|| ir::read(text).map(|module| ir::Module { digest, ..module }), Ok)
+            unchanged.map_or_else(|| ir::read(text(bytes)?).map(|module| ir::Module { digest, ..module }), Ok)
         })
     };
     if invocation.is_workspace() {
@@ -204,16 +204,20 @@ fn gather(facts: &mut Facts, earlier: Option<Facts>, sources: &[PathBuf]) -> Res
 }
 
 fn read_mir(invocation: &Invocation, directory: &Path, sources: &[PathBuf]) -> Result<mir::Crate, Unreadable> {
-    let mut krate = with_text(&directory.join(format!("{}.mir", invocation.stem())), mir::read)?;
+    let mut krate = with_bytes(&directory.join(format!("{}.mir", invocation.stem())), |bytes| mir::read(text(bytes)?))?;
     mir::describe(&mut krate, &invocation.directory, sources);
     Ok(krate)
 }
 
-fn with_text<T>(file: &Path, read: impl FnOnce(&str) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
+fn text(bytes: &[u8]) -> Result<&str, Unreadable> {
+    simdutf8::compat::from_utf8(bytes).map_err(|error| Unreadable(error.to_string()))
+}
+
+fn with_bytes<T>(file: &Path, read: impl FnOnce(&[u8]) -> Result<T, Unreadable>) -> Result<T, Unreadable> {
     let named =
         |why: &dyn std::fmt::Display| Unreadable(format!("{}: {why}", file.file_name().unwrap_or_default().display()));
     let mapped = facts::map(file).map_err(|error| named(&error))?;
-    read(str::from_utf8(&mapped).map_err(|error| named(&error))?).map_err(|error| named(&error))
+    read(&mapped).map_err(|error| named(&error))
 }
 
 /// The IR and MIR files of this crate that lie in the output directory, in a fixed order.
