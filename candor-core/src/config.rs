@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::lines::{SourceLine, Word, lines};
+use crate::lines::{MOST_FAULTS, SourceLine, Word, lines};
 use crate::{LineError, ReasonClass, Scope, VERSION, suggest};
 
 /// Names for sets of reason classes, which a policy may use in `Unknown[...]`.
@@ -33,6 +33,8 @@ pub struct Config {
     pub taint: bool,
     /// Whether no trait is taken to be pure when its impl cannot be seen.
     pub paranoid: bool,
+    /// Whether the Stop hook hands gained effects back to the agent.
+    pub review: bool,
     /// Names for sets of reason classes.
     pub aliases: Aliases,
     /// Hosts that count as `known-partner`.
@@ -56,7 +58,7 @@ pub struct VariableError {
 type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
 
 /// The keys that a variable can override: `CANDOR_` and the key in capitals, with `_` for `-`.
-const SETTINGS: [(&str, Setter); 10] = [
+const SETTINGS: [(&str, Setter); 11] = [
     ("policy", |config, value, base| path(value, base).map(|path| config.policy = Some(path))),
     ("baseline", |config, value, base| path(value, base).map(|path| config.baseline = Some(path))),
     ("rules", |config, value, base| path(value, base).map(|path| config.rules = Some(path))),
@@ -70,7 +72,9 @@ const SETTINGS: [(&str, Setter); 10] = [
     ("no-ambient", |config, value, _| mode(value).map(|scope| config.no_ambient = scope)),
     ("taint", |config, value, _| switch(value).map(|on| config.taint = on)),
     ("paranoid", |config, value, _| switch(value).map(|on| config.paranoid = on)),
+    ("review", |config, value, _| switch(value).map(|on| config.review = on)),
 ];
+const PATH_KEYS: [&str; 4] = ["policy", "baseline", "rules", "deps"];
 const FILE_ONLY: [&str; 3] = ["unknown-alias", "net-partner", "engine"];
 const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
 
@@ -106,7 +110,7 @@ impl Config {
     pub fn parse(text: &str, base: &Path) -> Result<Config, LineError> {
         let mut config = Config::default();
         let mut seen: BTreeMap<&str, (u32, String)> = BTreeMap::new();
-        for line in lines(text) {
+        for line in lines(text)? {
             let words = line.words();
             let Some((key, rest)) = words.split_first() else {
                 continue;
@@ -115,7 +119,13 @@ impl Config {
             let value = &line.text[start..];
             let span = if value.is_empty() { key.span() } else { start..line.text.len() };
             let bad = |problem: String| line.error(span.clone(), format!("`{}`: {problem}", key.text), None);
-            if value.starts_with('=') {
+            // A wrong path fails when it is opened, and a right one may hold any character.
+            let names_paths = PATH_KEYS.iter().any(|name| name.eq_ignore_ascii_case(key.text));
+            if let Some(invisible) = line.invisible(&words).filter(|_| !names_paths) {
+                return Err(invisible);
+            } else if config.warnings.len() == MOST_FAULTS {
+                return Err(line.too_many_faults());
+            } else if value.starts_with('=') {
                 return Err(bad("a line is `key value`, with no `=`".into()));
             }
             match key.text.to_ascii_lowercase().as_str() {
@@ -145,7 +155,7 @@ impl Config {
             let Some(value) = variables.get(&variable) else {
                 continue;
             };
-            let names_paths = ["policy", "baseline", "rules", "deps"].contains(&key);
+            let names_paths = PATH_KEYS.contains(&key);
             // A bare key is on, but an empty variable is how scripts say off.
             let value = if value.is_empty() && !names_paths { "false" } else { value };
             if key == "deps" {

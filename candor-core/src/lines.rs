@@ -4,6 +4,12 @@ use std::ops::Range;
 
 use crate::json::without_bom;
 
+/// The limit on a policy or a config, in bytes.
+pub(crate) const LONGEST_TEXT: usize = 4 << 20;
+
+/// Each fault keeps a copy of its line, so reading stops after this many.
+pub(crate) const MOST_FAULTS: usize = 100;
+
 /// A line of a file, kept so that messages can quote it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SourceLine {
@@ -45,12 +51,16 @@ fn is_space(c: char) -> bool {
 }
 
 /// The lines that hold more than a comment. A line ends at LF, CRLF or CR.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = SourceLine> {
+pub(crate) fn lines(text: &str) -> Result<impl Iterator<Item = SourceLine>, LineError> {
+    if text.len() > LONGEST_TEXT {
+        let message = format!("the text is longer than the limit of {} MiB", LONGEST_TEXT >> 20);
+        return Err(SourceLine { number: 1, text: String::new() }.error(0..0, message, None));
+    }
     let all = without_bom(text).split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
-    (1..).zip(all).filter_map(|(number, line)| {
+    Ok((1..).zip(all).filter_map(|(number, line)| {
         let text = line.split('#').next()?.trim_matches(is_space);
         (!text.is_empty()).then(|| SourceLine { number, text: text.into() })
-    })
+    }))
 }
 
 impl SourceLine {
@@ -61,6 +71,20 @@ impl SourceLine {
             Some(word)
         };
         self.text.split(is_space).scan(0, place).filter(|word| !word.text.is_empty()).collect()
+    }
+
+    /// A scope or a value with an invisible character in it looks right and matches nothing.
+    pub(crate) fn invisible(&self, words: &[Word<'_>]) -> Option<LineError> {
+        let is_invisible = |c: char| {
+            c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+        };
+        let (word, c) = words.iter().find_map(|word| Some((word, word.text.chars().find(|&c| is_invisible(c))?)))?;
+        let message = format!("this word holds the invisible character U+{:04X}", c as u32);
+        Some(self.error(word.span(), message, "type it again".to_owned()))
+    }
+
+    pub(crate) fn too_many_faults(&self) -> LineError {
+        self.error(0..0, format!("reading stops here, after {MOST_FAULTS} faults"), None)
     }
 
     pub(crate) fn error(

@@ -1,14 +1,19 @@
 //! Finding and reading candor's files. No other module of this crate touches the file system.
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crate::config::Config;
-use crate::report::{Dependencies, RefusalMarker, ReportError, ReportText};
-use crate::{Analysis, CallGraph, LineError, json};
+use crate::report::{Dependencies, Reader, RefusalMarker, ReportError, ReportText};
+use crate::{Analysis, CallGraph, LineError, json, lines};
 
 /// The last name segments that mark a file as something other than a report.
-const RESERVED: [&str; 7] = ["callgraph", "hierarchy", "calibrated", "layerreach", "locs", "gate", "refused"];
+const RESERVED: [&str; 8] =
+    ["callgraph", "dependencies", "hierarchy", "calibrated", "layerreach", "locs", "gate", "refused"];
+
+/// The limit on a report, a sidecar or a graph, in bytes.
+const LARGEST_FILE: u64 = 2 << 30;
 
 /// Why a file could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -54,14 +59,55 @@ pub enum Depth {
     CallGraph,
 }
 
-/// Reads a text file.
+/// Reads a UTF-8 text file of up to 2 GiB.
 pub fn read(path: &Path) -> Result<String, LoadError> {
-    fs::read_to_string(path).map_err(|error| LoadError::Io { path: path.into(), error })
+    read_up_to(path, LARGEST_FILE)
 }
 
-fn read_if_present(path: &Path) -> Result<Option<String>, LoadError> {
-    match read(path) {
-        Err(LoadError::Io { error, .. }) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+/// Reads a file that people write, such as a policy: UTF-8 text of up to 4 MiB.
+pub fn read_settings(path: &Path) -> Result<String, LoadError> {
+    read_up_to(path, lines::LONGEST_TEXT as u64)
+}
+
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> LoadError {
+    |error| LoadError::Io { path: path.into(), error }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {} MiB", limit >> 20))
+}
+
+/// A pipe has no size to check, so reading stops just past the limit too.
+fn open(path: &Path, limit: u64) -> Result<io::Take<File>, LoadError> {
+    let checked = |file: File| if file.metadata()?.len() > limit { Err(too_large(limit)) } else { Ok(file) };
+    Ok(File::open(path).and_then(checked).map_err(unreadable(path))?.take(limit + 1))
+}
+
+fn read_up_to(path: &Path, limit: u64) -> Result<String, LoadError> {
+    let not_text = |before: &[u8]| {
+        let line = before.split(|&byte| byte == b'\n').count();
+        unreadable(path)(io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("line {line} is not UTF-8 text; save the file as UTF-8"),
+        ))
+    };
+    let (mut input, mut bytes) = (open(path, limit)?, Vec::new());
+    // In pieces, so that a device or a file of holes is refused at its first zero.
+    while let read @ 1.. = input.by_ref().take(1 << 18).read_to_end(&mut bytes).map_err(unreadable(path))? {
+        if bytes[bytes.len() - read..].contains(&0) {
+            return Err(not_text(bytes.split(|&byte| byte == 0).next().unwrap_or_default()));
+        }
+    }
+    if input.limit() == 0 {
+        return Err(unreadable(path)(too_large(limit)));
+    }
+    String::from_utf8(bytes).map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
+}
+
+/// A file that may be missing. A link that leads nowhere is a fault.
+fn if_present<T>(loaded: Result<T, LoadError>) -> Result<Option<T>, LoadError> {
+    match loaded {
+        Err(LoadError::Io { path, error }) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
         other => other.map(Some),
     }
 }
@@ -95,7 +141,7 @@ fn is_reserved(path: &Path) -> bool {
 fn list(dir: &Path) -> Result<Vec<PathBuf>, LoadError> {
     let readable = if dir.as_os_str().is_empty() { Path::new(".") } else { dir };
     let entries = fs::read_dir(readable).and_then(|all| all.map(|entry| Ok(dir.join(entry?.file_name()))).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(|error| LoadError::Io { path: readable.into(), error })?;
+    let mut paths: Vec<PathBuf> = entries.map_err(unreadable(readable))?;
     paths.sort();
     Ok(paths)
 }
@@ -138,8 +184,8 @@ struct ReportFile {
 }
 
 impl ReportFile {
-    fn read(path: &Path, depth: Depth) -> Result<ReportFile, LoadError> {
-        let callgraph = if depth != Depth::Entries { read_if_present(&sidecar(path))? } else { None };
+    fn read(path: &Path) -> Result<ReportFile, LoadError> {
+        let callgraph = if_present(read(&sidecar(path)))?;
         Ok(ReportFile { source: path.display().to_string(), report: read(path)?, callgraph })
     }
 
@@ -160,14 +206,20 @@ pub fn load_packages(locator: &Path, depth: Depth, packages: &[&str]) -> Result<
         let wanted: Vec<PathBuf> = packages.iter().map(|package| under(&prefix, package)).collect();
         paths.retain(|path| wanted.contains(&path.with_extension("").with_extension("")));
     }
-    let marker = read_if_present(&refusal_marker(&prefix))?;
+    let marker = if_present(read(&refusal_marker(&prefix)))?;
     let refusal =
         marker.map(|text| json::parse::<RefusalMarker>(&text).map_or("its marker is corrupt".into(), |m| m.reason));
     if paths.is_empty() {
         return Err(LoadError::NoReport { locator: locator.into(), refusal });
     }
-    let files = paths.iter().map(|path| ReportFile::read(path, depth)).collect::<Result<Vec<_>, _>>()?;
-    let mut analysis = Analysis::read(files.iter().map(ReportFile::text), depth == Depth::Names)?;
+    let mut reader = Reader::new(depth == Depth::Names);
+    for path in &paths {
+        let source = path.display().to_string();
+        let reports = reader.parse(&source, &read(path)?)?;
+        let callgraph = if depth == Depth::Entries { None } else { if_present(open(&sidecar(path), LARGEST_FILE))? };
+        reader.add(&source, reports, callgraph)?;
+    }
+    let mut analysis = reader.finish()?;
     analysis.stated.iter_mut().for_each(|stated| stated.refusals.extend(refusal.clone()));
     Ok(analysis)
 }
@@ -193,7 +245,7 @@ pub fn chain(graph: CallGraph, paths: &[PathBuf]) -> Result<CallGraph, LoadError
     if paths.is_empty() {
         return Ok(graph);
     }
-    let files = chained_files(paths)?.into_iter().map(|path| ReportFile::read(&path, Depth::CallGraph));
+    let files = chained_files(paths)?.into_iter().map(|path| ReportFile::read(&path));
     let files = files.collect::<Result<Vec<_>, _>>()?;
     Ok(Dependencies::read(files.iter().map(ReportFile::text))?.apply(graph).map_err(ReportError::from)?)
 }
@@ -212,5 +264,6 @@ pub fn config_base(config: &Path) -> &Path {
 
 /// Loads a config.
 pub fn load_config(path: &Path) -> Result<Config, LoadError> {
-    Config::parse(&read(path)?, config_base(path)).map_err(|error| LoadError::Config { path: path.into(), error })
+    Config::parse(&read_settings(path)?, config_base(path))
+        .map_err(|error| LoadError::Config { path: path.into(), error })
 }

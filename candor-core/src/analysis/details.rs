@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Analysis, FunctionRef};
+use super::{Analysis, FunctionRef, Walker};
 use crate::graph::{SiteRecord, Sym};
 use crate::solve::{Facts, Gathered, Plane, gather};
 use crate::{Effect, EffectSet, Mark};
@@ -63,6 +63,8 @@ pub(crate) struct Details<'a> {
     analysis: &'a Analysis,
     /// The nodes of the functions that may be asked about; all of them when `None`.
     roots: Option<Vec<u32>>,
+    /// Whether that is one function, for which a walk is cheaper than a set for every node below it.
+    is_single: bool,
     literals: OnceCell<Gathered<(Kind, Sym)>>,
     reasons: OnceCell<Gathered<Sym>>,
     returns: OnceCell<Gathered<u32>>,
@@ -70,12 +72,20 @@ pub(crate) struct Details<'a> {
 
 impl<'a> Details<'a> {
     pub(crate) fn new(analysis: &'a Analysis) -> Details<'a> {
-        Details { analysis, roots: None, literals: OnceCell::new(), reasons: OnceCell::new(), returns: OnceCell::new() }
+        Details {
+            analysis,
+            roots: None,
+            is_single: false,
+            literals: OnceCell::new(),
+            reasons: OnceCell::new(),
+            returns: OnceCell::new(),
+        }
     }
 
     /// Details that are solved for `functions` alone.
     pub(crate) fn of(analysis: &'a Analysis, functions: &[FunctionRef<'a>]) -> Details<'a> {
-        Details { roots: Some(functions.iter().flat_map(|f| f.nodes()).collect()), ..Details::new(analysis) }
+        let roots = Some(functions.iter().flat_map(|f| f.nodes()).collect());
+        Details { roots, is_single: functions.len() == 1, ..Details::new(analysis) }
     }
 
     pub(crate) fn surfaces(&self, function: FunctionRef<'a>) -> Surfaces<'a> {
@@ -94,6 +104,10 @@ impl<'a> Details<'a> {
         match &self.analysis.stated {
             Some(stated) => stated.literals.of(function.id).iter().copied().for_each(add),
             None if function.is_pure() => {}
+            None if self.is_single => {
+                let below = Walker::new(self.analysis).descend(function.nodes(), |node| self.leads_to_literals(node));
+                below.into_iter().flat_map(|node| self.literals_at(node)).for_each(add);
+            }
             None => function.nodes().for_each(|node| self.literals().of(node).for_each(&mut add)),
         }
         for list in [&mut found.hosts, &mut found.cmds, &mut found.paths, &mut found.tables, &mut found.invisible] {
@@ -165,26 +179,33 @@ impl<'a> Details<'a> {
         self.roots.iter().flatten().chain(all).copied()
     }
 
-    fn literals(&self) -> &Gathered<(Kind, Sym)> {
-        let Analysis { graph, solution, .. } = self.analysis;
+    fn leads_to_literals(&self, node: u32) -> bool {
+        let solution = &self.analysis.solution;
         let wanted = Facts::on(Plane::Located, EffectSet::REAL) | Facts::effect(Mark::Unknown);
-        let follow = |node: u32| (solution.own[node as usize] | solution.full[node as usize]).meets(wanted);
-        self.literals.get_or_init(|| {
-            gather(&graph.callees, self.roots().filter(|&node| follow(node)), follow, |node, items| {
-                for site in graph.sites.of(node) {
-                    match site.mark() {
-                        Mark::Effect(effect) if effect.surface() == Some(effect) => {
-                            items.extend(
-                                graph.literals.of(site.literals).iter().map(|&sym| (Kind::Destination(effect), sym)),
-                            );
-                        }
-                        Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
-                            items.push((Kind::Invisible, site.why));
-                        }
-                        _ => {}
-                    }
+        solution.full[node as usize].meets(wanted) || solution.own[node as usize].meets(wanted)
+    }
+
+    fn literals_at(&self, node: u32) -> impl Iterator<Item = (Kind, Sym)> {
+        let graph = &self.analysis.graph;
+        graph.sites.of(node).iter().flat_map(|site| {
+            let (kind, syms) = match site.mark() {
+                Mark::Effect(effect) if effect.surface() == Some(effect) => {
+                    (Kind::Destination(effect), graph.literals.of(site.literals))
                 }
-            })
+                Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
+                    (Kind::Invisible, std::slice::from_ref(&site.why))
+                }
+                _ => (Kind::Invisible, &[][..]),
+            };
+            syms.iter().map(move |&sym| (kind, sym))
+        })
+    }
+
+    fn literals(&self) -> &Gathered<(Kind, Sym)> {
+        let follow = |node| self.leads_to_literals(node);
+        self.literals.get_or_init(|| {
+            let roots = self.roots().filter(|&node| follow(node));
+            gather(&self.analysis.graph.callees, roots, follow, |node, items| items.extend(self.literals_at(node)))
         })
     }
 

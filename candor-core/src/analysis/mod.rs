@@ -3,6 +3,7 @@
 mod account;
 mod details;
 mod function;
+mod reach;
 mod trail;
 mod walk;
 

@@ -19,6 +19,9 @@ pub struct EffectList {
     pub foreign: Vec<String>,
 }
 
+/// Answers have a row or a column for each effect, so their number may not grow with a report.
+const MOST_FOREIGN: usize = 256;
+
 impl EffectList {
     /// Whether the list holds nothing, not even `Unknown`.
     pub fn is_empty(&self) -> bool {
@@ -51,6 +54,13 @@ impl EffectList {
     pub fn merge(&mut self, other: &EffectList) {
         self.known |= other.known;
         other.foreign.iter().for_each(|name| self.insert(name));
+    }
+
+    pub(crate) fn check_length(&self) -> Result<(), String> {
+        if self.foreign.len() > MOST_FOREIGN {
+            return Err(format!("more than the limit of {MOST_FOREIGN} effects are not of this release's vocabulary"));
+        }
+        Ok(())
     }
 
     fn insert(&mut self, name: &str) {
@@ -95,6 +105,7 @@ impl<'de> Deserialize<'de> for EffectList {
                 let mut list = EffectList::default();
                 while let Some(name) = names.next_element::<Text<'de>>()? {
                     list.insert(&name);
+                    list.check_length().map_err(serde::de::Error::custom)?;
                 }
                 Ok(list)
             }

@@ -91,7 +91,7 @@ impl<'a> Trial<'a, '_> {
         self.view.solution.full[node as usize].effects()
     }
 
-    fn promises(&mut self) {
+    pub(super) fn promises(&mut self) {
         let analysis = self.analysis;
         let mut broken: BTreeMap<&Promise, Vec<_>> = BTreeMap::new();
         for (&node, said) in &analysis.graph.declared {

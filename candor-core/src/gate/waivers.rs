@@ -103,6 +103,7 @@ impl<'a> View<'a> {
         let bare = View::new(analysis, None);
         let mut trial = Trial::new(&bare, false);
         trial.apply(policy);
+        trial.promises();
         let mut complaints = vec![EffectSet::EMPTY; analysis.graph.functions.len()];
         for violation in trial.violations.iter().filter(|violation| violation.rule != Code::Gain) {
             complaints[violation.function.id as usize] |= violation.effects.known;

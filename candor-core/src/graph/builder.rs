@@ -167,12 +167,16 @@ impl GraphBuilder {
     }
 
     /// Adds a site as it is, deriving nothing.
-    pub(crate) fn push_site(&mut self, node: NodeId, mut record: SiteRecord, literals: &[impl AsRef<str>], why: &str) {
+    pub(super) fn push_site(&mut self, node: NodeId, mut record: SiteRecord, literals: &[impl AsRef<str>], why: &str) {
         record.why = self.names.intern(why);
         if !literals.is_empty() {
             let syms = literals.iter().map(|text| self.names.intern(text.as_ref()));
             record.literals = self.graph.literals.push(syms);
         }
+        self.push_record(node, record);
+    }
+
+    pub(crate) fn push_record(&mut self, node: NodeId, record: SiteRecord) {
         self.sites.push((node.0, record));
     }
 }

@@ -100,9 +100,10 @@ struct SiteJson {
     loc: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     access: Option<Access>,
-    /// URLs, programs, paths or SQL, as the program wrote them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    destinations: Vec<String>,
+    /// URLs, programs, paths or SQL, as the program wrote them. `[]` says that no destination
+    /// applies. Without this, `tables` and `opaque`, the destination is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    destinations: Option<Vec<String>>,
     /// For `Db`: tables that are known without SQL.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tables: Vec<String>,
@@ -118,6 +119,10 @@ struct SiteJson {
 
 fn fault(place: impl Into<String>, problem: impl Into<String>) -> GraphError {
     GraphError::Json { place: place.into(), problem: problem.into() }
+}
+
+fn has_destinations(mark: Mark) -> bool {
+    matches!(mark, Mark::Effect(effect) if effect.surface().is_some())
 }
 
 fn locate(builder: &mut GraphBuilder, loc: &str) -> Location {
@@ -200,13 +205,14 @@ impl CallGraph {
             let (destinations, tables) =
                 if site.mark() == Effect::Db.into() { (Vec::new(), literals) } else { (literals, Vec::new()) };
             let why = self.text(site.why);
+            let needs_none = has_destinations(site.mark()) && !site.is_opaque() && tables.is_empty();
             SiteJson {
                 effect: site.mark(),
                 why: if site.is_opaque() { String::new() } else { why.into() },
                 api: self.text(site.api).into(),
                 loc: self.loc(site.spot),
                 access: site.access(),
-                destinations,
+                destinations: Some(destinations).filter(|known| !known.is_empty() || needs_none),
                 tables,
                 opaque: site.is_opaque().then(|| why.into()),
                 repeats: site.is(SiteRecord::REPEATS),
@@ -284,10 +290,14 @@ impl NodeJson {
             if !site.tables.is_empty() && site.effect != Effect::Db.into() {
                 return bad("only `Db` has `tables`");
             }
+            let is_silent = has_destinations(site.effect) && site.destinations.is_none() && site.tables.is_empty();
             let full = Site {
                 access: site.access,
-                destinations: site.destinations.clone(),
-                opaque: site.opaque.clone(),
+                destinations: site.destinations.clone().unwrap_or_default(),
+                opaque: site
+                    .opaque
+                    .clone()
+                    .or_else(|| is_silent.then(|| "a value that the graph does not give".into())),
                 repeats: site.repeats,
                 mediated: site.mediated,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))

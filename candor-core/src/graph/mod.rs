@@ -94,6 +94,12 @@ impl CallGraph {
         self.callees.items.len()
     }
 
+    /// The same graph, with calls that have no location as its only edges.
+    pub(crate) fn with_plain_calls(self, callees: Lists<u32>) -> CallGraph {
+        // Zeroed memory costs nothing until it is written.
+        CallGraph { edges: bytemuck::zeroed_vec(callees.items.len()), callees, ..self }
+    }
+
     pub(crate) fn text(&self, sym: Sym) -> &str {
         self.strings.get(sym)
     }

@@ -1,6 +1,7 @@
 //! One arena for all of a graph's strings.
 
 use std::hash::BuildHasher;
+use std::ops::Deref;
 
 use bytemuck::{Pod, Zeroable};
 use hashbrown::HashTable;
@@ -37,6 +38,15 @@ impl Strings {
     }
 }
 
+fn hash(text: &str) -> u32 {
+    FxBuildHasher.hash_one(text) as u32
+}
+
+/// The table takes its bucket from the low bits and its tag from the high ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 /// Fills a [`Strings`], giving equal strings the same [`Sym`].
 #[derive(Debug, Default)]
 pub(crate) struct Interner {
@@ -60,20 +70,45 @@ impl Interner {
         self.strings.get(sym)
     }
 
+    /// The symbol of `text`, if it has been interned.
+    pub(crate) fn find(&self, text: &str) -> Option<Sym> {
+        if text.is_empty() { Some(Sym::default()) } else { self.find_hashed(text, hash(text)) }
+    }
+
     pub(crate) fn intern(&mut self, text: &str) -> Sym {
-        if text.is_empty() {
-            return Sym::default();
+        if text.is_empty() { Sym::default() } else { self.intern_hashed(text, hash(text)) }
+    }
+
+    /// Interns each of `texts`. In a large table every step of a lookup waits for memory, and the
+    /// processor overlaps those waits only if one step is taken for all the texts before the next.
+    pub(crate) fn intern_all(&mut self, texts: &[impl Deref<Target = str>]) -> Vec<Sym> {
+        let hashes: Vec<u32> = texts.iter().map(|text| hash(text)).collect();
+        let guess = |&hash: &u32| self.table.find(widen(hash), |entry| entry.1 == hash).map_or(Sym(0), |entry| entry.0);
+        let mut syms: Vec<Sym> = hashes.iter().map(guess).collect();
+        let Strings { text: arena, bounds } = &self.strings;
+        let span = |sym: &Sym| bounds[sym.0 as usize] as usize..bounds[sym.0 as usize + 1] as usize;
+        let guesses: Vec<&[u8]> = syms.iter().map(|sym| &arena.as_bytes()[span(sym)]).collect();
+        let ends = |bytes: &[u8]| [bytes.first().copied(), bytes.last().copied()];
+        let alike: Vec<bool> =
+            guesses.iter().zip(texts).map(|(guess, text)| ends(guess) == ends(text.as_bytes())).collect();
+        let wrong: Vec<usize> =
+            (0..texts.len()).filter(|&at| !alike[at] || guesses[at] != texts[at].as_bytes()).collect();
+        for at in wrong {
+            syms[at] = self.intern(&texts[at]);
         }
-        // The table takes its bucket from the low bits and its tag from the high ones.
-        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let hash = FxBuildHasher.hash_one(text) as u32;
-        let same = |&(sym, h): &(Sym, u32)| h == hash && self.strings.get(sym) == text;
-        if let Some(&(sym, _)) = self.table.find(widen(hash), same) {
-            return sym;
-        }
-        let sym = self.append(text);
-        self.table.insert_unique(widen(hash), (sym, hash), |&(_, h)| widen(h));
-        sym
+        syms
+    }
+
+    fn find_hashed(&self, text: &str, hash: u32) -> Option<Sym> {
+        self.table.find(widen(hash), |&(sym, h)| h == hash && self.strings.get(sym) == text).map(|entry| entry.0)
+    }
+
+    fn intern_hashed(&mut self, text: &str, hash: u32) -> Sym {
+        self.find_hashed(text, hash).unwrap_or_else(|| {
+            let sym = self.append(text);
+            self.table.insert_unique(widen(hash), (sym, hash), |&(_, h)| widen(h));
+            sym
+        })
     }
 
     /// Stores a string without looking for an equal one. Its `Sym` then says nothing of equality.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Operations, Policy, PolicyError, Rule, RuleKind, Terms};
 use crate::config::Aliases;
 use crate::effect::NAMES;
-use crate::lines::{Word, lines};
+use crate::lines::{MOST_FAULTS, Word, lines};
 use crate::surface::host;
 use crate::{Access, Effect, EffectSet, LineError, Mark, NetClass, ReasonClass, Scope, SourceLine, suggest};
 
@@ -70,7 +70,12 @@ impl Draft {
     /// Reads a policy, with `aliases` for use in `Unknown[...]`.
     pub fn parse(text: &str, aliases: &Aliases) -> Draft {
         let mut draft = Draft::default();
-        for line in lines(text) {
+        let lines = lines(text).map_err(|error| draft.stop(error));
+        for line in lines.into_iter().flatten() {
+            if draft.problems.len() == MOST_FAULTS {
+                draft.stop(line.too_many_faults());
+                break;
+            }
             let words = line.words();
             let Some((first, rest)) = words.split_first() else {
                 continue;
@@ -84,13 +89,17 @@ impl Draft {
             let before = parser.draft.problems.len();
             let kind = parse(&mut parser, rest);
             if parser.draft.problems.len() == before {
-                parser.check_visible(rest);
+                parser.check_visible(rest, kind.as_ref());
             }
             if let Some(kind) = kind {
                 draft.policy.rules.push(Rule { line: line.clone(), kind });
             }
         }
         draft
+    }
+
+    fn stop(&mut self, error: LineError) {
+        self.problems.push(Problem { error, kind: Some(ProblemKind::Rule), accepted: Vec::new() });
     }
 
     /// The policy, if it has no fault at all.
@@ -314,15 +323,10 @@ impl Parser<'_> {
         scope
     }
 
-    /// A scope or a value with an invisible character in it looks right and matches nothing.
-    fn check_visible(&mut self, words: &[Word<'_>]) {
-        let is_invisible = |c: char| {
-            c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
-        };
-        let mut checked = words.iter().take_while(|word| word.text != "because");
-        if let Some((word, c)) = checked.find_map(|word| Some((word, word.text.chars().find(|&c| is_invisible(c))?))) {
-            let message = format!("this word holds the invisible character U+{:04X}", c as u32);
-            self.overlooked(word.span(), message, Some("type it again".into()));
+    fn check_visible(&mut self, words: &[Word<'_>], kind: Option<&RuleKind>) {
+        let is_prose = |word: &Word<'_>| word.text == "because" && matches!(kind, Some(RuleKind::Waive { .. }));
+        if let Some(error) = self.line.invisible(words.split(is_prose).next().unwrap_or_default()) {
+            self.report::<()>(|_| error, None, &[]);
         }
     }
 
@@ -335,7 +339,7 @@ impl Parser<'_> {
             }
             Some(word) => self.unknown(Some(ProblemKind::Effect), word, "an effect that this rule takes", accepted),
             None => {
-                let error = self.line.error(0..self.line.text.len(), "the rule names no effect", self.form_help());
+                let error = |p: &Self| p.line.error(0..p.line.text.len(), "the rule names no effect", p.form_help());
                 self.report(error, Some(ProblemKind::Effect), accepted)
             }
         }
@@ -348,29 +352,35 @@ impl Parser<'_> {
         what: &str,
         accepted: &[&'static str],
     ) -> Option<T> {
-        let help = if word.text.contains(char::is_whitespace) {
-            "it holds a space that is not ASCII, such as a no-break space".into()
-        } else {
-            suggest::advice(word.text, accepted)
+        let help = || match word.text.contains(char::is_whitespace) {
+            true => "it holds a space that is not ASCII, such as a no-break space".into(),
+            false => suggest::advice(word.text, accepted),
         };
-        self.report(self.line.error(word.span(), format!("`{}` is not {what}", word.text), help), kind, accepted)
+        self.report(|p| p.line.error(word.span(), format!("`{}` is not {what}", word.text), help()), kind, accepted)
     }
 
     fn malformed<T>(&mut self, word: Option<&Word<'_>>, message: &str, accepted: &[&'static str]) -> Option<T> {
         let span = word.map_or(0..self.line.text.len(), |word| word.span());
-        self.report(self.line.error(span, message, self.form_help()), Some(ProblemKind::Rule), accepted)
+        self.report(|p| p.line.error(span, message, p.form_help()), Some(ProblemKind::Rule), accepted)
     }
 
     fn overlooked(&mut self, span: Range<usize>, message: String, help: Option<String>) {
-        self.report::<()>(self.line.error(span, message, help.unwrap_or_else(|| self.form_help())), None, &[]);
+        self.report::<()>(|p| p.line.error(span, message, help.unwrap_or_else(|| p.form_help())), None, &[]);
     }
 
     fn form_help(&self) -> String {
         format!("the form is `{}`", self.form)
     }
 
-    fn report<T>(&mut self, error: LineError, kind: Option<ProblemKind>, accepted: &[&'static str]) -> Option<T> {
-        self.draft.problems.push(Problem { error, kind, accepted: accepted.to_vec() });
+    fn report<T>(
+        &mut self,
+        error: impl FnOnce(&Self) -> LineError,
+        kind: Option<ProblemKind>,
+        accepted: &[&'static str],
+    ) -> Option<T> {
+        if self.draft.problems.len() < MOST_FAULTS {
+            self.draft.problems.push(Problem { error: error(self), kind, accepted: accepted.to_vec() });
+        }
         None
     }
 }

@@ -7,7 +7,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::analysis::{Details, Walker};
+use crate::graph::Lists;
+use crate::json::is_default;
 use crate::{Analysis, Caveats, FunctionRef, Mark, Place, ReasonClass};
+
+/// The `affected` lists can be quadratic in the program, so together they hold at most this many names.
+const MOST_AFFECTED: usize = 2_000_000;
 
 /// The answer of [`blindspots`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -24,6 +29,7 @@ pub struct Blindspots<'a> {
 
 /// A function with a call that could not be resolved.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Blindspot<'a> {
     /// The function.
     #[serde(rename = "fn")]
@@ -35,28 +41,42 @@ pub struct Blindspot<'a> {
     pub why: Vec<&'a str>,
     /// How many other functions inherit its `Unknown`.
     pub reaches: usize,
-    /// Those functions, if they were asked for.
+    /// Those functions: all of them, or none.
     pub affected: Vec<FunctionRef<'a>>,
+    /// Whether `affected` was left empty though `reaches` is not 0.
+    #[serde(skip_serializing_if = "is_default")]
+    pub affected_omitted: bool,
 }
 
-/// The sources of `Unknown` that have a reason in one of `classes`. Listing each one's `affected`
-/// functions can take space quadratic in the program, so it is optional.
+/// The sources of `Unknown` that have a reason in one of `classes`, each with its exact reach. With
+/// `list_affected`, the widest also get their `affected` functions, up to two million names in all.
 pub fn blindspots<'a>(analysis: &'a Analysis, classes: &[ReasonClass], list_affected: bool) -> Blindspots<'a> {
-    let mut walker = Walker::new(analysis);
-    let mut counted_for = vec![u32::MAX; analysis.graph.functions.len()];
-    let blindspot = |(function, why): (FunctionRef<'a>, _)| {
-        let seeds = function.nodes().filter(|&node| analysis.solution.own[node as usize].has(Mark::Unknown));
-        let nodes = walker.climb(seeds, |node| analysis.solution.full[node as usize].has(Mark::Unknown));
-        let mut ids: Vec<u32> = nodes.into_iter().filter_map(|node| analysis.graph.owner(node)).collect();
-        ids.retain(|&id| {
-            id != function.id && std::mem::replace(&mut counted_for[id as usize], function.id) != function.id
-        });
-        let reaches = ids.len();
-        let affected = if list_affected { analysis.sorted(ids) } else { Vec::new() };
-        Blindspot { function, loc: function.place(), why, reaches, affected }
+    let seeds = |function: FunctionRef<'a>| {
+        function.nodes().filter(|&node| analysis.solution.own[node as usize].has(Mark::Unknown))
     };
-    let mut sources: Vec<_> = sources(analysis, classes).into_iter().map(blindspot).collect();
+    let inherits = |node: u32| analysis.solution.full[node as usize].has(Mark::Unknown);
+    let found = sources(analysis, classes);
+    let mut sets = Lists::default();
+    for &(function, _) in &found {
+        sets.push(seeds(function));
+    }
+    let blindspot = |((function, why), with_itself): ((FunctionRef<'a>, _), u32)| {
+        let reaches = with_itself.saturating_sub(1) as usize;
+        Blindspot { function, loc: function.place(), why, reaches, affected: Vec::new(), affected_omitted: reaches > 0 }
+    };
+    let mut sources: Vec<_> = found.into_iter().zip(analysis.count_above(&sets, inherits)).map(blindspot).collect();
     sources.sort_by_key(|source| Reverse(source.reaches));
+
+    let (mut walker, mut listed) = (Walker::new(analysis), 0);
+    for source in sources.iter_mut().take_while(|source| list_affected && source.reaches > 0) {
+        listed += source.reaches;
+        if listed > MOST_AFFECTED {
+            break;
+        }
+        source.affected = analysis.owners(walker.climb(seeds(source.function), inherits));
+        source.affected.retain(|function| function.id != source.function.id);
+        source.affected_omitted = false;
+    }
     Blindspots { sources, total_unknown: total_unknown(analysis), caveats: analysis.caveats() }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Entry, ReportError, ReportText, Text};
+use super::{Entry, ReportError, ReportText, Text, sidecar};
 use crate::analysis::uncovered_package;
 use crate::graph::{Interner, Lists, SiteRecord};
 use crate::{Access, CallGraph, Effect, GraphError, Mark, VERSION};
@@ -37,14 +37,21 @@ impl<'a> Dependencies<'a> {
     pub fn read(texts: impl IntoIterator<Item = ReportText<'a>>) -> Result<Dependencies<'a>, ReportError> {
         let mut all = Dependencies::default();
         for text in texts {
-            for report in text.parse()? {
+            let reports = text.parse()?;
+            let callgraph = text.callgraph.filter(|_| reports.len() == 1);
+            for report in reports {
                 let package = &report.package;
                 let trusted = report.candor.version == VERSION;
                 let vouches = trusted && report.unanalyzed.is_empty() && report.analyzed.is_some_and(|a| a.count > 0);
-                let has_callgraph = text.read_callgraph(|name, _| {
-                    all.judged.extend(vouches.then(|| format!("{package}#{}", &*name)));
-                })?;
-                all.whole.extend((vouches && !has_callgraph).then(|| package.clone()));
+                if let Some(callgraph) = callgraph {
+                    let read = sidecar::read(&mut callgraph.as_bytes(), false, |names| {
+                        all.judged.extend(
+                            names.texts.iter().filter(|_| vouches).map(|name| format!("{package}#{}", &**name)),
+                        );
+                    });
+                    read.map_err(|fault| fault.in_sidecar_of(text.source))?;
+                }
+                all.whole.extend((vouches && text.callgraph.is_none()).then(|| package.clone()));
                 for entry in report.functions {
                     let hash = if entry.hash.is_empty() {
                         format!("{package}#{}", &*entry.name)

@@ -2,10 +2,14 @@
 
 mod chain;
 mod read;
+mod rows;
+mod sidecar;
+mod text;
 mod wire;
 mod write;
 
 pub use chain::Dependencies;
-pub use read::{ReportError, ReportText};
+pub(crate) use read::Reader;
+pub use text::{ReportError, ReportText};
 pub use wire::*;
 pub use write::{PackageReport, ReportJson};

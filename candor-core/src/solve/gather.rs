@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::components;
 use crate::graph::Lists;
 
 const EMPTY: u32 = 0;
@@ -47,10 +48,11 @@ pub(crate) fn gather<T: Copy + Eq + Hash>(
     let mut set_of = vec![UNSEEN; edges.len()];
     let (mut numbers, mut known) = (FxHashMap::default(), Vec::new());
     let (mut own, mut parts) = (Vec::new(), Vec::new());
-    components(edges, roots, &follow, |members| {
+    let successors = |node| edges.of(node).iter().copied().filter(|&to| follow(to));
+    components(edges.len(), roots, successors, |members| {
         for &node in members {
             items(node, &mut own);
-            let below = edges.of(node).iter().filter(|&&to| follow(to)).map(|&to| set_of[to as usize]);
+            let below = successors(node).map(|to| set_of[to as usize]);
             parts.extend(below.filter(|&set| set != UNSEEN && set != EMPTY));
         }
         if !own.is_empty() {
@@ -66,47 +68,6 @@ pub(crate) fn gather<T: Copy + Eq + Hash>(
         members.iter().for_each(|&node| set_of[node as usize] = set);
     });
     Gathered { set_of, sets: pool.sets, items: known }
-}
-
-/// Tarjan's algorithm on an explicit stack. Visits each component after all that it reaches.
-fn components(
-    edges: &Lists<u32>,
-    roots: impl IntoIterator<Item = u32>,
-    follow: impl Fn(u32) -> bool,
-    mut visit: impl FnMut(&[u32]),
-) {
-    const DONE: u32 = UNSEEN - 1;
-    // While a node is open: the lowest position on `open` that it is known to reach.
-    let mut low = vec![UNSEEN; edges.len()];
-    let mut open: Vec<u32> = Vec::new();
-    let mut frames = Vec::new();
-    for root in roots {
-        let mut entering = Some(root).filter(|&root| low[root as usize] == UNSEEN);
-        loop {
-            if let Some(node) = entering.take() {
-                low[node as usize] = open.len() as u32;
-                frames.push((node as usize, open.len(), edges.of(node).iter()));
-                open.push(node);
-            }
-            let Some((node, position, rest)) = frames.last_mut() else {
-                break;
-            };
-            let (node, position) = (*node, *position);
-            match rest.find(|&&to| follow(to)) {
-                Some(&to) if low[to as usize] == UNSEEN => entering = Some(to),
-                Some(&to) => low[node] = low[node].min(low[to as usize]),
-                None => {
-                    frames.pop();
-                    if low[node] as usize == position {
-                        visit(&open[position..]);
-                        open.drain(position..).for_each(|member| low[member as usize] = DONE);
-                    } else if let Some(&(parent, ..)) = frames.last() {
-                        low[parent] = low[parent].min(low[node]);
-                    }
-                }
-            }
-        }
-    }
 }
 
 struct Pool {

@@ -1,10 +1,12 @@
 //! The fixpoint: what each node does, given what it reaches. Nothing here recurses.
 
+mod components;
 mod facts;
 mod gather;
 
 use std::collections::VecDeque;
 
+pub use components::components;
 pub(crate) use facts::{Facts, Plane};
 pub(crate) use gather::{Gathered, gather};
 

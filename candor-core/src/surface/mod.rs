@@ -21,8 +21,27 @@ pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>,
             Some(sql::tables(destination)).filter(|tables| !tables.is_empty()).ok_or("a statement that names no table")
         }
         _ if destination.is_empty() => Err("an empty string"),
-        _ => Ok(vec![destination.to_owned()]),
+        _ => Ok(vec![without_secrets(destination)]),
     }
+}
+
+/// A path or a program may be, or hold, a URL. This masks its credentials, and its query too,
+/// which is where connection strings and signed URLs keep theirs.
+fn without_secrets(text: &str) -> String {
+    let mask = |word: &str| {
+        let Some((scheme, rest)) = word.split_once("://") else {
+            return word.to_owned();
+        };
+        let (url, space) = rest.split_at(rest.trim_end().len());
+        // A password that was not escaped may hold any character, so the last `@` is taken to end it.
+        let (credentials, place) = match url.rsplit_once('@') {
+            Some((before, after)) if before.contains([':', '?']) || !before.contains('/') => ("***@", after),
+            _ => ("", url),
+        };
+        let (place, query) = place.split_once('?').map_or((place, ""), |(place, _)| (place, "?***"));
+        [scheme, "://", credentials, place, query, space].concat()
+    };
+    text.split_inclusive(char::is_whitespace).map(mask).collect()
 }
 
 /// The effect that running `program` implies besides `Exec`.

@@ -51,12 +51,13 @@ pub(crate) fn tables(sql: &str) -> Vec<String> {
     if !tokens.first().is_some_and(|t| STATEMENTS.contains(t)) {
         return Vec::new();
     }
-    let mut found = Vec::new();
+    let (mut found, mut stepped_to) = (Vec::new(), 0);
     for (at, token) in tokens.iter().enumerate() {
-        if !(BEFORE_TABLE.contains(token) || at == 0 && BEFORE_TABLE_WHEN_FIRST.contains(token)) {
+        if at < stepped_to || !(BEFORE_TABLE.contains(token) || at == 0 && BEFORE_TABLE_WHEN_FIRST.contains(token)) {
             continue;
         }
-        let mut rest = tokens[at + 1..].iter().skip_while(|t| STEPPED_OVER.contains(t));
+        stepped_to = at + 1 + tokens[at + 1..].iter().take_while(|t| STEPPED_OVER.contains(t)).count();
+        let mut rest = tokens[stepped_to..].iter();
         while let Some(table) = rest.next().and_then(|t| table_name(t)) {
             found.push(table);
             if rest.next() != Some(&",") {
