@@ -51,7 +51,11 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text)))
         .transpose()?;
     let models = Models::new(rules.as_ref().map(|(name, text)| (name.as_str(), text.as_str())))?;
-    let (built, loaded) = compile(options, &project, &toolchain, progress)?;
+    let (built, mut loaded) = compile(options, &project, &toolchain, progress)?;
+    // Reads the workspace as if nothing in it were instantiated, to hold that route to the usual answer.
+    if std::env::var_os("CANDOR_WITHOUT_IR").is_some() {
+        loaded.units.iter_mut().filter(|unit| unit.package.is_some()).for_each(|unit| unit.facts.modules.clear());
+    }
     progress(Progress::Linking);
     let linked = link(&Input {
         units: &loaded.units,

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
 /// Variables with these prefixes can change what cargo or rustup does.
-const BUILD_VARIABLES: [&str; 3] = ["CARGO_", "RUST", "CANDOR_UNMUTED"];
+const BUILD_VARIABLES: [&str; 4] = ["CARGO_", "RUST", "CANDOR_UNMUTED", "CANDOR_WITHOUT_IR"];
 
 /// Those among them that cannot, or that cargo sets for the programs that it runs.
 const HARMLESS_VARIABLES: [&str; 11] = [

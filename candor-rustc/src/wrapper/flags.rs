@@ -134,6 +134,9 @@ impl Invocation {
         // has to add to it.
         let as_library = !self.has("--test") && self.values("--crate-type").all(|kind| kind != "proc-macro");
         let kept = self.options().filter(|&(name, value, _)| match name {
+            // LTO runs for what is not an rlib. It would read an incremental unit back from disk, and
+            // LLVM cannot read what it wrote of one with typed virtual calls.
+            "-C" if key_and_value(value).0 == "incremental" => as_library,
             "-C" => !REPLACED.contains(&&*key_and_value(value).0),
             "--out-dir" => !for_mir,
             "--crate-type" => !as_library,
