@@ -3,8 +3,10 @@
 mod advice;
 mod chaining;
 mod fixture;
+mod fuzz;
 mod gate;
 mod guard;
+mod limits;
 mod parsing;
 mod properties;
 mod queries;

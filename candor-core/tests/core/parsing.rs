@@ -37,6 +37,7 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("deny Fs[wirte]", "wirte", "`write`"),
         ("deny Net\u{a0}Db", "Net\u{a0}Db", "an effect"),
         ("never Fs /a\u{a0}/b", "/a\u{a0}/b", "U+00A0"),
+        ("never Fs because /a\u{200b}", "/a\u{200b}", "U+200B"),
         ("allow Clock x", "Clock", "Db, Exec"),
         ("allow Net x.com in billing", "in", "straight after"),
         ("allow Net in billing", "allow Net in billing", "VALUE"),
@@ -98,6 +99,7 @@ fn a_config_slip_drops_no_gate() {
         ("policy a\npolicy b", "line 1 gives it another value"),
         ("unknown-ratchet maybe", "neither"),
         ("strict a b", "one scope"),
+        ("strict a\u{200b}", "U+200B"),
         ("engine latest", "X.Y.Z"),
     ] {
         let message = Config::parse(text, Path::new("")).expect_err(text).to_string();

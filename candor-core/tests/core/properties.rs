@@ -1,13 +1,10 @@
-//! Seeded random programs and random input.
+//! Seeded random programs.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use candor_core::compare::Comparison;
-use candor_core::config::Config;
 use candor_core::gate::Gate;
-use candor_core::policy::{Draft, Policy};
-use candor_core::report::ReportText;
+use candor_core::policy::Policy;
 use candor_core::*;
 use fastrand::Rng;
 
@@ -165,72 +162,43 @@ fn a_deep_chain_and_a_giant_cycle_need_no_stack() {
 }
 
 #[test]
-fn no_line_of_words_breaks_the_parsers() {
-    let words = [
-        "deny",
-        "allow",
-        "only",
-        "forbid",
-        "waive",
-        "never",
-        "limit",
-        "confine",
-        "pure",
-        "in",
-        "to",
-        "->",
-        "because",
-        "Net",
-        "Fs[",
-        "]",
-        "Unknown[",
-        ",",
-        "*",
-        "read",
-        "é",
-        "\u{a0}",
-        "a::",
-        "3",
-        "#",
-        "\r",
-        "\n",
-        "\n",
-        "policy",
-        "engine",
-        "unknown-alias",
-        "=",
-        "[::1]:",
-        "/",
-    ];
-    let (analysis, mut rng) = (solve(SHOP), Rng::with_seed(7));
-    for _ in 0..5000 {
-        let text: String = (0..rng.usize(..9))
-            .flat_map(|_| [rng.choice(words).unwrap(), rng.choice([" ", " ", "\t", ""]).unwrap()])
-            .collect();
-        let draft = Draft::parse(&text, &BTreeMap::new());
-        let errors =
-            draft.problems.iter().map(|problem| problem.error.clone()).chain(Config::parse(&text, Path::new("")).err());
-        errors.for_each(|error| assert!(error.line.text.get(error.span.clone()).is_some(), "{text:?}"));
-        assert_eq!(Gate::policy(&draft.policy).judge(&analysis).is_ok(), draft.policy.has_rules(), "{text:?}");
-        let destination = text.replace(char::is_whitespace, "+");
-        assert_eq!(solve(&format!("f does Net x{destination}\nf does Db with+{destination}")).analyzed_count(), 1);
+fn the_reach_of_a_blindspot_is_the_length_of_its_list() {
+    // More sources than one pass counts, with cycles, instances and dependencies between them.
+    let large = (0..3).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let node = |n: usize| {
+            [format!("f{n}"), format!("f{n}"), format!("g{}@{n}", n / 40), format!("!x::f{n}")][n % 4].clone()
+        };
+        let mut lines: Vec<_> = (0..1200).map(|n| format!("{} does Unknown native:n", node(n))).collect();
+        for (from, to) in (0..1700).map(|_| (rng.usize(5..1200), rng.usize(..60))) {
+            lines.push(format!("{} -> {}", node(from), node(from + to - 5)));
+        }
+        lines
+    });
+    for lines in programs().chain(large) {
+        let analysis = solve(&lines.join("\n"));
+        for source in query::blindspots(&analysis, &ReasonClass::ALL, true).sources {
+            assert_eq!(source.reaches, source.affected.len(), "{}", source.function);
+        }
     }
 }
 
 #[test]
-fn damaged_files_are_rejected_or_read_and_never_panic() {
-    let (bytes, report) = (graph(SHOP).to_bytes(), files(&solve(SHOP)).remove(0).report);
-    let mut rng = Rng::with_seed(11);
+fn one_functions_destinations_are_those_of_its_entry() {
+    for lines in programs() {
+        let live = solve(&lines.join("\n"));
+        let stored = through_reports(&live);
+        assert!(live.functions().all(|f| f.surfaces() == stored.find_one(&f.hash()).unwrap().surfaces()), "{lines:#?}");
+    }
+}
+
+#[test]
+fn a_damaged_cache_is_rejected() {
+    let (bytes, mut rng) = (graph(SHOP).to_bytes(), Rng::with_seed(11));
     for _ in 0..2000 {
         let mut damaged = bytes.clone();
         damaged[rng.usize(..bytes.len())] ^= rng.u8(1..);
         assert_eq!(CallGraph::from_bytes(&damaged), Err(GraphError::Corrupt));
         assert_eq!(CallGraph::from_bytes(&bytes[..rng.usize(..bytes.len())]), Err(GraphError::Corrupt));
-
-        let (mut damaged, at) = (report.clone(), rng.usize(..report.len()));
-        damaged.replace_range(at..=at, rng.choice(["", "0", "#", ":", "\"", "[]", "é"]).unwrap());
-        if let Ok(analysis) = Analysis::from_reports([ReportText { source: "r", report: &damaged, callgraph: None }]) {
-            assert!(query::audit(&analysis, true).functions.unwrap().len() <= 6);
-        }
     }
 }

@@ -117,6 +117,8 @@ fn corrupt_reports_name_the_key() {
         (json!({"functions": [{"fn": "f", "inferred": [], "calls": [1]}]}), "functions[0].calls[0]"),
         (json!({"functions": [{"inferred": []}]}), "missing field `fn`"),
         (json!({"functions": [], "analyzed": {"count": -1}}), "analyzed.count"),
+        (json!([{"functions": []}, {"functions": [{"fn": 1}]}]), "[1].functions[0].fn"),
+        (json!([{"fn": "f", "inferred": 1}]), "[0].inferred"),
         (json!({"functions": [], "analyzed": null}), "analyzed"),
         (json!({"functions": [], "unanalyzed": ["a.rs"]}), "unanalyzed[0]"),
     ] {
@@ -143,6 +145,62 @@ fn graph_json_names_its_faults() {
         let message = CallGraph::from_json(&text.to_string()).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
+}
+
+fn with_node(node: Value) -> Analysis {
+    let functions = json!([{"name": "f", "nodes": [node]}]);
+    let document = json!({"candorGraph": 1, "packages": [{"name": "p", "functions": functions}]});
+    Analysis::solve(CallGraph::from_json(&document.to_string()).unwrap())
+}
+
+#[test]
+fn a_site_that_says_nothing_of_its_destination_passes_no_allowlist() {
+    let policy = policy::Policy::parse("allow Db carts").unwrap();
+    for (site, passes) in [(json!({"effect": "Db"}), false), (json!({"effect": "Db", "destinations": []}), true)] {
+        let sites = json!([{"effect": "Db", "tables": ["carts"]}, site]);
+        let analysis = with_node(json!({"id": "f", "sites": sites}));
+        let exported = CallGraph::from_json(&value(analysis.graph().to_document()).to_string()).unwrap();
+        for analysis in [analysis, Analysis::solve(exported)] {
+            assert_eq!(gate::Gate::policy(&policy).judge(&analysis).unwrap().ok, passes, "{site}");
+        }
+    }
+}
+
+#[test]
+fn a_waiver_that_only_an_annotation_needs_is_used() {
+    let policy = policy::Policy::parse("deny Net\nwaive Log f because it reports a fault").unwrap();
+    for (may, unused) in [(json!([]), 0), (json!(["Log"]), 1)] {
+        let analysis = with_node(json!({"id": "f", "sites": [{"effect": "Log"}], "declares": {"bound": {"may": may}}}));
+        let verdict = gate::Gate { annotations: true, ..gate::Gate::policy(&policy) }.judge(&analysis).unwrap();
+        assert_eq!((verdict.ok, verdict.unused_waivers.len()), (true, unused));
+    }
+}
+
+#[test]
+fn a_url_in_a_path_or_a_program_loses_its_secrets() {
+    for (written, kept) in [
+        ("ftp://ann:secret@host/a", "ftp://***@host/a"),
+        ("/mnt/https://secret@host/a", "/mnt/https://***@host/a"),
+        ("psql+postgres://ann:se/c@ret@db/app+-q", "psql postgres://***@db/app -q"),
+        ("sqlite://app.db?key=secret", "sqlite://app.db?***"),
+        ("file:///srv/@types/a", "file:///srv/@types/a"),
+        ("/home/ann@work/a:b?", "/home/ann@work/a:b?"),
+    ] {
+        let analysis = solve(&format!("f does Fs {written}\nf does Exec {written}"));
+        let surfaces = analysis.function("f").unwrap().surfaces();
+        assert_eq!([surfaces.paths, surfaces.cmds], [[kept], [kept]]);
+    }
+}
+
+#[test]
+fn an_envelope_may_follow_its_entries() {
+    let entry = r#"{"fn": "f", "loc": "a.rs:1:1", "inferred": ["Fs"]}"#;
+    let report = &format!(r#"{{"functions": [{entry}], "package": "p", "packageDir": "lib", "resolves": ["fs"]}}"#);
+    let analysis = Analysis::from_reports([ReportText { source: "r", report, callgraph: None }]).unwrap();
+    let function = analysis.function("f").unwrap();
+    assert_eq!((function.hash(), function.place().unwrap().file), ("p#f".into(), "lib/a.rs"));
+    let policy = policy::Policy::parse("deny Fs[write]").unwrap();
+    assert_eq!(rows(&gate::Gate::policy(&policy).judge(&analysis).unwrap()), ["103 f Fs"]);
 }
 
 #[test]
