@@ -63,6 +63,12 @@ impl<T> Lists<T> {
         self.len() as u32 - 1
     }
 
+    /// Removes the list that was pushed last.
+    pub(crate) fn pop(&mut self) {
+        self.bounds.pop();
+        self.items.truncate(self.bounds[self.len()] as usize);
+    }
+
     pub(super) fn is_well_formed(&self) -> bool {
         self.bounds.first() == Some(&0)
             && self.bounds.is_sorted()

@@ -17,7 +17,7 @@ pub(crate) use lists::Lists;
 pub use parts::*;
 pub use place::Place;
 pub(crate) use records::*;
-pub(crate) use strings::{Interner, Strings, Sym};
+pub(crate) use strings::{Interner, Strings, Sym, widen};
 
 /// A program's functions, the calls between them and the places where effects happen.
 ///

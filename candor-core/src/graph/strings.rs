@@ -33,6 +33,11 @@ impl Strings {
         &self.text[self.bounds[at] as usize..self.bounds[at + 1] as usize]
     }
 
+    /// In the order of their symbols, which is that of memory.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|span| &self.text[span[0] as usize..span[1] as usize])
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.bounds.len().saturating_sub(1)
     }
@@ -42,8 +47,8 @@ fn hash(text: &str) -> u32 {
     FxBuildHasher.hash_one(text) as u32
 }
 
-/// The table takes its bucket from the low bits and its tag from the high ones.
-fn widen(hash: u32) -> u64 {
+/// A [`HashTable`] takes its bucket from the low bits and its tag from the high ones.
+pub(crate) fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
@@ -72,11 +77,11 @@ impl Interner {
 
     /// The symbol of `text`, if it has been interned.
     pub(crate) fn find(&self, text: &str) -> Option<Sym> {
-        if text.is_empty() { Some(Sym::default()) } else { self.find_hashed(text, hash(text)) }
+        self.find_hashed(text, hash(text))
     }
 
     pub(crate) fn intern(&mut self, text: &str) -> Sym {
-        if text.is_empty() { Sym::default() } else { self.intern_hashed(text, hash(text)) }
+        self.intern_hashed(text, hash(text))
     }
 
     /// Interns each of `texts`. In a large table every step of a lookup waits for memory, and the
@@ -94,12 +99,15 @@ impl Interner {
         let wrong: Vec<usize> =
             (0..texts.len()).filter(|&at| !alike[at] || guesses[at] != texts[at].as_bytes()).collect();
         for at in wrong {
-            syms[at] = self.intern(&texts[at]);
+            syms[at] = self.intern_hashed(&texts[at], hashes[at]);
         }
         syms
     }
 
     fn find_hashed(&self, text: &str, hash: u32) -> Option<Sym> {
+        if text.is_empty() {
+            return Some(Sym::default());
+        }
         self.table.find(widen(hash), |&(sym, h)| h == hash && self.strings.get(sym) == text).map(|entry| entry.0)
     }
 

@@ -40,7 +40,7 @@ impl Analysis {
     pub fn find(&self, query: &str) -> Result<Vec<FunctionRef<'_>>, QueryError> {
         let mut found = self.find_whole(query);
         if found.is_empty() && !query.is_empty() {
-            found = self.select(|function| function.name().contains(query));
+            found = self.sorted(self.named(|name| name.contains(query)));
         }
         if found.is_empty() {
             return Err(QueryError::NoSuchFunction {
@@ -106,7 +106,17 @@ impl Analysis {
     fn find_whole(&self, query: &str) -> Vec<FunctionRef<'_>> {
         let tiers: [&dyn Fn(FunctionRef<'_>) -> bool; 3] =
             [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| is_suffix(f.name(), query)];
-        tiers.into_iter().map(|tier| self.select(tier)).find(|found| !found.is_empty()).unwrap_or_default()
+        let alike = self.named(|name| name.ends_with(query) || query.ends_with(name));
+        let mut found =
+            tiers.into_iter().map(|tier| self.sorted(alike.iter().copied().filter(|&id| tier(self.at(id)))));
+        found.find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// The ids of the functions whose names pass `test`. Testing every string in the order of memory
+    /// is several times faster than jumping to each name.
+    fn named(&self, test: impl Fn(&str) -> bool) -> Vec<u32> {
+        let passes: Vec<bool> = self.graph.strings.iter().map(test).collect();
+        self.functions().filter(|function| passes[function.record().name.0 as usize]).map(|f| f.id).collect()
     }
 
     fn outside_where(&self, test: impl Fn(&str, &str) -> bool) -> Outside {
