@@ -24,6 +24,7 @@ pub mod config;
 pub mod gate;
 pub mod policy;
 pub mod query;
+pub mod receipt;
 pub mod report;
 pub mod schema;
 pub mod starter;
@@ -49,6 +50,7 @@ pub use graph::{
 };
 pub use lines::{LineError, SourceLine};
 pub use names::Scope;
+pub use solve::components;
 
 /// This engine's build, as reports name it.
 pub const VERSION: &str = concat!("cargo-candor-", env!("CARGO_PKG_VERSION"));

@@ -122,8 +122,21 @@ pub struct Scan {
     pub digest: String,
     /// Whether anything had changed since the last scan.
     pub rescanned: bool,
+    /// Tells a program that keeps the answer when it needs another.
+    pub freshness: Freshness,
     /// What the user should hear of, although there is an answer.
     pub warnings: Vec<String>,
+}
+
+/// All that a scan was computed from.
+#[derive(Clone, Debug, Default)]
+pub struct Freshness(Option<cargo::stamp::Stamp>);
+
+impl Freshness {
+    /// Whether a new scan would give the same answer. This looks at file times, and starts nothing.
+    pub fn holds(&self) -> bool {
+        self.0.as_ref().is_some_and(cargo::stamp::Stamp::is_fresh)
+    }
 }
 
 impl Options {

@@ -16,7 +16,7 @@ use crate::link::{Input, Unit, link};
 use crate::models::Models;
 use crate::toolchain::Toolchain;
 use crate::units::{self, Loaded};
-use crate::{Options, Progress, Scan, paths, selfcheck, store, wrapper};
+use crate::{Freshness, Options, Progress, Scan, paths, selfcheck, store, wrapper};
 
 /// How often cargo is run again for crates whose facts are missing or out of date.
 const MAX_BUILDS: usize = 3;
@@ -75,6 +75,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .chain(linked.warnings)
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
+    let inputs = Inputs::of(options, &project, &toolchain, &built);
     let scan = Scan {
         graph: linked.graph,
         root: project.root.clone(),
@@ -82,10 +83,10 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         sources,
         digest,
         rescanned: true,
+        freshness: Freshness(Stamp::new(inputs.paths, inputs.variables, started)),
         warnings,
     };
-    let inputs = Inputs::of(options, &project, &toolchain, &built);
-    store::save(options, target_dir, &scan, Stamp::new(inputs.paths, inputs.variables, started))?;
+    store::save(options, target_dir, &scan)?;
     Ok(scan)
 }
 

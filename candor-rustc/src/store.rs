@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::cargo::build::selection;
 use crate::cargo::stamp::Stamp;
 use crate::error::{At, Error};
-use crate::{Options, Scan, facts};
+use crate::{Freshness, Options, Scan, facts};
 
 /// Names the format of everything stored. The build script derives it from this crate's source.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-", env!("CANDOR_FACTS_FORMAT"));
@@ -46,7 +46,16 @@ pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
         let (Stored { stamp, root, target_dir, sources, digest, warnings }, graph) =
             postcard::take_from_bytes(bytes).ok()?;
         let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
-        Some(Scan { graph, root, target_dir, sources, digest, rescanned: false, warnings })
+        Some(Scan {
+            graph,
+            root,
+            target_dir,
+            sources,
+            digest,
+            rescanned: false,
+            freshness: Freshness(Some(stamp)),
+            warnings,
+        })
     })
 }
 
@@ -60,9 +69,9 @@ pub fn likely_target_dirs(options: &Options) -> Vec<PathBuf> {
     }
 }
 
-pub fn save(options: &Options, target_dir: &Path, scan: &Scan, stamp: Option<Stamp>) -> Result<(), Error> {
+pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Error> {
     let path = path(options, target_dir);
-    let Some(stamp) = stamp else {
+    let Some(stamp) = scan.freshness.0.clone() else {
         let _ = std::fs::remove_file(&path);
         return Ok(());
     };

@@ -80,11 +80,9 @@ fn compare(
     question(query.style, &current.analysis, &comparison)
 }
 
-pub fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
-    let dir = project::target(&program, None)?;
-    let project = Project::of_program(program, dir)?;
-    let loaded = project.load(Depth::Names)?;
-    let locator = project.baseline_locator(prefix.as_deref(), &loaded.root);
+/// Writes a baseline, and returns the paths of its reports.
+pub fn record(project: &Project, loaded: &Loaded, prefix: Option<&Path>) -> Result<Vec<PathBuf>, Failure> {
+    let locator = project.baseline_locator(prefix, &loaded.root);
     let reports: Vec<_> = loaded.analysis.reports().into_iter().map(PackageReport::into_baseline).collect();
     let written = if store::names_one_file(&locator) {
         let Ok([report]) = <[_; 1]>::try_from(reports) else {
@@ -103,8 +101,17 @@ pub fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result
         vec![locator.clone()]
     } else {
         // Other projects may share a prefix that was named.
-        files::write_reports(&store::locate(&locator)?.0, reports, prefix.is_none() && project.is_whole(&loaded))?
+        files::write_reports(&store::locate(&locator)?.0, reports, prefix.is_none() && project.is_whole(loaded))?
     };
+    Ok(written)
+}
+
+fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {
+    let dir = project::target(&program, None)?;
+    let project = Project::of_program(program, dir)?;
+    let loaded = project.load(Depth::Names)?;
+    let written = record(&project, &loaded, prefix.as_deref())?;
+    let locator = project.baseline_locator(prefix.as_deref(), &loaded.root);
     let analyzed = loaded.analysis.analyzed_count();
     if json {
         return output::json(&serde_json::json!({ "analyzed": { "count": analyzed }, "reports": written }));

@@ -76,7 +76,7 @@ impl<'a> Gate<'a> {
         }
         let mut verdict = Verdict::of(trial, analysis);
         if let Some(policy) = self.policy {
-            verdict.review_policy(policy, &view, self.allow_unmatched);
+            verdict.review_policy(policy, &view, self);
         }
         verdict.incomplete = !verdict.doubts.is_empty();
         verdict.ok = verdict.violations.is_empty() && !verdict.incomplete;
@@ -121,11 +121,11 @@ impl<'a> Verdict<'a> {
     }
 
     /// Adds what there is to say about the policy itself, as opposed to the program.
-    fn review_policy(&mut self, policy: &'a Policy, view: &View<'a>, allow_unmatched: bool) {
+    fn review_policy(&mut self, policy: &'a Policy, view: &View<'a>, gate: &Gate<'a>) {
         let analysis = view.analysis;
         self.policy_vocabulary = (!policy.aliases.is_empty())
             .then_some(Vocabulary { config: &policy.aliases_source, aliases: &policy.aliases });
-        self.unused_waivers = view.unused_waivers(policy).into_iter().map(RuleText).collect();
+        self.unused_waivers = view.unused_waivers(policy, gate).into_iter().map(RuleText).collect();
         self.doubts.extend(unpeeked_rules(analysis, policy));
         for rule in &policy.rules {
             self.zero_match.extend(Unmatched::find(analysis, rule));
@@ -137,7 +137,7 @@ impl<'a> Verdict<'a> {
             }
         }
         // A report does not list pure functions, so there a scope may well match one.
-        if !self.zero_match.is_empty() && !allow_unmatched && !analysis.is_from_reports() {
+        if !self.zero_match.is_empty() && !gate.allow_unmatched && !analysis.is_from_reports() {
             self.doubts.push("a rule's scope matches nothing, so the rule checks nothing".into());
         }
     }

@@ -95,7 +95,7 @@ impl<'a> View<'a> {
 
     /// The waivers that no rule would miss: what they hide reaches no function that would then
     /// break a rule, or pass it unverified.
-    pub(super) fn unused_waivers(&self, policy: &'a Policy) -> Vec<&'a Rule> {
+    pub(super) fn unused_waivers(&self, policy: &'a Policy, gate: &super::Gate<'a>) -> Vec<&'a Rule> {
         if self.waivers.is_empty() {
             return Vec::new();
         }
@@ -103,7 +103,7 @@ impl<'a> View<'a> {
         let bare = View::new(analysis, None);
         let mut trial = Trial::new(&bare, false);
         trial.apply(policy);
-        trial.promises();
+        trial.declarations(gate);
         let mut complaints = vec![EffectSet::EMPTY; analysis.graph.functions.len()];
         for violation in trial.violations.iter().filter(|violation| violation.rule != Code::Gain) {
             complaints[violation.function.id as usize] |= violation.effects.known;

@@ -27,7 +27,7 @@ const HARMLESS_VARIABLES: [&str; 11] = [
     "CARGO_LOG",
 ];
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stamp {
     entries: Vec<Entry>,
     /// Variables that the build read, each with a hash of its value, since that may be a secret.
@@ -35,7 +35,7 @@ pub struct Stamp {
     build_variables: u64,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Entry {
     path: PathBuf,
     watch: Watch,
@@ -44,7 +44,7 @@ struct Entry {
     contents: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Watch {
     Contents,
     /// A program, too large to read.
