@@ -11,3 +11,4 @@ mod parsing;
 mod properties;
 mod queries;
 mod reports;
+mod starter;
