@@ -32,6 +32,9 @@ pub enum Failure {
     /// The frontend's message, which may hold the compiler's.
     #[error("{0}")]
     Build(String),
+    /// Cargo's and the compiler's errors.
+    #[error("{0}")]
+    Compile(String),
 }
 
 /// A file that is no policy at all has a fault on every line.
@@ -56,7 +59,7 @@ impl Failure {
     pub fn print(&self) {
         match self {
             Failure::Usage(error) => drop(error.print()),
-            Failure::Build(text) => anstream::eprintln!("{}", text.trim_end()),
+            Failure::Build(text) | Failure::Compile(text) => anstream::eprintln!("{}", text.trim_end()),
             Failure::Lines { file, errors } => {
                 let mut page = Page::new(Some(FAULTS_SHOWN));
                 errors.iter().take(FAULTS_SHOWN).for_each(|error| page.styled(&snippet::error(file, error)));

@@ -1,12 +1,13 @@
 //! The one place that calls the Rust frontend.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use candor_core::CallGraph;
 use candor_core::config::Config;
-pub use candor_rustc::run_if_wrapper;
-use candor_rustc::{Details, Options, Progress};
+use candor_rustc::{Details, Options};
+pub use candor_rustc::{Freshness, Progress, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;
@@ -22,10 +23,27 @@ pub struct Built {
     /// The directory that the graph's files start at.
     pub root: PathBuf,
     pub target_dir: Option<PathBuf>,
+    pub sources: Option<Sources>,
 }
 
+/// The Rust source that a graph was built from.
+pub struct Sources {
+    pub files: Vec<PathBuf>,
+    pub digest: String,
+    pub freshness: Freshness,
+}
+
+/// Hears of a scan's progress, in place of the bar.
+pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+
 /// Scans with cargo running in `dir`, and building in `target_dir` if one is given.
-pub fn scan(dir: &Path, cargo: &Cargo, config: &Config, target_dir: Option<&Path>) -> Result<Built, Failure> {
+pub fn scan(
+    dir: &Path,
+    cargo: &Cargo,
+    config: &Config,
+    target_dir: Option<&Path>,
+    listener: Option<&Listener>,
+) -> Result<Built, Failure> {
     let cargo = cargo.clone();
     let options = Options {
         dir: dir.into(),
@@ -48,14 +66,20 @@ pub fn scan(dir: &Path, cargo: &Cargo, config: &Config, target_dir: Option<&Path
     };
     let (started, mut bar) = (Instant::now(), None);
     let result = candor_rustc::scan(&options, &mut |progress| {
-        if started.elapsed() > BAR_DELAY {
+        if let Some(listener) = listener {
+            listener(progress);
+        } else if started.elapsed() > BAR_DELAY {
             show(bar.get_or_insert_with(new_bar), progress);
         }
     });
     bar.inspect(ProgressBar::finish_and_clear);
-    let scan = result.map_err(|error| Failure::Build(error.to_string()))?;
+    let scan = result.map_err(|error| match error {
+        candor_rustc::Error::Build { .. } => Failure::Compile(error.to_string()),
+        _ => Failure::Build(error.to_string()),
+    })?;
     scan.warnings.iter().for_each(output::warning);
-    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir) })
+    let sources = Some(Sources { files: scan.sources, digest: scan.digest, freshness: scan.freshness });
+    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir), sources })
 }
 
 /// The bar draws only if standard error is a terminal.

@@ -5,10 +5,13 @@ mod commands;
 mod failure;
 mod files;
 mod frontend;
+mod live;
+mod mcp;
 mod output;
 mod project;
 mod render;
 mod revision;
+mod setup;
 mod sinks;
 
 use std::process::ExitCode;
@@ -32,11 +35,16 @@ fn main() -> ExitCode {
     ExitCode::from(match outcome {
         Outcome::Passed => 0,
         Outcome::Violated => 1,
+        // Claude Code takes a hook's exit 2 as an order to go on working.
+        Outcome::Undecided if words[0] == "hook" => 1,
         Outcome::Undecided => 2,
     })
 }
 
 fn run(words: &[std::ffi::OsString], sinks: &mut Sinks) -> Result<Outcome, Failure> {
+    if words.iter().take_while(|word| *word != "--").any(|word| word == "--agents") {
+        return commands::print_guide().map(|()| Outcome::Passed);
+    }
     match args::parse(words) {
         Err(help) if !help.use_stderr() => {
             // A closed pipe is the reader's choice.

@@ -133,6 +133,16 @@ impl Page {
         finish(anstream::stdout().lock().write_all(self.text.as_bytes()))
     }
 
+    /// Prints, and says whether anyone is still reading.
+    pub fn print_if_read(&self) -> bool {
+        anstream::stdout().lock().write_all(self.text.as_bytes()).is_ok()
+    }
+
+    /// The text without its colours.
+    pub fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.text).to_string()
+    }
+
     /// Prints to standard error, where a failure has nowhere to be told.
     pub fn print_aside(&self) {
         anstream::stderr().lock().write_all(self.text.as_bytes()).ok();
@@ -147,6 +157,11 @@ fn finish(result: io::Result<()>) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
+}
+
+/// Prints a document of our own as it is.
+pub fn text(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    finish(io::stdout().lock().write_all(text.as_ref()))
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {

@@ -18,7 +18,7 @@ use crate::render::snippet;
 use crate::{frontend, revision};
 
 pub const DEFAULT_POLICY: &str = ".candor/policy";
-const DEFAULT_RULES: &str = ".candor/rules";
+pub const DEFAULT_RULES: &str = ".candor/rules";
 const DEFAULT_BASELINE: &str = ".candor/baseline";
 
 /// What a command is about.
@@ -31,6 +31,7 @@ pub struct Project {
     pub reports: Option<PathBuf>,
     graph: Option<PathBuf>,
     cargo: Cargo,
+    pub listener: Option<frontend::Listener>,
 }
 
 /// An analysis, and where its files are.
@@ -40,6 +41,8 @@ pub struct Loaded {
     pub root: PathBuf,
     /// Cargo's target directory, if cargo ran.
     target_dir: Option<PathBuf>,
+    /// What was compiled, if cargo ran.
+    pub sources: Option<frontend::Sources>,
 }
 
 /// The config that governs `start`.
@@ -84,7 +87,14 @@ impl Project {
         page.print_aside();
         let Program { graph, mut cargo } = program;
         cargo.manifest_path = cargo.manifest_path.and_then(|path| Some(dir.join(path.file_name()?)));
-        Ok(Project { dir, config, config_path, reports: None, graph, cargo })
+        Ok(Project { dir, config, config_path, reports: None, graph, cargo, listener: None })
+    }
+
+    /// The Rust project that cargo finds from `dir`, or else from the working directory.
+    pub fn of_cargo(cargo: Cargo, dir: Option<&Path>) -> Result<Project, Failure> {
+        let program = Program { graph: None, cargo };
+        let dir = target(&program, dir)?;
+        Project::of_program(program, dir)
     }
 
     /// The reports that were named; else the Rust project here; else the nearest stored reports.
@@ -118,14 +128,14 @@ impl Project {
     }
 
     pub fn load(&self, depth: Depth) -> Result<Loaded, Failure> {
-        let (analysis, root, target_dir) = match &self.reports {
-            Some(locator) => (store::load(locator, depth)?, self.dir.clone(), None),
+        let (analysis, root, target_dir, sources) = match &self.reports {
+            Some(locator) => (store::load(locator, depth)?, self.dir.clone(), None, None),
             None => {
-                let frontend::Built { graph, root, target_dir } = self.graph()?;
-                (self.solve(graph)?, root, target_dir)
+                let frontend::Built { graph, root, target_dir, sources } = self.graph()?;
+                (self.solve(graph)?, root, target_dir, sources)
             }
         };
-        Ok(Loaded { analysis, root, target_dir })
+        Ok(Loaded { analysis, root, target_dir, sources })
     }
 
     pub fn graph(&self) -> Result<frontend::Built, Failure> {
@@ -136,11 +146,11 @@ impl Project {
             )));
         }
         let Some(path) = &self.graph else {
-            return frontend::scan(&self.dir, &self.cargo, &self.config, None);
+            return frontend::scan(&self.dir, &self.cargo, &self.config, None, self.listener.as_ref());
         };
         let graph = CallGraph::from_json(&store::read(path)?)
             .map_err(|error| Failure::message(format!("{}: {error}", path.display())))?;
-        Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None })
+        Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None, sources: None })
     }
 
     fn solve(&self, graph: CallGraph) -> Result<Analysis, Failure> {
@@ -158,7 +168,7 @@ impl Project {
         // The lockfile may be today's, which the old manifests are free to change.
         let cargo =
             Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
-        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir));
+        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
         self.solve(
             built
                 .map_err(|error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed")))?
@@ -171,12 +181,22 @@ impl Project {
         flag.or(self.config.policy.as_deref()).map(load_policy).transpose()
     }
 
+    /// The named policy's file, or else the project's own.
+    pub fn policy_path(&self, flag: Option<&Path>) -> Option<PathBuf> {
+        let named = flag.or(self.config.policy.as_deref()).map(Path::to_path_buf);
+        named.or_else(|| store::find_above(&self.dir, DEFAULT_POLICY).map(|path| tidy(&path)))
+    }
+
     /// The named policy, or else the project's own.
     pub fn any_policy(&self, flag: Option<&Path>) -> Result<Option<Policy>, Failure> {
-        match self.named_policy(flag)? {
-            None => store::find_above(&self.dir, DEFAULT_POLICY).map(|path| load_policy(&tidy(&path))).transpose(),
-            named => Ok(named),
-        }
+        self.policy_path(flag).as_deref().map(load_policy).transpose()
+    }
+
+    /// The gate for the policy, the annotations and the modes, if there is any of them.
+    pub fn policy_gate<'a>(&'a self, policy: Option<&'a Policy>, analysis: &Analysis) -> Option<Gate<'a>> {
+        let annotations = analysis.graph().is_annotated();
+        let gate = self.with_modes(Gate { policy, annotations, ..self.gate() });
+        (policy.is_some() || annotations || self.has_modes()).then_some(gate)
     }
 
     pub fn policy(&self, flag: Option<&Path>) -> Result<Policy, Failure> {

@@ -2,37 +2,22 @@
 
 mod compare;
 mod enforce;
+mod help;
+mod integrate;
 mod look;
 mod supply;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use candor_core::{ReasonClass, schema};
-use clap::builder::PossibleValuesParser;
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use candor_core::ReasonClass;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use compare::*;
 pub use enforce::*;
+pub use integrate::*;
 pub use look::*;
 pub use supply::*;
-
-const AFTER_HELP: &str = "\
-Options of most verbs (see `cargo candor VERB --help`):
-  --json              print JSON
-  --limit <N>         cut each list after N items
-  --report <LOCATOR>  read existing reports, and build nothing
-  --policy <FILE>     the policy, for the verbs that use one
-  and cargo's own: -p, --features, --target, --manifest-path, ...
-
-Examples:
-  cargo candor                       the project's profile
-  cargo candor explain main Net      why `main` touches the network
-  cargo candor sites Exec            every line that runs a program
-  cargo candor policy                check .candor/policy
-  cargo candor guard --against main  fail on effects gained since `main`
-
-Exit codes: 0 passed, 1 a violation, 2 could not judge.";
 
 /// What every function really does: network, files, database, subprocess, environment, clock
 #[derive(Debug, Parser)]
@@ -41,11 +26,13 @@ Exit codes: 0 passed, 1 a violation, 2 could not judge.";
     bin_name = "cargo candor",
     version = format!("{} (spec {})", env!("CARGO_PKG_VERSION"), candor_core::SPEC),
     propagate_version = true,
-    after_help = AFTER_HELP,
 )]
 struct Cli {
     #[command(subcommand)]
     verb: Verb,
+    /// Print the guide for coding agents
+    #[arg(long)]
+    agents: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -60,11 +47,8 @@ pub enum Verb {
     Advise(Advise),
     #[command(flatten)]
     Supply(Supply),
-    /// Print the JSON Schema of a file or an answer, or with no name list the names
-    Schema {
-        #[arg(value_parser = PossibleValuesParser::new(schema::names()))]
-        name: Option<String>,
-    },
+    #[command(flatten)]
+    Integrate(Integrate),
 }
 
 #[derive(Debug, Args)]
@@ -98,7 +82,7 @@ pub struct Style {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct Source {
     /// Read these reports, from any engine, and build nothing: a file, a prefix or a project
     #[arg(long, value_name = "LOCATOR", conflicts_with_all = ["graph", "Cargo"])]
@@ -107,7 +91,7 @@ pub struct Source {
     pub program: Program,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct Program {
     /// Analyse this call graph, from any frontend, instead of Rust code
     #[arg(long, value_name = "FILE", conflicts_with = "Cargo")]
@@ -157,6 +141,27 @@ pub struct Cargo {
     pub offline: bool,
 }
 
+impl Cargo {
+    /// The flags that choose the same build again, from the workspace's root.
+    pub fn selection(&self) -> Vec<String> {
+        let valued = [
+            ("--package", &self.package[..]),
+            ("--exclude", &self.exclude),
+            ("--features", &self.features),
+            ("--target", self.target.as_slice()),
+            ("--profile", self.profile.as_slice()),
+        ];
+        let switches = [
+            ("--workspace", self.workspace),
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+            ("--all-targets", self.all_targets),
+        ];
+        let valued = valued.into_iter().flat_map(|(flag, values)| values.iter().flat_map(move |value| [flag, value]));
+        valued.chain(switches.into_iter().filter_map(|(flag, on)| on.then_some(flag))).map(String::from).collect()
+    }
+}
+
 /// The arguments with the verb first. Cargo passes its subcommand's name, which is dropped.
 pub fn words() -> Vec<OsString> {
     let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -185,7 +190,15 @@ pub fn words() -> Vec<OsString> {
 
 pub fn parse(words: &[OsString]) -> Result<Verb, clap::Error> {
     let program = OsString::from("cargo-candor");
-    Cli::try_parse_from([&program].into_iter().chain(words)).map(|cli| cli.verb)
+    // Grouping builds every verb a second time, which only the overview needs.
+    let wants_overview = words.first().is_some_and(|word| ["-h", "--help", "help"].iter().any(|help| word == help));
+    let command = if wants_overview { help::grouped(definition()) } else { definition() };
+    let mut matches = command.try_get_matches_from([&program].into_iter().chain(words))?;
+    Cli::from_arg_matches_mut(&mut matches).map(|cli| cli.verb)
+}
+
+pub fn definition() -> clap::Command {
+    Cli::command()
 }
 
 #[test]

@@ -1,15 +1,20 @@
 //! What each verb loads, asks and prints.
 
 mod advise;
-mod compare;
+pub mod compare;
 mod enforce;
+pub mod hook;
+mod integrate;
 mod look;
+mod review;
 mod supply;
+mod watch;
 
+use candor_core::Analysis;
 use candor_core::gate::Outcome;
-use candor_core::{Analysis, schema};
 use serde::Serialize;
 
+pub use self::integrate::print_guide;
 use crate::args::{Style, Verb};
 use crate::failure::Failure;
 use crate::output::{self, Page};
@@ -23,17 +28,8 @@ pub fn run(verb: Verb, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Verb::Enforce(verb) => enforce::run(verb, sinks),
         Verb::Advise(verb) => advise::run(verb),
         Verb::Supply(verb) => supply::run(verb),
-        Verb::Schema { name } => print_schema(name.as_deref()).map(|()| Outcome::Passed),
+        Verb::Integrate(verb) => integrate::run(verb).map(|()| Outcome::Passed),
     }
-}
-
-fn print_schema(name: Option<&str>) -> Result<(), Failure> {
-    if let Some(schema) = name.and_then(schema::get) {
-        return output::json(&schema);
-    }
-    let mut page = Page::new(None);
-    schema::names().for_each(|name| page.line(name));
-    page.print()
 }
 
 /// Prints an answer as JSON or as text, which carry the same caveats.

@@ -1,8 +1,11 @@
 //! A scratch directory, and runs of the binary in it.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -32,6 +35,28 @@ impl Run {
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error} in {self:?}"))
+    }
+}
+
+/// A run that goes on until it is dropped.
+pub struct Running {
+    pub child: Child,
+    lines: Receiver<String>,
+}
+
+impl Running {
+    /// The next line of standard output, or `None` at its end. A hang fails the test.
+    pub fn line(&self) -> Option<String> {
+        let line = self.lines.recv_timeout(Duration::from_secs(180));
+        assert_ne!(line, Err(mpsc::RecvTimeoutError::Timeout));
+        line.ok()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
     }
 }
 
@@ -92,6 +117,19 @@ impl Scratch {
         scratch
     }
 
+    /// [`SHOP_SOURCE`] as a cargo project.
+    pub fn shop_crate() -> Scratch {
+        let scratch = Scratch::new();
+        scratch.write("Cargo.toml", "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
+        scratch.write("src/main.rs", SHOP_SOURCE);
+        scratch
+    }
+
+    /// Adds code to [`SHOP_SOURCE`], on line 8, as the first thing that `domain::price` does.
+    pub fn price_also(&self, code: &str) {
+        self.write("src/main.rs", &SHOP_SOURCE.replace("crate::infra", &format!("{code} crate::infra")));
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -113,7 +151,7 @@ impl Scratch {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-candor"));
         for (name, _) in std::env::vars().filter(|(name, _)| {
-            ["CANDOR_", "GITHUB_", "CLICOLOR", "CARGO_TARGET_DIR"].iter().any(|p| name.starts_with(p))
+            ["CANDOR_", "CLAUDE_", "GITHUB_", "CLICOLOR", "CARGO_TARGET_DIR"].iter().any(|p| name.starts_with(p))
         }) {
             command.env_remove(name);
         }
@@ -127,7 +165,24 @@ impl Scratch {
     }
 
     pub fn run(&self, line: &str) -> Run {
-        let output = self.command(line).output().unwrap();
+        self.feed(line, "")
+    }
+
+    pub fn start(&self, line: &str) -> Running {
+        let mut child =
+            self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let (out, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || out.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Running { child, lines }
+    }
+
+    /// Runs with `input` as standard input.
+    pub fn feed(&self, line: &str, input: &str) -> Run {
+        let mut command = self.command(line);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // A run that fails early never reads it.
+        child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
+        let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }

@@ -3,10 +3,15 @@
 mod declaring;
 mod docs;
 mod formats;
+mod guide;
 mod harness;
+mod hook;
+mod mcp;
 mod page;
 mod queries;
 mod rust;
 mod schemas;
+mod setup;
 mod stored;
 mod verdicts;
+mod watch;
