@@ -88,7 +88,7 @@ fn read_up_to(path: &Path, limit: u64) -> Result<String, LoadError> {
         let line = before.split(|&byte| byte == b'\n').count();
         unreadable(path)(io::Error::new(
             io::ErrorKind::InvalidData,
-            format!("line {line} is not UTF-8 text; save the file as UTF-8"),
+            format!("line {line} is not UTF-8 text, or holds a zero byte; save the file as UTF-8"),
         ))
     };
     let (mut input, mut bytes) = (open(path, limit)?, Vec::new());
@@ -130,12 +130,12 @@ pub fn refusal_marker(prefix: &Path) -> PathBuf {
 }
 
 fn is_json(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 fn is_reserved(path: &Path) -> bool {
     let kind = path.file_stem().map(Path::new).and_then(Path::extension).and_then(|kind| kind.to_str());
-    kind.is_some_and(|kind| RESERVED.contains(&kind) || kind.starts_with("encountered-"))
+    kind.map(str::to_ascii_lowercase).is_some_and(|kind| RESERVED.contains(&&*kind) || kind.starts_with("encountered-"))
 }
 
 fn list(dir: &Path) -> Result<Vec<PathBuf>, LoadError> {

@@ -34,7 +34,7 @@ pub(crate) fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool
                             listed.parts.is_empty()
                                 || reached.parts.windows(listed.parts.len()).any(|run| run == listed.parts)
                         }
-                        _ => false,
+                        _ => reached.parts.first() != listed.parts.first() && (reached.floats || listed.floats),
                     }
             }
             // A name without a schema could mean the table of any.
@@ -53,6 +53,8 @@ fn program(command: &str) -> String {
 
 struct Path<'a> {
     absolute: bool,
+    /// It starts at a folder of the build, such as `$OUT_DIR(shop)`, which could be anywhere.
+    floats: bool,
     parts: Vec<&'a str>,
 }
 
@@ -60,7 +62,8 @@ impl<'a> Path<'a> {
     fn new(text: &'a str) -> Path<'a> {
         let parts: Vec<&str> = text.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
         let has_drive = parts.first().is_some_and(|part| part.len() == 2 && part.ends_with(':'));
-        Path { absolute: has_drive || text.starts_with(['/', '\\']), parts }
+        let floats = text.starts_with('$') && parts.first().is_some_and(|part| part.ends_with(')'));
+        Path { absolute: floats || has_drive || text.starts_with(['/', '\\']), floats, parts }
     }
 
     fn climbs(&self) -> bool {
@@ -84,6 +87,10 @@ mod tests {
             (Fs, "./data/x", "data", true, true),
             (Fs, "/srv/data/x", "data", false, true),
             (Fs, "/etc/hosts", "data", false, false),
+            (Fs, "$OUT_DIR(shop)/data/x", "$OUT_DIR(shop)/data", true, true),
+            (Fs, "$OUT_DIR(shop)/data/x", "$OUT_DIR(shop)/keys", false, false),
+            (Fs, "$OUT_DIR(shop)/data/x", "/home", false, true),
+            (Fs, "$OUT_DIR(shop)/data/x", ".", false, true),
             (Net, "API.x.com:443", "api.x.com:80", true, true),
             (Net, "eu.api.x.com", "api.x.com", false, true),
             (Net, "notx.com", "x.com", false, false),

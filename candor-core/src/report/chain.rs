@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Entry, ReportError, ReportText, Text, sidecar};
+use super::{Entry, ReportError, ReportText, sidecar};
 use crate::analysis::uncovered_package;
 use crate::graph::{Interner, Lists, SiteRecord};
 use crate::{Access, CallGraph, Effect, GraphError, Mark, VERSION};
@@ -152,13 +152,6 @@ impl<'a> Dependencies<'a> {
 }
 
 fn substitutes<'d>(entry: &'d Entry<'_>, effect: Effect) -> Vec<Substitute<'d>> {
-    let literals: &[Text<'_>] = match effect.surface() {
-        Some(Effect::Net) => &entry.hosts,
-        Some(Effect::Exec) => &entry.cmds,
-        Some(Effect::Fs) => &entry.paths,
-        Some(Effect::Db) => &entry.tables,
-        _ => &[],
-    };
     let opaque = effect.surface().is_some_and(|surface| entry.incomplete.known.contains(surface));
     let mut accesses: Vec<_> =
         entry.fs.iter().filter(|_| effect == Effect::Fs).map(|kind| Access::from_name(kind)).collect();
@@ -166,7 +159,7 @@ fn substitutes<'d>(entry: &'d Entry<'_>, effect: Effect) -> Vec<Substitute<'d>> 
     let substitute = |access| Substitute {
         mark: effect.into(),
         access,
-        literals: literals.iter().map(|text| &**text).collect(),
+        literals: entry.destinations(effect).iter().map(|text| &**text).collect(),
         why: if opaque { format!("a value inside `{}`", &*entry.name) } else { String::new() },
         // A report does not say how often a function performs an effect.
         flags: SiteRecord::INHERITED | SiteRecord::REPEATS,

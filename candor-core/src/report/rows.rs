@@ -1,4 +1,4 @@
-//! A report's entries in a tenth of the space, so that its text can be dropped.
+//! A report's entries packed into flat lists, so that its text can be dropped.
 //!
 //! Keys come in any order, so nothing here depends on the envelope.
 
@@ -99,14 +99,10 @@ impl<'n, 't> Packer<'n, 't> {
             polymorphic: entry.polymorphic,
         });
         packed.reasons.push(entry.unknown_why.iter().map(|why| names.intern(why)));
-        let lists = [
-            (LiteralKind::Destination(Effect::Net), &entry.hosts),
-            (LiteralKind::Destination(Effect::Exec), &entry.cmds),
-            (LiteralKind::Destination(Effect::Fs), &entry.paths),
-            (LiteralKind::Destination(Effect::Db), &entry.tables),
-            (LiteralKind::Invisible, &entry.invisible),
-        ];
-        let literals = lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |text| (kind, text)));
+        let destinations = [Effect::Net, Effect::Exec, Effect::Fs, Effect::Db]
+            .map(|effect| (LiteralKind::Destination(effect), entry.destinations(effect)));
+        let lists = destinations.into_iter().chain([(LiteralKind::Invisible, &entry.invisible[..])]);
+        let literals = lists.flat_map(|(kind, list)| list.iter().map(move |text| (kind, text)));
         packed.literals.push(literals.map(|(kind, text)| (kind, names.intern(text))));
         let counts = entry.direct_sites.iter().filter_map(|(name, &count)| Some((at, Mark::from_name(name)?, count)));
         packed.site_counts.extend(counts);

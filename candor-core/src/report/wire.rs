@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::is_default;
-use crate::{Build, EffectList, Excluded, SPEC, Unanalyzed, VERSION};
+use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, VERSION};
 
 /// A string that is borrowed unless its JSON had escapes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -254,6 +254,19 @@ pub struct Entry<'a> {
     /// Whether the row stands for a trait method's implementations, and is no function.
     #[serde(default, skip_serializing_if = "is_default")]
     pub interface_union: bool,
+}
+
+impl<'a> Entry<'a> {
+    /// The known destinations of one effect.
+    pub(super) fn destinations(&self, effect: Effect) -> &[Text<'a>] {
+        match effect.surface() {
+            Some(Effect::Net) => &self.hosts,
+            Some(Effect::Exec) => &self.cmds,
+            Some(Effect::Fs) => &self.paths,
+            Some(Effect::Db) => &self.tables,
+            _ => &[],
+        }
+    }
 }
 
 /// The file that a scan leaves when it refuses to replace the reports under a prefix.
