@@ -1,9 +1,11 @@
 //! The verbs that ask what the code does.
 
-use candor_core::Mark;
-use clap::Subcommand;
+use std::path::PathBuf;
 
-use super::{Classes, Program, Query};
+use candor_core::Mark;
+use clap::{Args, Subcommand, ValueEnum};
+
+use super::{Classes, Program, Query, Source};
 
 #[derive(Debug, Subcommand)]
 pub enum Look {
@@ -48,6 +50,8 @@ pub enum Look {
         function: String,
         effect: Option<Mark>,
         #[command(flatten)]
+        drawing: Drawing,
+        #[command(flatten)]
         query: Query,
     },
     /// A shortest chain from a function to a source of an effect
@@ -66,7 +70,12 @@ pub enum Look {
         query: Query,
     },
     /// The effects of each top-level module
-    Map(Query),
+    Map {
+        #[command(flatten)]
+        drawing: Drawing,
+        #[command(flatten)]
+        query: Query,
+    },
     /// The effects that the entry points reach
     Reachable(Query),
     /// Where Unknown arises, widest reach first
@@ -85,6 +94,8 @@ pub enum Look {
         #[command(flatten)]
         query: Query,
     },
+    /// Write one page to browse: a heat map, search, call chains, findings and changes
+    Html(Html),
     /// Print the call graph as JSON, in the form that --graph reads
     Graph {
         /// Accepted for uniformity: the output is always JSON
@@ -93,4 +104,43 @@ pub enum Look {
         #[command(flatten)]
         program: Program,
     },
+}
+
+#[derive(Clone, Copy, Debug, Args)]
+pub struct Drawing {
+    /// Print text, or a diagram for Mermaid or Graphviz
+    #[arg(long, value_enum, default_value_t, conflicts_with = "json")]
+    pub format: DrawingFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum DrawingFormat {
+    #[default]
+    Text,
+    Mermaid,
+    Dot,
+}
+
+#[derive(Debug, Args)]
+pub struct Html {
+    /// Where to write the page; `-` for standard output [default: .candor/report.html]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Show this policy's findings [default: the project's, if it has one]
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// Show the changes since this baseline [default: the project's, if it has one]
+    #[arg(long, value_name = "PREFIX")]
+    pub baseline: Option<PathBuf>,
+    /// Show the changes since this git revision instead
+    #[arg(long, value_name = "REV", conflicts_with_all = ["baseline", "report", "graph"])]
+    pub against: Option<String>,
+    /// Quote no line of source
+    #[arg(long)]
+    pub no_source: bool,
+    /// Print the file written as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub source: Source,
 }

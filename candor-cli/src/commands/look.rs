@@ -1,13 +1,16 @@
 //! The verbs that ask what the code does.
 
+mod html;
+
 use candor_core::store::Depth;
-use candor_core::{Analysis, EffectSet, Scope, query};
+use candor_core::{Analysis, EffectSet, Scope, atlas, query};
 
 use super::answer;
-use crate::args::{Look, Query, Style};
+use crate::args::{DrawingFormat, Look, Query, Style};
 use crate::failure::Failure;
-use crate::output;
+use crate::output::{self, Page};
 use crate::project::{self, Project};
+use crate::render::{self, Render, diagram::Diagram};
 
 /// How many chains `explain` gives for an effect that it was asked about by name.
 const CHAINS: usize = 5;
@@ -18,6 +21,25 @@ fn ask(
     question: impl FnOnce(Style, &Analysis) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     question(query.style, &Project::of_source(query.source)?.load(depth)?.analysis)
+}
+
+/// Prints an answer, or the diagram of it that was asked for.
+fn draw(
+    (format, style): (DrawingFormat, Style),
+    analysis: &Analysis,
+    value: &(impl serde::Serialize + Render),
+    diagram: impl FnOnce() -> Diagram,
+) -> Result<(), Failure> {
+    let print = match format {
+        DrawingFormat::Text => return answer(style, analysis, value),
+        DrawingFormat::Mermaid => Diagram::mermaid,
+        DrawingFormat::Dot => Diagram::dot,
+    };
+    let (mut page, mut aside) = (Page::new(None), Page::new(style.limit));
+    print(&diagram().with_caveats(analysis.caveats()), &mut page);
+    render::caveats(&mut aside, "This answer", analysis.caveats());
+    aside.print_aside();
+    page.print()
 }
 
 pub fn run(verb: Look) -> Result<(), Failure> {
@@ -41,11 +63,12 @@ pub fn run(verb: Look) -> Result<(), Failure> {
                 query::CallerLists::Found { .. } => Ok(()),
             }
         }),
-        Look::Explain { function, effect, query } => ask(query, Names, |style, a| {
+        Look::Explain { function, effect, drawing, query } => ask(query, Names, |style, a| {
             let chains = style
                 .limit
                 .map_or(if effect.is_some() { CHAINS } else { 1 }, |limit| if limit == 0 { usize::MAX } else { limit });
-            answer(style, a, &query::explain(a, &function, effect.map_or(EffectSet::ALL, EffectSet::from), chains)?)
+            let why = query::explain(a, &function, effect.map_or(EffectSet::ALL, EffectSet::from), chains)?;
+            draw((drawing.format, style), a, &why, || Diagram::of_chains(&why))
         }),
         Look::Path { function, effect, query } => {
             ask(query, Names, |style, a| answer(style, a, &query::path(a, &function, effect)?))
@@ -53,7 +76,9 @@ pub fn run(verb: Look) -> Result<(), Failure> {
         Look::Impact { function, query } => {
             ask(query, CallGraph, |style, a| answer(style, a, &query::impact(a, &function)?))
         }
-        Look::Map(query) => ask(query, Entries, |style, a| answer(style, a, &query::map(a))),
+        Look::Map { drawing, query } => ask(query, Entries, |style, a| {
+            draw((drawing.format, style), a, &query::map(a), || Diagram::of_modules(&atlas::outline(a)))
+        }),
         Look::Reachable(query) => ask(query, Entries, |style, a| answer(style, a, &query::reachable(a))),
         Look::Blindspots { classes, stats, query } => ask(query, Entries, |style, a| match stats {
             true => answer(style, a, &query::blindspot_stats(a, &classes.class)),
@@ -65,6 +90,7 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             let analysis = &project.load(Entries)?.analysis;
             answer(query.style, analysis, &query::risk(analysis, &Scope::new(&scope.unwrap_or_default()))?)
         }
+        Look::Html(args) => html::run(args),
         Look::Graph { program, .. } => {
             let dir = project::target(&program, None)?;
             let mut project = Project::of_program(program, dir)?;

@@ -2,7 +2,9 @@
 
 mod advice;
 mod changes;
+pub mod diagram;
 pub mod github;
+pub mod html;
 pub mod markdown;
 mod overview;
 mod queries;
@@ -69,20 +71,19 @@ fn operation(operation: &Operation<'_>) -> String {
     if details.is_empty() { api.into() } else { format!("{api} ({})", details.join(": ")) }
 }
 
-/// A hop's name, and how it reaches the next if that is not by a plain call.
-fn hop(hop: &Hop<'_>) -> String {
-    let how = match hop.kind {
+/// How a hop reaches the next, if that is not by a plain call.
+fn manner(hop: &Hop<'_>) -> &'static str {
+    match hop.kind {
         EdgeKind::Call => "",
         EdgeKind::HandOver => " (hands over)",
         EdgeKind::Dispatch => " (indirect call)",
         EdgeKind::Unwind => " (while unwinding)",
-    };
-    format!("{}{how}", hop.name)
+    }
 }
 
 /// A chain as its steps, each with its place.
 fn steps<'a>(chain: &Chain<'a>) -> Vec<(String, Option<Place<'a>>)> {
-    let hops = chain.hops.iter().map(|step| (hop(step), step.loc));
+    let hops = chain.hops.iter().map(|step| (format!("{}{}", step.name, manner(step)), step.loc));
     hops.chain(chain.operation.iter().map(|last| (operation(last), None))).collect()
 }
 
@@ -92,13 +93,19 @@ pub fn excluded(classes: &BTreeMap<&str, u64>) -> Option<String> {
     (!classes.is_empty()).then(|| format!("Not analysed: {}", classes.join(", ")))
 }
 
-/// Says why `subject` may be short, if it may.
-pub fn caveats(page: &mut Page, subject: &str, caveats: &Caveats) {
+/// Each caveat as a sentence.
+fn doubts(caveats: &Caveats) -> Vec<String> {
     let mut causes: Vec<_> =
         caveats.unanalyzed.iter().map(|file| format!("{} was not analysed: {}", file.path, file.reason)).collect();
     causes.extend(caveats.judged_nothing.iter().map(|report| format!("{report} judged no function")));
     causes.extend(caveats.no_manifest.iter().map(|report| format!("{report} does not say how much it judged")));
     causes.extend(caveats.refused.iter().map(|reason| format!("a later scan refused: {reason}")));
+    causes
+}
+
+/// Says why `subject` may be short, if it may.
+pub fn caveats(page: &mut Page, subject: &str, caveats: &Caveats) {
+    let causes = doubts(caveats);
     page.heading(&Ink::Doubt.on(format!("{subject} is incomplete:")), causes.len());
     page.table(&causes, |cause| [cause.clone()]);
 }

@@ -18,8 +18,10 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn every_verb_and_code_is_documented() {
     let help = Scratch::new().run("--help").exits(0).out;
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let listed = help
+        .lines()
+        .take_while(|line| !line.starts_with("Options"))
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let verbs: Vec<_> = listed.filter(|verb| *verb != "help").collect();
     assert!(verbs.contains(&"audit"));
     for verb in verbs {

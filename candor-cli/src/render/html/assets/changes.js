@@ -1,0 +1,37 @@
+// The view of what changed since the baseline.
+
+import { keyOf } from "./data.js";
+import { h } from "./dom.js";
+import { count, nameLink, notice, paged, place, section } from "./parts.js";
+
+/** @import { Change, Changes } from "./data.js" */
+
+/** @type {Record<string, string | undefined>} */
+const TONES = { Introduced: "bad", Inherited: "doubt", Lost: "good" };
+
+/** @param {Changes} changes */
+export const changedFunctions = ({ sections }) => new Set(sections.flatMap(({ rows }) => rows.map(keyOf))).size;
+
+/**
+ * @param {Change} change
+ * @param {string} [tone]
+ */
+function changeRow(change, tone = "") {
+  const name = nameLink(change, /^\+(\w+)/.exec(change.what)?.[1]);
+  return h("li", "", h("span", "stack", name, place(change.loc)), h("span", `change ${tone}`, change.what));
+}
+
+/** @param {Changes} changes */
+export function changesView(changes) {
+  const changed = changedFunctions(changes);
+  return [
+    h("h1", "", "Changes"),
+    changed > 0
+      ? h("p", "subtitle", `${count(changed, "function")} changed in effects or destinations since the baseline`)
+      : h("p", "verdict good", "No function's effects or destinations changed since the baseline."),
+    notice("Notes", changes.notes),
+    ...changes.sections.map(({ title, rows }) =>
+      section(title, rows.length, () => paged(rows, (change) => changeRow(change, TONES[title]))),
+    ),
+  ];
+}
