@@ -4,6 +4,7 @@ Usage: mcp_client.py BINARY
 """
 
 import asyncio
+import os
 import subprocess
 import sys
 import tempfile
@@ -48,7 +49,8 @@ async def converse(binary: str, project: Path, mode: Literal["auto", "legacy"]) 
     def edit(code: str) -> None:
         (project / "src/main.rs").write_text(SOURCE.replace("/* edit */", code))
 
-    async with Client(StdioServerParameters(command=binary, args=["mcp"], cwd=project), mode=mode) as client:
+    server = StdioServerParameters(command=binary, args=["mcp"], cwd=project, env=dict(os.environ))
+    async with Client(server, mode=mode) as client:
         assert {tool.name for tool in (await client.list_tools()).tools} == set(CALLS)
         for tool, (arguments, words) in CALLS.items():
             await expect(client, tool, arguments, words)

@@ -24,7 +24,7 @@ const CLOSING: [(&str, &str); 2] = [
       --limit <N>         Cut each list after N items
       --report <LOCATOR>  Read existing reports, and build nothing
       --policy <FILE>     The policy, for the verbs that use one
-  Cargo's own work too: -p, --features, --target, ... See `cargo candor VERB --help`.",
+      and cargo's own: -p, --features, --target, ... See `cargo candor VERB --help`.",
     ),
     (
         "Examples",

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod paging;
+mod quote;
 mod session;
 mod tools;
 mod transport;

@@ -1,4 +1,4 @@
-//! Cutting an answer down to a page, and giving every function on it a location.
+//! Cutting an answer down to a page, and placing what is on it in the source.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::arguments::Arguments;
+use super::quote::Quoter;
+use crate::project::Loaded;
 
 /// About 2,000 tokens: paths and punctuation come to a token for every three bytes or so.
 const BUDGET: usize = 6000;
@@ -44,6 +46,7 @@ struct Page {
 /// The page of `answer` that the arguments ask for. The same span is cut from each of `lists`,
 /// which are JSON pointers. `named` holds the functions that those list without a location.
 pub fn page<'a>(
+    loaded: &Loaded,
     answer: impl Serialize,
     lists: &[&'static str],
     named: impl IntoIterator<Item = FunctionRef<'a>>,
@@ -63,12 +66,16 @@ pub fn page<'a>(
     named.sort();
     named.dedup();
 
+    let mut quoter = Quoter::new(loaded);
     let offset = arguments.offset.unwrap_or(0);
     let (mut end, mut size, mut locations) = (offset, answer.to_string().len(), BTreeMap::new());
     while end < longest && limit.is_none_or(|limit| end - offset < limit) {
         let (mut places, mut clips) = (Vec::new(), false);
         for item in lists.iter_mut().filter_map(|(_, items)| items.get_mut(end)) {
             clips |= clip(item, inner);
+            if let Some(code) = item["loc"].as_str().and_then(|loc| quoter.quote(loc)) {
+                item["code"] = code.into();
+            }
             let place = locate(item, &named).filter(|(name, _)| !locations.contains_key(name));
             size += item.to_string().len() + place.as_ref().map_or(0, |(name, place)| name.len() + place.len() + 6);
             places.extend(place);

@@ -82,7 +82,8 @@ pub fn explain(failure: &Failure) -> String {
     let hint = match failure {
         Failure::Query(QueryError::NoSuchFunction { .. }) => {
             "\nName a function as `module::function` or `Type::method`; any part of a name also works. \
-             Tests, and code that `cfg` removes, are not analysed. For a dependency's function, use candor_callers."
+             Tests, and code that `cfg` removes, are not analysed. \
+             A dependency's function is known only to candor_callers, and only if the project calls it."
         }
         Failure::Query(QueryError::NoSuchScope { .. }) => {
             "\nA scope is a module path. Leave it out for the whole project."

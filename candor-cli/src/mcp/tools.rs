@@ -11,14 +11,14 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::arguments::Arguments;
 use super::paging::{Paged, page};
 use super::session::Session;
 use crate::failure::Failure;
 use crate::live::Held;
-use crate::project;
+use crate::project::{self, Loaded};
 
 pub struct Tool {
     pub name: &'static str,
@@ -33,7 +33,7 @@ pub static TOOLS: [Tool; 10] = [
     Tool {
         name: "candor_effects",
         description: "What a function really does, through all its calls: `inferred` has every effect (empty means \
-            pure), `direct` its own, with known hosts, commands, paths and tables. Answers for every function that \
+            pure), `direct` its own, with its signature and known hosts, commands, paths and tables. Answers for every function that \
             matches, so `module::` lists a module.",
         required: &["function"],
         optional: &[],
@@ -50,7 +50,7 @@ pub static TOOLS: [Tool; 10] = [
     },
     Tool {
         name: "candor_callers",
-        description: "Who calls a function, directly (with the lines) and transitively. It may also be a trait's \
+        description: "Who calls a function, directly (with the source of each call) and transitively. It may also be a trait's \
             method, or a function, type or whole crate of a dependency or std, such as `reqwest` or `std::fs::read`.",
         required: &["function"],
         optional: &[],
@@ -63,7 +63,7 @@ pub static TOOLS: [Tool; 10] = [
             or a git revision. Use it to review an edit.",
         required: &[],
         optional: &["against", "baseline"],
-        output: output::<Changes<'_>>,
+        output: output::<Noted<Diff<'_>>>,
         ask: diff,
     },
     Tool {
@@ -77,7 +77,7 @@ pub static TOOLS: [Tool; 10] = [
     },
     Tool {
         name: "candor_sites",
-        description: "Every line that performs an effect, with the API that it calls. For Unknown, the calls that \
+        description: "Every line that performs an effect, with its source and the API that it calls. For Unknown, the calls that \
             could not be followed, and why.",
         required: &["effect"],
         optional: &["scope"],
@@ -95,10 +95,10 @@ pub static TOOLS: [Tool; 10] = [
     Tool {
         name: "candor_whatif",
         description: "Before an edit: if a function gained an effect, who would inherit it, and which rules of the \
-            project's policy would break. With no policy, `ok` is absent.",
+            project's policy would break.",
         required: &["function", "effect"],
         optional: &["policy"],
-        output: output::<Advice<'_, WhatIf<'_>>>,
+        output: output::<Noted<Advice<'_, WhatIf<'_>>>>,
         ask: whatif,
     },
     Tool {
@@ -107,7 +107,7 @@ pub static TOOLS: [Tool; 10] = [
             offending line, with the rule, the call chain and what to do.",
         required: &[],
         optional: &["policy"],
-        output: output::<Judgement<'_>>,
+        output: output::<Noted<Judgement<'_>>>,
         ask: policy,
     },
     Tool {
@@ -130,8 +130,16 @@ impl Tool {
 }
 
 fn output<T: JsonSchema>() -> JsonObject {
-    // Validators warn of schemars' own formats.
-    let plain = RecursiveTransform(|schema: &mut schemars::Schema| drop(schema.remove("format")));
+    let plain = RecursiveTransform(|schema: &mut schemars::Schema| {
+        // Validators warn of schemars' own formats.
+        schema.remove("format");
+        if let Some(Value::Object(fields)) = schema.get_mut("properties")
+            && fields.contains_key("loc")
+        {
+            let code = json!({"type": "string", "description": "The source at `loc`, for an item of a paged list."});
+            fields.insert("code".into(), code);
+        }
+    });
     let generator = SchemaSettings::draft2020_12().for_serialize().with_transform(plain).into_generator();
     let mut schema = generator.into_root_schema_for::<Paged<T>>();
     schema.remove("title");
@@ -153,7 +161,13 @@ struct Judgement<'a> {
     verdict: &'a Verdict<'a>,
     /// The violations, grouped by the line that causes them.
     findings: &'a [Finding<'a>],
-    /// Why the verdict is incomplete, and what else is worth knowing.
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Noted<T> {
+    #[serde(flatten)]
+    answer: T,
+    /// What to bear in mind about the answer.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
@@ -174,22 +188,24 @@ struct Module<'a> {
 }
 
 fn effects(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let analysis = &session.current()?.loaded.analysis;
+    let loaded @ Loaded { analysis, .. } = &session.current()?.loaded;
     let show = query::show(analysis, arguments.function())?;
-    Ok(page(Effects { functions: show.rows(), caveats: analysis.caveats() }, &["/functions"], [], arguments))
+    Ok(page(loaded, Effects { functions: show.rows(), caveats: analysis.caveats() }, &["/functions"], [], arguments))
 }
 
 fn where_is(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let answer = query::where_is(&session.current()?.loaded.analysis, arguments.required_effect()?.name())?;
+    let loaded = &session.current()?.loaded;
+    let answer = query::where_is(&loaded.analysis, arguments.required_effect()?.name())?;
     let named = answer.directly.iter().chain(&answer.inherited).copied();
-    Ok(page(&answer, &["/directly", "/inherited"], named, arguments))
+    Ok(page(loaded, &answer, &["/directly", "/inherited"], named, arguments))
 }
 
 fn callers(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let answer = query::callers(&session.current()?.loaded.analysis, arguments.function())?;
+    let loaded = &session.current()?.loaded;
+    let answer = query::callers(&loaded.analysis, arguments.function())?;
     match &answer.result {
         CallerLists::Found { transitive, .. } => {
-            Ok(page(&answer, &["/direct", "/transitive", "/calls"], transitive.iter().copied(), arguments))
+            Ok(page(loaded, &answer, &["/direct", "/transitive", "/calls"], transitive.iter().copied(), arguments))
         }
         CallerLists::Unanswerable { unanswerable } => Err(Failure::message(unanswerable)),
     }
@@ -199,23 +215,15 @@ fn diff(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> 
     if arguments.against.is_some() && arguments.baseline.is_some() {
         return Err(Failure::message("pass `against` or `baseline`, and not both"));
     }
-    let (held, earlier) = session.with_earlier(arguments.baseline.as_deref(), arguments.against.as_deref())?;
-    let comparison = Comparison::new(&held.loaded.analysis, earlier);
+    let (Held { loaded, .. }, earlier) =
+        session.with_earlier(arguments.baseline.as_deref(), arguments.against.as_deref())?;
+    let comparison = Comparison::new(&loaded.analysis, earlier);
     let mut answer = comparison.diff();
     // One new line can change hundreds of callers, and it belongs on the first page.
     answer.changes.sort_by_key(|change| {
         change.introduced.is_empty() && !change.destinations.iter().any(|destination| destination.introduced)
     });
-    Ok(page(Changes { diff: answer, notes: comparison.notes() }, &["/changes"], [], arguments))
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Changes<'a> {
-    #[serde(flatten)]
-    diff: Diff<'a>,
-    /// How the two sides differ other than in their code.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    notes: Vec<String>,
+    Ok(page(loaded, Noted { answer, notes: comparison.notes() }, &["/changes"], [], arguments))
 }
 
 fn explain(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
@@ -223,20 +231,23 @@ fn explain(session: &mut Session, arguments: &Arguments) -> Result<Value, Failur
         Some(effect) => (effect.into(), usize::MAX, "/effects/0/chains"),
         None => (EffectSet::ALL, 1, "/effects"),
     };
-    let answer = query::explain(&session.current()?.loaded.analysis, arguments.function(), effects, chains)?;
-    Ok(page(answer, &[list], [], arguments))
+    let loaded = &session.current()?.loaded;
+    let answer = query::explain(&loaded.analysis, arguments.function(), effects, chains)?;
+    Ok(page(loaded, answer, &[list], [], arguments))
 }
 
 fn sites(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
     let scope = Scope::new(arguments.scope.as_deref().unwrap_or_default());
-    let answer = query::sites(&session.current()?.loaded.analysis, arguments.required_effect()?, &scope)?;
-    Ok(page(answer, &["/sites"], [], arguments))
+    let loaded = &session.current()?.loaded;
+    let answer = query::sites(&loaded.analysis, arguments.required_effect()?, &scope)?;
+    Ok(page(loaded, answer, &["/sites"], [], arguments))
 }
 
 fn impact(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let answer = query::impact(&session.current()?.loaded.analysis, arguments.function())?;
+    let loaded = &session.current()?.loaded;
+    let answer = query::impact(&loaded.analysis, arguments.function())?;
     let named = answer.affected.iter().copied().chain(answer.entry_points.iter().map(|entry| entry.function));
-    Ok(page(&answer, &["/affected", "/entryPoints"], named, arguments))
+    Ok(page(loaded, &answer, &["/affected", "/entryPoints"], named, arguments))
 }
 
 fn whatif(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
@@ -244,7 +255,8 @@ fn whatif(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure
     let policy = project.any_policy(arguments.policy.as_deref())?;
     let advice = gate::whatif(&loaded.analysis, policy.as_ref(), arguments.function(), arguments.required_effect()?)?;
     let named = advice.answer.iter().flat_map(|answer| &answer.affected).copied();
-    Ok(page(&advice, &["/violations", "/affected"], named, arguments))
+    let notes = Vec::from_iter(policy.is_none().then(|| "there is no policy, so no rule was checked".into()));
+    Ok(page(loaded, Noted { answer: &advice, notes }, &["/violations", "/affected"], named, arguments))
 }
 
 fn policy(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
@@ -256,13 +268,19 @@ fn policy(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure
     let notes = unmatched.chain(verdict.doubts.iter().chain(&verdict.notes).cloned()).collect();
     let named = verdict.violations.iter().map(|row| row.function);
     let named = named.chain(verdict.unverified.iter().map(|row| row.function));
-    let answer = Judgement { verdict, findings: &verdict.findings, notes };
-    Ok(page(answer, &["/findings", "/violations", "/unverified"], named, arguments))
+    let answer = Noted { answer: Judgement { verdict, findings: &verdict.findings }, notes };
+    Ok(page(loaded, answer, &["/findings", "/violations", "/unverified"], named, arguments))
 }
 
 fn audit(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let analysis = &session.current()?.loaded.analysis;
+    let loaded @ Loaded { analysis, .. } = &session.current()?.loaded;
     let map = query::map(analysis);
     let modules = map.modules().iter().map(|(name, profile)| Module { name, profile }).collect();
-    Ok(page(Overview { audit: query::audit(analysis, false), modules }, &["/modules", "/reasons"], [], arguments))
+    Ok(page(
+        loaded,
+        Overview { audit: query::audit(analysis, false), modules },
+        &["/modules", "/reasons"],
+        [],
+        arguments,
+    ))
 }

@@ -188,6 +188,7 @@ fn answers_follow_every_edit() {
         |client: &mut Client| client.ask("effects", json!({"function": "price"}))["functions"][0]["inferred"].take();
     assert_eq!(price(&mut client), json!(["Net"]));
     assert!(!client.progress.is_empty() && client.progress.is_sorted_by(|a, b| a < b), "{:?}", client.progress);
+    assert_eq!(client.ask("callers", json!({"function": "fetch"}))["calls"][0]["code"], "crate::infra::fetch();");
     shop.run("snapshot").exits(0);
     assert_eq!(client.ask("diff", json!({}))["changes"], json!([]));
 
@@ -195,9 +196,11 @@ fn answers_follow_every_edit() {
     client.fails("where", json!({"effect": "Net"}), "src/main.rs:8:9");
 
     // Another process does the rescan, so the stored answer is fresh and the server's is not.
-    shop.price_also("std::env::var(\"A\").ok();");
+    shop.price_also("std::env::var(\n  \"A\",\n).ok();");
     shop.run("receipt").exits(0);
     assert_eq!(price(&mut client), json!(["Env", "Net"]));
+    let site = client.ask("sites", json!({"effect": "Env"}))["sites"][0].take();
+    assert_eq!(site["code"], "std::env::var( \"A\", ).ok(); crate::infra::fetch();");
     assert_eq!(client.ask("diff", json!({}))["changes"][0]["introduced"], json!(["Env"]));
     shop.run("snapshot").exits(0);
     assert_eq!(client.ask("diff", json!({}))["changes"], json!([]));
