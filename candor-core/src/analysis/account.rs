@@ -120,7 +120,9 @@ impl Analysis {
         }
         let account = |(count, uncovered, hosts): (u64, Vec<&str>, BTreeSet<&str>)| {
             let mut partners = self.partners.clone();
-            partners.hosts.retain(|partner| hosts.iter().any(|h| host::is_under(&host::bare(h), &host::bare(partner))));
+            let hosts: Vec<String> = hosts.into_iter().map(host::bare).collect();
+            let reached: BTreeSet<&str> = hosts.iter().flat_map(|name| host::domains(name)).collect();
+            partners.hosts.retain(|partner| reached.contains(&*host::bare(partner)));
             partners.hosts.sort();
             partners.hosts.dedup();
             Account {

@@ -7,6 +7,7 @@ mod reach;
 mod trail;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -23,6 +24,7 @@ pub(crate) use walk::{Descent, Walker, flags};
 use crate::graph::{Lists, SiteRecord, Sym};
 use crate::report::Partners;
 use crate::solve::{Facts, Solution};
+use crate::surface::host;
 use crate::{CallGraph, EffectList, Mark};
 
 /// What every function of a program does.
@@ -40,6 +42,8 @@ pub struct Analysis {
     /// For each function, its nodes.
     pub(crate) nodes: Lists<u32>,
     pub(crate) partners: Partners,
+    /// The partners' hosts, as they are compared.
+    bare_partners: BTreeSet<String>,
     /// Present when the analysis was read from reports.
     pub(crate) stated: Option<Stated>,
     accounts: OnceLock<Vec<Account>>,
@@ -74,9 +78,10 @@ impl Analysis {
     /// Solves a graph, classing the hosts of `partners` as `known-partner`.
     pub fn solve_with(graph: CallGraph, partners: Partners) -> Analysis {
         let callers = graph.callees.reversed();
-        let of_site = |_, site: &SiteRecord| Facts::of_site(&graph, site, &partners.hosts);
+        let bare_partners = partners.hosts.iter().map(|partner| host::bare(partner)).collect();
+        let of_site = |_, site: &SiteRecord| Facts::of_site(&graph, site, &bare_partners);
         let solution = Solution::new(&graph, &callers, of_site, |_| Facts::NONE);
-        Analysis { partners, ..Analysis::assemble(graph, callers, solution, None) }
+        Analysis { partners, bare_partners, ..Analysis::assemble(graph, callers, solution, None) }
     }
 
     pub(crate) fn assemble(
@@ -94,6 +99,7 @@ impl Analysis {
             callers,
             nodes,
             partners: Partners::default(),
+            bare_partners: BTreeSet::new(),
             stated,
             accounts: OnceLock::new(),
             caveats: OnceLock::new(),
@@ -151,7 +157,7 @@ impl Analysis {
             // A report has classes and access kinds for whole functions only.
             self.solution.full[node as usize] & Facts::about(site.mark())
         } else {
-            Facts::of_site(&self.graph, site, &self.partners.hosts)
+            Facts::of_site(&self.graph, site, &self.bare_partners)
         }
     }
 }

@@ -9,6 +9,8 @@ use crate::policy::{Operations, Policy, Rule, RuleKind, Terms, values};
 use crate::solve::{Facts, Plane};
 use crate::{Access, Analysis, Chain, Effect, EffectList, EffectSet, FunctionRef, Mark, Scope};
 
+const LONGEST_QUOTE: usize = 200;
+
 /// The state of one judgement.
 pub(super) struct Trial<'a, 'v> {
     pub(super) analysis: &'a Analysis,
@@ -116,7 +118,7 @@ impl<'a, 'v> Trial<'a, 'v> {
                     if terms.foreign && code == Code::Deny { function.inferred().foreign } else { Vec::new() };
                 let effects = EffectList { known, foreign };
                 if !effects.is_empty() {
-                    let detail = format!("`{}` has {effects}, against `{}`", function.name(), rule.line.text);
+                    let detail = format!("`{}` has {effects}, against `{}`", function.name(), quoted(rule));
                     self.violations.push(Violation {
                         reason_class: facts.when(known.has_unknown()).reasons(),
                         net_class: facts.when(known.contains(Effect::Net)).net_classes(),
@@ -311,7 +313,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         deed: &str,
     ) {
         self.violations.extend(offenders.iter().map(|&function| {
-            let detail = format!("`{}` {deed}, against `{}`", function.name(), rule.line.text);
+            let detail = format!("`{}` {deed}, against `{}`", function.name(), quoted(rule));
             Violation::new(code, function, effects.into(), detail)
         }));
     }
@@ -327,6 +329,14 @@ impl Operations {
 impl std::fmt::Display for Operations {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         Terms { effects: self.effect.into(), access: self.access, ..Terms::default() }.fmt(f)
+    }
+}
+
+/// Every violation quotes its rule, so a long list of values is cut.
+fn quoted(rule: &Rule) -> String {
+    match rule.line.text.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{} ... (line {})", &rule.line.text[..end], rule.line.number),
+        None => rule.line.text.clone(),
     }
 }
 

@@ -50,6 +50,7 @@ struct FunctionJson {
     entry_point: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     polymorphic: bool,
+    #[serde(deserialize_with = "tight")]
     nodes: Vec<NodeJson>,
 }
 
@@ -66,9 +67,9 @@ struct ExternalJson {
 struct NodeJson {
     /// Any text that is unique in the document.
     id: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "tight")]
     edges: Vec<EdgeJson>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "tight")]
     sites: Vec<SiteJson>,
     #[serde(default, skip_serializing_if = "is_default")]
     declares: Declarations,
@@ -115,6 +116,11 @@ struct SiteJson {
     mediated: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     repeats: bool,
+}
+
+/// Most of these lists hold one item, and serde leaves room for four.
+fn tight<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    Box::<[T]>::deserialize(input).map(Vec::from)
 }
 
 fn fault(place: impl Into<String>, problem: impl Into<String>) -> GraphError {

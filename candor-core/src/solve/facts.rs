@@ -1,5 +1,6 @@
 //! Everything about a node that fits in bits, so that one pass over the graph carries it all.
 
+use std::collections::BTreeSet;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use crate::graph::{CallGraph, SiteRecord};
@@ -78,7 +79,7 @@ impl Facts {
         planes.map(|plane| Facts::on(plane, marks)).into_iter().chain(details.map(|(_, bits)| bits)).collect()
     }
 
-    pub(crate) fn of_site(graph: &CallGraph, site: &SiteRecord, partners: &[String]) -> Facts {
+    pub(crate) fn of_site(graph: &CallGraph, site: &SiteRecord, partners: &BTreeSet<String>) -> Facts {
         let mark = site.mark();
         let mut facts = Facts::effect(mark) | Facts::on(Plane::Seen, mark).when(!site.is(SiteRecord::INHERITED));
         let Mark::Effect(effect) = mark else {

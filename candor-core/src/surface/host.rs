@@ -1,5 +1,6 @@
 //! Hosts: taken from addresses, compared and classified.
 
+use std::collections::BTreeSet;
 use std::net::Ipv6Addr;
 
 use crate::NetClass;
@@ -82,6 +83,11 @@ pub(crate) fn is_under(name: &str, domain: &str) -> bool {
     name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
+/// The bare host `name`, and each domain that it lies under.
+pub(crate) fn domains(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
+}
+
 pub(crate) fn is_model(host: &str) -> bool {
     let name = bare(host);
     let label = name.split('.').next().unwrap_or_default();
@@ -90,11 +96,12 @@ pub(crate) fn is_model(host: &str) -> bool {
         || split_port(host).1 == Some(OLLAMA_PORT) && LOOPBACK.contains(&name.as_str())
 }
 
-pub(crate) fn classify(host: &str, partners: &[String]) -> NetClass {
+/// `partners` are bare hosts.
+pub(crate) fn classify(host: &str, partners: &BTreeSet<String>) -> NetClass {
     let name = bare(host);
     if TELEMETRY_HOSTS.iter().any(|domain| is_under(&name, domain)) {
         NetClass::KnownTelemetry
-    } else if is_model(host) || partners.iter().any(|partner| is_under(&name, &bare(partner))) {
+    } else if is_model(host) || domains(&name).any(|domain| partners.contains(domain)) {
         NetClass::KnownPartner
     } else {
         NetClass::UnknownHost

@@ -63,6 +63,14 @@ fn settings_past_their_limits_are_refused() {
 }
 
 #[test]
+fn a_violation_does_not_repeat_a_long_list_of_values() {
+    let hosts: String = (0..5000).map(|n| format!(" h{n}.example")).collect();
+    let (analysis, policy) = (solve(SHOP), Policy::parse(&format!("\nallow Net{hosts}")).unwrap());
+    let detail = &gate::Gate::policy(&policy).judge(&analysis).unwrap().violations[0].detail;
+    assert!(detail.len() < 400 && detail.contains("(line 2)"), "{detail}");
+}
+
+#[test]
 fn other_engines_effects_are_limited_in_number() {
     let names = |count: usize| (0..count).map(|n| format!("E{n}"));
     let spread = |count| json!(names(count).map(|name| json!({"fn": name, "inferred": [name]})).collect::<Vec<_>>());
