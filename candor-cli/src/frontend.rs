@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use candor_core::CallGraph;
 use candor_core::config::Config;
+use candor_core::supply::{Stage, Survey};
 use candor_rustc::{Details, Options};
-pub use candor_rustc::{Freshness, Progress, run_if_wrapper};
+pub use candor_rustc::{Freshness, Inventory, Progress, Subject, VetOptions, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;
@@ -31,6 +32,7 @@ pub struct Sources {
     pub files: Vec<PathBuf>,
     pub digest: String,
     pub freshness: Freshness,
+    pub inventory: Inventory,
 }
 
 /// Hears of a scan's progress, in place of the bar.
@@ -64,8 +66,32 @@ pub fn scan(
         paranoid: config.paranoid,
         target_dir: target_dir.map(Path::to_path_buf),
     };
+    let scan = with_progress(listener, |progress| candor_rustc::scan(&options, progress))?;
+    scan.warnings.iter().for_each(output::warning);
+    let sources = Some(Sources {
+        files: scan.sources,
+        digest: scan.digest,
+        freshness: scan.freshness,
+        inventory: scan.inventory,
+    });
+    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir), sources })
+}
+
+/// Analyses the build scripts and macros that are `wanted`, given their package and one that they are made from.
+pub fn stages(inventory: &Inventory, wanted: impl Fn(&str, &str) -> bool) -> Result<Vec<Stage>, Failure> {
+    with_progress(None, |progress| inventory.stages(wanted, progress))
+}
+
+pub fn vet(subject: &Subject, options: &VetOptions) -> Result<Survey, Failure> {
+    with_progress(None, |progress| candor_rustc::vet(subject, options, progress))
+}
+
+fn with_progress<T>(
+    listener: Option<&Listener>,
+    work: impl FnOnce(&mut dyn FnMut(Progress<'_>)) -> Result<T, candor_rustc::Error>,
+) -> Result<T, Failure> {
     let (started, mut bar) = (Instant::now(), None);
-    let result = candor_rustc::scan(&options, &mut |progress| {
+    let result = work(&mut |progress| {
         if let Some(listener) = listener {
             listener(progress);
         } else if started.elapsed() > BAR_DELAY {
@@ -73,13 +99,14 @@ pub fn scan(
         }
     });
     bar.inspect(ProgressBar::finish_and_clear);
-    let scan = result.map_err(|error| match error {
+    result.map_err(|error| match error {
         candor_rustc::Error::Build { .. } => Failure::Compile(error.to_string()),
+        candor_rustc::Error::Subject(why) => Failure::Message(why),
+        candor_rustc::Error::NoSandbox(_) => Failure::Message(format!(
+            "{error}\nCompiling a crate runs its build scripts and macros. To let them do all that you can, pass --no-sandbox"
+        )),
         _ => Failure::Build(error.to_string()),
-    })?;
-    scan.warnings.iter().for_each(output::warning);
-    let sources = Some(Sources { files: scan.sources, digest: scan.digest, freshness: scan.freshness });
-    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir), sources })
+    })
 }
 
 /// The bar draws only if standard error is a terminal.

@@ -15,6 +15,7 @@ use crate::failure::Failure;
 use crate::files::tidy;
 use crate::output::Page;
 use crate::render::snippet;
+use crate::revision::Checkout;
 use crate::{frontend, revision};
 
 pub const DEFAULT_POLICY: &str = ".candor/policy";
@@ -43,6 +44,13 @@ pub struct Loaded {
     target_dir: Option<PathBuf>,
     /// What was compiled, if cargo ran.
     pub sources: Option<frontend::Sources>,
+}
+
+impl Loaded {
+    /// The packages that it is built from, if cargo ran.
+    pub fn inventory(&self) -> Option<&frontend::Inventory> {
+        self.sources.as_ref().map(|sources| &sources.inventory)
+    }
 }
 
 /// The config that governs `start`.
@@ -128,14 +136,8 @@ impl Project {
     }
 
     pub fn load(&self, depth: Depth) -> Result<Loaded, Failure> {
-        let (analysis, root, target_dir, sources) = match &self.reports {
-            Some(locator) => (store::load(locator, depth)?, self.dir.clone(), None, None),
-            None => {
-                let frontend::Built { graph, root, target_dir, sources } = self.graph()?;
-                (self.solve(graph)?, root, target_dir, sources)
-            }
-        };
-        Ok(Loaded { analysis, root, target_dir, sources })
+        let Some(locator) = &self.reports else { return self.solve(self.graph()?) };
+        Ok(Loaded { analysis: store::load(locator, depth)?, root: self.dir.clone(), target_dir: None, sources: None })
     }
 
     pub fn graph(&self) -> Result<frontend::Built, Failure> {
@@ -153,14 +155,16 @@ impl Project {
         Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None, sources: None })
     }
 
-    fn solve(&self, graph: CallGraph) -> Result<Analysis, Failure> {
+    fn solve(&self, built: frontend::Built) -> Result<Loaded, Failure> {
+        let frontend::Built { graph, root, target_dir, sources } = built;
         let config = self.config_path.as_deref().map(portable_name).unwrap_or_default();
         let partners = Partners { config, hosts: self.config.net_partners.clone() };
-        Ok(Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners))
+        let analysis = Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners);
+        Ok(Loaded { analysis, root, target_dir, sources })
     }
 
     /// The project as it was at a git revision, built with today's settings.
-    pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<Analysis, Failure> {
+    pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<(Loaded, Checkout), Failure> {
         let Some(target_dir) = &current.target_dir else {
             return Err(Failure::message("--against needs a Rust project to build, and reports were named instead"));
         };
@@ -169,11 +173,8 @@ impl Project {
         let cargo =
             Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
         let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
-        self.solve(
-            built
-                .map_err(|error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed")))?
-                .graph,
-        )
+        let failed = |error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed"));
+        Ok((self.solve(built.map_err(failed)?)?, checkout))
     }
 
     /// The policy that the flag, the variable or the config names.
@@ -246,7 +247,7 @@ pub fn load_baseline(locator: &Path, packages: &[&str]) -> Result<Analysis, Fail
 
 /// Reads a policy with the aliases of the config above it.
 pub fn draft_policy(path: &Path) -> Result<Draft, Failure> {
-    let text = store::read(path)?;
+    let text = store::read_settings(path)?;
     let config_path = config_path(&crate::files::resolve(path));
     let config = config_path.as_deref().map(store::load_config).transpose()?.unwrap_or_default();
     let mut draft = Draft::parse(&text, &config.aliases);
@@ -255,7 +256,7 @@ pub fn draft_policy(path: &Path) -> Result<Draft, Failure> {
     Ok(draft)
 }
 
-fn load_policy(path: &Path) -> Result<Policy, Failure> {
+pub fn load_policy(path: &Path) -> Result<Policy, Failure> {
     let policy = draft_policy(path)?.into_policy();
     policy.map_err(|error| Failure::Lines { file: path.display().to_string(), errors: error.errors })
 }

@@ -199,7 +199,7 @@ impl Sinks {
             let Some(config) = project::config_path(start) else {
                 continue;
             };
-            let text = store::read(&config).unwrap_or_default();
+            let text = store::read_settings(&config).unwrap_or_default();
             let values =
                 text.lines().filter_map(|line| Some(line.split('#').next()?.trim().split_once(char::is_whitespace)?.1));
             locators.extend(values.flat_map(words).map(|word| store::config_base(&config).join(word)));

@@ -16,7 +16,7 @@ use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
 use crate::gate::{self, Advice};
-use crate::{GraphDocument, compare, policy, query, report};
+use crate::{GraphDocument, compare, policy, query, report, supply};
 
 /// Every function of a package, pure ones too, with its callees.
 #[derive(JsonSchema)]
@@ -55,11 +55,12 @@ struct NoRules {
 
 type Generate = fn() -> Schema;
 
-const SCHEMAS: [(&str, Generate); 25] = [
+const SCHEMAS: &[(&str, Generate)] = &[
     ("report", read::<report::Report<'_>>),
     ("callgraph", read::<Sidecar>),
     ("refused", written::<report::RefusalMarker>),
     ("graph", read::<GraphDocument>),
+    ("dependencies", read::<supply::Record>),
     ("verdict", written::<Judgement<'_>>),
     ("audit", written::<query::Audit<'_>>),
     ("show", written::<query::Show<'_>>),
@@ -76,6 +77,10 @@ const SCHEMAS: [(&str, Generate); 25] = [
     ("risk", written::<query::Risks<'_>>),
     ("diff", written::<compare::Diff<'_>>),
     ("gains", written::<compare::Gains<'_>>),
+    ("deps", written::<supply::Table<'_>>),
+    ("deps-name", written::<supply::Profile<'_>>),
+    ("vet", written::<supply::Ledger<'_>>),
+    ("receipt", written::<crate::receipt::Receipt<'_>>),
     ("whatif", written::<Advised<'_, gate::WhatIf<'_>>>),
     ("fix", written::<Advised<'_, gate::Fix<'_>>>),
     ("fix-gate", written::<Advised<'_, gate::Remedies<'_>>>),
@@ -85,12 +90,12 @@ const SCHEMAS: [(&str, Generate); 25] = [
 
 /// The name of every schema: the files first, and then the answers under the names of their verbs.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    SCHEMAS.into_iter().map(|(name, _)| name)
+    SCHEMAS.iter().map(|(name, _)| *name)
 }
 
 /// The schema with this name, in draft 2020-12.
 pub fn get(name: &str) -> Option<Value> {
-    let (_, generate) = SCHEMAS.into_iter().find(|(known, _)| *known == name)?;
+    let (_, generate) = SCHEMAS.iter().find(|(known, _)| *known == name)?;
     let mut schema = generate();
     RecursiveTransform(unlink).transform(&mut schema);
     schema.insert("title".into(), format!("candor {name}").into());

@@ -47,6 +47,12 @@ pub enum Error {
         /// What is wrong with it.
         why: String,
     },
+    /// A crate cannot be vetted as it was named.
+    #[error("{0}")]
+    Subject(String),
+    /// A crate cannot be vetted safely here.
+    #[error("there is no sandbox to build in: {0}")]
+    NoSandbox(String),
     /// A file could not be read or written, or a program could not be started.
     #[error("{}: {source}", path.display())]
     Io {

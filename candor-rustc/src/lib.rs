@@ -28,11 +28,13 @@ mod scan;
 mod selfcheck;
 mod store;
 mod strings;
+mod supply;
 mod term;
 #[cfg(test)]
 mod tests;
 mod toolchain;
 mod units;
+mod vet;
 mod wrapper;
 
 use std::path::PathBuf;
@@ -41,6 +43,8 @@ use candor_core::CallGraph;
 
 pub use error::Error;
 pub use scan::scan;
+pub use supply::Inventory;
+pub use vet::{Subject, VetOptions, vet};
 pub use wrapper::run_if_wrapper;
 
 /// What to scan. The fields that cargo has flags for mean what they mean to cargo.
@@ -120,6 +124,8 @@ pub struct Scan {
     pub sources: Vec<PathBuf>,
     /// A hash of their names and contents, in hexadecimal.
     pub digest: String,
+    /// The packages that it is built from.
+    pub inventory: Inventory,
     /// Whether anything had changed since the last scan.
     pub rescanned: bool,
     /// Tells a program that keeps the answer when it needs another.

@@ -14,9 +14,10 @@ use crate::cargo::stamp::Stamp;
 use crate::error::{At, Error};
 use crate::link::{Input, Unit, link};
 use crate::models::Models;
+use crate::supply::replay::Replay;
 use crate::toolchain::Toolchain;
 use crate::units::{self, Loaded};
-use crate::{Freshness, Options, Progress, Scan, paths, selfcheck, store, wrapper};
+use crate::{Freshness, Inventory, Options, Progress, Scan, paths, selfcheck, store, wrapper};
 
 /// How often cargo is run again for crates whose facts are missing or out of date.
 const MAX_BUILDS: usize = 3;
@@ -51,7 +52,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text)))
         .transpose()?;
     let models = Models::new(rules.as_ref().map(|(name, text)| (name.as_str(), text.as_str())))?;
-    let (built, mut loaded) = compile(options, &project, &toolchain, progress)?;
+    let (built, mut loaded) = compile(options, &[], &project, &toolchain, progress)?;
     // Reads the workspace as if nothing in it were instantiated, to hold that route to the usual answer.
     if std::env::var_os("CANDOR_WITHOUT_IR").is_some() {
         loaded.units.iter_mut().filter(|unit| unit.package.is_some()).for_each(|unit| unit.facts.modules.clear());
@@ -76,12 +77,15 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
     let inputs = Inputs::of(options, &project, &toolchain, &built);
+    let replay =
+        Replay { directory: options.build_dir(&project), root: project.root.clone(), stable: toolchain.is_stable() };
     let scan = Scan {
         graph: linked.graph,
         root: project.root.clone(),
         target_dir: project.target_dir.clone(),
         sources,
         digest,
+        inventory: Inventory::new(&built, &project, replay),
         rescanned: true,
         freshness: Freshness(Stamp::new(inputs.paths, inputs.variables, started)),
         warnings,
@@ -103,8 +107,10 @@ fn absolute(options: &Options) -> Result<Options, Error> {
     })
 }
 
-fn compile(
+/// Runs cargo, with `flags` beside those that the options give, until every crate has current facts.
+pub fn compile(
     options: &Options,
+    flags: &[&str],
     project: &Project,
     toolchain: &Toolchain,
     progress: &mut dyn FnMut(Progress<'_>),
@@ -115,7 +121,7 @@ fn compile(
     for _ in 0..MAX_BUILDS {
         let built = std::thread::scope(|scope| {
             let checking = scope.spawn(|| selfcheck::run(toolchain, &directory));
-            let built = build::check(options, toolchain, &directory, progress);
+            let built = build::check(options, flags, toolchain, &directory, progress);
             checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(built)
         })?;
         stale = match units::load(&built, project)? {

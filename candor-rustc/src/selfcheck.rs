@@ -55,11 +55,7 @@ fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, Strin
     std::fs::write(directory.join("known.rs"), SOURCE).at(directory)?;
     let arguments = "known.rs --crate-name known --crate-type lib --edition=2021 -Copt-level=3 -Cincremental=incremental --cap-lints=allow --out-dir .";
     // Rustup picks a toolchain by the working directory, so the compiler is named in full.
-    let rustc = toolchain
-        .files
-        .first()
-        .filter(|rustc| rustc.exists() && toolchain.rustc == Path::new("rustc"))
-        .unwrap_or(&toolchain.rustc);
+    let rustc = if toolchain.rustc == Path::new("rustc") { &toolchain.program("rustc") } else { &toolchain.rustc };
     let invocation = Invocation {
         program: vec![rustc.to_string_lossy().into_owned()],
         arguments: arguments.split(' ').map(String::from).collect(),

@@ -10,13 +10,15 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::cargo::build::selection;
 use crate::cargo::stamp::Stamp;
 use crate::error::{At, Error};
-use crate::{Freshness, Options, Scan, facts};
+use crate::{Freshness, Inventory, Options, Scan, facts};
 
 /// Names the format of everything stored. The build script derives it from this crate's source.
 const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-", env!("CANDOR_FACTS_FORMAT"));
 
 /// Names all that decides an answer, the linker and its models included.
-const ENGINE: &str = env!("CANDOR_ENGINE");
+pub const ENGINE: &str = env!("CANDOR_ENGINE");
+
+const LOCK: &str = "lock";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -25,6 +27,7 @@ struct Stored {
     target_dir: PathBuf,
     sources: Vec<PathBuf>,
     digest: String,
+    inventory: Inventory,
     warnings: Vec<String>,
 }
 
@@ -43,7 +46,7 @@ fn path(options: &Options, target_dir: &Path) -> PathBuf {
 /// The stored answer, if nothing that it came from has changed.
 pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
     facts::load_bytes(&path(options, target_dir), |bytes| {
-        let (Stored { stamp, root, target_dir, sources, digest, warnings }, graph) =
+        let (Stored { stamp, root, target_dir, sources, digest, inventory, warnings }, graph) =
             postcard::take_from_bytes(bytes).ok()?;
         let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
         Some(Scan {
@@ -52,6 +55,7 @@ pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
             target_dir,
             sources,
             digest,
+            inventory,
             rescanned: false,
             freshness: Freshness(Some(stamp)),
             warnings,
@@ -81,6 +85,7 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
         target_dir: scan.target_dir.clone(),
         sources: scan.sources.clone(),
         digest: scan.digest.clone(),
+        inventory: scan.inventory.clone(),
         warnings: scan.warnings.clone(),
     };
     let mut bytes = postcard::to_stdvec(&stored).map_err(std::io::Error::other).at(&path)?;
@@ -90,13 +95,23 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
 
 /// Waits for other scans that use this folder, and keeps them out until the file is dropped.
 pub fn lock(directory: &Path) -> Result<File, Error> {
-    let path = directory.join("lock");
     std::fs::create_dir_all(directory).at(directory)?;
     // Cargo cleans only a folder that is marked as a cache, and marks only those that it makes.
     let tag = directory.join("CACHEDIR.TAG");
     if !tag.exists() {
         std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag)?;
     }
-    let file = File::create(&path).at(&path)?;
-    file.lock().at(&path).map(|()| file)
+    lock_file(&directory.join(LOCK))
+}
+
+pub fn lock_file(path: &Path) -> Result<File, Error> {
+    let file = File::create(path).at(path)?;
+    file.lock().at(path).map(|()| file)
+}
+
+/// Deletes all that was built and stored, for the holder of the lock.
+pub fn clear(directory: &Path) {
+    for entry in directory.read_dir().into_iter().flatten().flatten().filter(|entry| entry.file_name() != LOCK) {
+        let _ = std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path()));
+    }
 }

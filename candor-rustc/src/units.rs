@@ -59,21 +59,13 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         let package = artifact.manifest_path.parent().filter(|_| local).map(|folder| {
             folders.iter().position(|known| *known == folder).unwrap_or_else(|| {
                 folders.push(folder);
-                packages.push(project.package(
-                    facts.invocation.variable("CARGO_PKG_NAME").unwrap_or_default(),
-                    folder.as_std_path(),
-                    &read,
-                ));
+                packages.push(project.package(facts.invocation.package(), folder.as_std_path(), &read));
                 packages.len() - 1
             })
         });
-        let externs = facts.invocation.values("--extern").filter_map(|value| value.split_once('='));
-        let dependencies = externs
-            .filter_map(|(name, file)| {
-                // Options such as `priv:` come before the name.
-                Some((name.rsplit(':').next()?.to_owned(), *numbers.get(&Path::new(file).file_name())?))
-            })
-            .collect();
+        let externs = facts.invocation.externs();
+        let dependencies =
+            externs.filter_map(|(name, file)| Some((name.to_owned(), *numbers.get(&file.file_name())?))).collect();
         units.push(Unit::new(facts, package, dependencies));
     }
     Ok(Ok(Loaded { units, packages }))

@@ -7,6 +7,7 @@ use candor_core::gate::{Gate, Outcome, Verdict};
 use candor_core::store::{self, Depth};
 use candor_core::{Analysis, Scope, query};
 
+use super::compare::{Updates, earlier};
 use crate::args::{Enforce, Format, Mode, PolicyGate, Scan, VerdictOutput};
 use crate::failure::Failure;
 use crate::files;
@@ -25,8 +26,10 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Enforce::Guard { prefix, against, verdict: args, source } => {
             let project = Project::of_source(source)?;
             let current = project.load(Depth::Names)?;
-            let baseline = super::compare::baseline(&project, &current, prefix.as_deref(), against.as_deref())?;
-            let gate = Gate { baseline: Some(&baseline), skip_findings: args.style.json, ..project.gate() };
+            let (baseline, updates) = earlier(&project, &current, prefix.as_deref(), against.as_deref(), true)?;
+            let dependencies = &updates.gains(&current);
+            let gate =
+                Gate { baseline: Some(&baseline), dependencies, skip_findings: args.style.json, ..project.gate() };
             announce(gate, &gate.judge(&current.analysis)?, &current, &args, sinks)
         }
     }
@@ -48,12 +51,8 @@ fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<
     let project = Project::of_source(args.source)?;
     let policy = project.any_policy(file.or(args.policy).as_deref())?;
     let loaded = project.load(Depth::Entries)?;
-    let annotations = loaded.analysis.graph().is_annotated();
-    if policy.is_none() && !annotations && !project.has_modes() {
-        return Err(project::no_policy());
-    }
-    let skip_findings = args.verdict.style.json;
-    let gate = project.with_modes(Gate { policy: policy.as_ref(), annotations, skip_findings, ..project.gate() });
+    let gate = project.policy_gate(policy.as_ref(), &loaded.analysis).ok_or_else(project::no_policy)?;
+    let gate = Gate { skip_findings: args.verdict.style.json, ..gate };
     let mut verdict = gate.judge(&loaded.analysis)?;
     // The verdict rests on the reports alone. Sidecars only spare a pure scope a false warning.
     if !verdict.zero_match.is_empty()
@@ -90,7 +89,11 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let loaded = project.load(Depth::Names)?;
     let analysis = &loaded.analysis;
     let annotations = policy.is_some() && analysis.graph().is_annotated();
-    let gate = Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), annotations, ..project.gate() };
+    let updates = project.config.baseline.as_deref().map(|locator| Updates::since_baseline(&loaded, locator));
+    let updates = updates.transpose()?.unwrap_or_default();
+    let dependencies = &updates.gains(&loaded);
+    let gate =
+        Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), dependencies, annotations, ..project.gate() };
     let gate = project.with_modes(gate);
     let mut verdict = gate.judge(analysis)?;
 

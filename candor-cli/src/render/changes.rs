@@ -59,6 +59,7 @@ impl Render for Diff<'_> {
         if self.changes.is_empty() {
             page.line(NO_CHANGE);
         }
+        supply::gains(page, &self.dependencies);
         for (title, items) in sections(self) {
             page.heading(&format!("{title} ({})", items.len()), items.len());
             page.table(&items, |item| {

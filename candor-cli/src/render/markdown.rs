@@ -3,6 +3,7 @@
 //! Names and literals appear only in code spans, where they cannot become markup or mentions.
 
 use candor_core::compare::Diff;
+use candor_core::supply::{GapKind, Ledger};
 
 use super::changes::{NO_CHANGE, sections};
 use super::verdict::{Cause, Judged, inheritors_text};
@@ -38,6 +39,20 @@ fn items<T>(page: &mut Page, all: &[T], mut each: impl FnMut(&mut Page, &T)) {
     }
 }
 
+/// A list under a heading, or nothing if it is empty.
+fn section<T>(page: &mut Page, title: &str, all: &[T], each: impl FnMut(&mut Page, &T)) {
+    if !all.is_empty() {
+        page.gap();
+        page.line(format!("#### {title}"));
+        page.gap();
+        items(page, all, each);
+    }
+}
+
+fn at(place: Option<Place<'_>>) -> String {
+    place.map(|place| format!(" at {}", code(place))).unwrap_or_default()
+}
+
 fn finding(page: &mut Page, cause: &Cause<'_>, judged: &Judged<'_>) {
     let finding = cause.first;
     page.gap();
@@ -68,12 +83,7 @@ pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
     let remarks = judged.remarks().into_iter().map(|remark| format!("Policy {}", remark.error));
     let asides: Vec<_> =
         remarks.chain(judged.doubts()).chain(judged.unverified()).chain(judged.verdict.notes.clone()).collect();
-    if !asides.is_empty() {
-        page.gap();
-        page.line("#### Also");
-        page.gap();
-    }
-    items(page, &asides, |page, aside| page.line(format!("- {}", sentence(aside))));
+    section(page, "Also", &asides, |page, aside| page.line(format!("- {}", sentence(aside))));
 }
 
 pub fn diff(page: &mut Page, diff: &Diff<'_>) {
@@ -82,17 +92,58 @@ pub fn diff(page: &mut Page, diff: &Diff<'_>) {
         page.gap();
         page.line(NO_CHANGE);
     }
-    for (title, list) in sections(diff).into_iter().filter(|(_, list)| !list.is_empty()) {
-        page.gap();
-        page.line(format!("#### {title} ({})", list.len()));
-        page.gap();
-        items(page, &list, |page, item| {
-            let place = item.change.loc.map(|loc| format!(" at {}", code(loc))).unwrap_or_default();
-            page.line(format!("- {}{place}: {}", code(item.change.function), code(&item.what)));
+    section(page, &format!("Dependencies ({})", diff.dependencies.len()), &diff.dependencies, |page, gain| {
+        let place = at(gain.sources.first().and_then(|source| source.loc));
+        page.line(format!("- {}{place}: {}", code(gain.label()), code(format!("+{}", gain.what()))));
+    });
+    for (title, list) in sections(diff) {
+        section(page, &format!("{title} ({})", list.len()), &list, |page, item| {
+            page.line(format!("- {}{}: {}", code(item.change.function), at(item.change.loc), code(&item.what)));
         });
     }
     if diff.sides.caveats.incomplete {
         page.gap();
         page.line("**The analysis is incomplete, so changes may be missing.**");
     }
+}
+
+pub fn ledger(page: &mut Page, ledger: &Ledger<'_>) {
+    let (word, summary) = supply::conclusion(ledger);
+    page.line(format!("### candor: {}", code(supply::title(ledger))));
+    page.gap();
+    page.line(format!("**{word}**: {summary}."));
+    if !ledger.features.is_empty() {
+        page.gap();
+        page.line(format!("Features: {}", join(ledger.features.iter().map(code), ", ")));
+    }
+    if let Some(verdict) = &ledger.verdict {
+        section(page, "Policy", &verdict.violations, |page, it| {
+            let when = sentence(&supply::timing(ledger, it.package, it.when));
+            page.line(format!("- {}: {}{}, {when}", it.violation.rule, sentence(&it.violation.detail), at(it.loc)));
+        });
+        section(page, "Not judged", &verdict.doubts, |page, doubt| page.line(format!("- {}", sentence(doubt))));
+    }
+    for (title, rows) in supply::sections(ledger) {
+        section(page, &title, rows, |page, row| {
+            let (source, call) = (&row.source, code(supply::call(&row.source)));
+            let when = sentence(&supply::timing(ledger, source.package, source.when));
+            page.line(format!("- **{}**{}, {when}: {call}", source.effect, at(source.loc)));
+            if !row.code.is_empty() {
+                page.line(format!("  - {}", code(row.code)));
+            }
+            if !row.reached_by.is_empty() {
+                page.line(format!("  - Reached by {}", some_of(row.reached_by.iter().map(code))));
+            }
+            for (name, loc) in supply::approach(ledger, row) {
+                page.line(format!("  - Through {}{}", code(name), at(loc)));
+            }
+        });
+    }
+    section(page, "Not analysed", &ledger.coverage, |page, gap| match gap.kind {
+        GapKind::Build => {
+            page.line(format!("- {}", sentence(&gap.what)));
+            gap.items.iter().for_each(|line| page.line(format!("  - {}", code(line.trim()))));
+        }
+        _ => page.line(format!("- {} ({}): {}", gap.what, gap.items.len(), some_of(gap.items.iter().map(code)))),
+    });
 }

@@ -44,6 +44,9 @@ pub struct Diff<'a> {
     pub sides: Sides<'a>,
     /// A row for each name whose effects or destinations changed, sorted.
     pub changes: Vec<Change<'a>>,
+    /// What dependencies have started to do, which [`Supply::gains`](crate::supply::Supply::gains) finds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<crate::supply::Gain<'a>>,
 }
 
 /// Whether a name is on both sides.
@@ -173,7 +176,7 @@ impl<'a> Comparison<'a> {
             ..Change::new(old, Status::Removed)
         }));
         changes.sort_by_key(|change| change.function);
-        Diff { sides: self.sides(), changes }
+        Diff { sides: self.sides(), changes, dependencies: Vec::new() }
     }
 
     /// Every effect that a name has now and lacked.

@@ -7,6 +7,7 @@ mod finding;
 mod fix;
 mod guard;
 mod rules;
+mod updates;
 mod verdict;
 mod waivers;
 
@@ -19,6 +20,7 @@ pub use fix::*;
 pub use verdict::*;
 
 use crate::policy::{Policy, RuleKind};
+use crate::supply::Gain;
 use crate::{Analysis, ReasonClass, SPEC, Scope};
 use rules::Trial;
 use waivers::View;
@@ -30,6 +32,8 @@ pub struct Gate<'a> {
     pub policy: Option<&'a Policy>,
     /// An earlier state of the program, which it may not gain effects over.
     pub baseline: Option<&'a Analysis>,
+    /// What dependencies have started to do since the baseline.
+    pub dependencies: &'a [Gain<'a>],
     /// Whether functions must keep the promises of their annotations.
     pub annotations: bool,
     /// The functions that must take a capability for each of their effects.
@@ -69,6 +73,7 @@ impl<'a> Gate<'a> {
         if let Some(baseline) = self.baseline {
             trial.guard(baseline, self.unknown_ratchet)?;
         }
+        trial.updates(self.dependencies);
         self.policy.inspect(|policy| trial.apply(policy));
         trial.declarations(self);
         if trial.violations.is_empty() && !trial.unevaluated.is_empty() {

@@ -35,9 +35,10 @@ pub enum Code {
     Never,
     Limit,
     Promise,
+    Update,
 }
 
-const CODES: [(Code, &str, &str); 17] = [
+const CODES: [(Code, &str, &str); 18] = [
     (Code::Undeclared, "AS-EFF-001", "A function performs an effect that it takes no capability for"),
     (Code::Overdeclared, "AS-EFF-002", "A function takes a capability that it does not use"),
     (Code::Uncertified, "AS-EFF-003", "A function has Unknown, so its capabilities cannot be certified"),
@@ -55,6 +56,7 @@ const CODES: [(Code, &str, &str); 17] = [
     (Code::Never, "AS-EFF-105", "A destination is not known to be off the `never` list"),
     (Code::Limit, "AS-EFF-106", "A call may perform more operations than `limit` allows"),
     (Code::Promise, "AS-EFF-107", "A function has an effect that its annotation does not allow"),
+    (Code::Update, "AS-EFF-108", "A dependency started to use the network, programs or files"),
 ];
 
 impl Code {

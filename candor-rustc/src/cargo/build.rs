@@ -55,12 +55,17 @@ pub fn selection(options: &Options) -> Vec<String> {
 
 pub fn check(
     options: &Options,
+    flags: &[&str],
     toolchain: &Toolchain,
     directory: &Path,
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<Built, Error> {
     let mut command = cargo(options, "check");
-    command.args(selection(options)).args(["--message-format=json", "--color=never", "--target-dir"]).arg(directory);
+    command
+        .args(selection(options))
+        .args(flags)
+        .args(["--message-format=json", "--color=never", "--target-dir"])
+        .arg(directory);
     command.env("RUSTC_WRAPPER", wrapper::program()?).env(wrapper::CHANNEL_VARIABLE, toolchain.channel());
     command.env(wrapper::INNER_VARIABLE, toolchain.wrapper.as_deref().unwrap_or(Path::new("")));
     // A separate build directory would be shared with plain cargo, and each would spoil the other's.

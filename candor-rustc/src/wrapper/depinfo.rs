@@ -13,6 +13,13 @@ pub struct DepInfo {
 }
 
 impl Invocation {
+    /// Adds the variables that the source reads, without which it could not be compiled again.
+    pub fn keep_variables(&mut self, read: &DepInfo) {
+        let missing = read.variables.iter().filter(|name| self.variable(name).is_none());
+        let values: Vec<_> = missing.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect();
+        self.variables.extend(values);
+    }
+
     pub fn listing(&self) -> Result<DepInfo, Error> {
         let path = self.out_dir().join(format!("{}.d", self.stem()));
         DepInfo::read(&path, &self.directory).at(&path)

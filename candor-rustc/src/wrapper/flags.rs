@@ -49,13 +49,14 @@ pub enum Purpose<'a> {
 
 impl Invocation {
     /// Each option with its value, however the two were joined. `-C` and `-Z` values keep their key.
-    fn options(&self) -> impl Iterator<Item = (&str, &str, &[String])> {
+    pub fn options(&self) -> impl Iterator<Item = (&str, &str, &[String])> {
         let mut rest = self.arguments.as_slice();
         std::iter::from_fn(move || {
             let first = rest.first()?.as_str();
             let takes_next = matches!(
                 first,
                 "-C" | "-Z"
+                    | "-L"
                     | "--codegen"
                     | "--crate-name"
                     | "--crate-type"
@@ -72,7 +73,7 @@ impl Invocation {
             rest = left;
             let (name, value) = match taken {
                 [_, value] => (first, value.as_str()),
-                _ if first.starts_with("-C") || first.starts_with("-Z") => first.split_at(2),
+                _ if ["-C", "-Z", "-L"].iter().any(|short| first.starts_with(short)) => first.split_at(2),
                 _ => first.split_once('=').unwrap_or((first, "")),
             };
             Some((if name == "--codegen" { "-C" } else { name }, value, taken))
@@ -92,12 +93,25 @@ impl Invocation {
         self.values("-C").map(key_and_value).filter(|(name, _)| name == key).map(|(_, value)| value).last()
     }
 
-    /// Whether this is cargo checking a crate. Version queries and build scripts' probes do not ask
-    /// for JSON, and what runs at build time is linked.
+    /// Version queries and build scripts' probes do not ask for JSON.
+    pub fn is_from_cargo(&self) -> bool {
+        self.values("--error-format").any(|format| format == "json") && self.has("--out-dir")
+    }
+
+    /// Whether this is cargo checking a crate. What runs at build time is linked.
     pub fn is_check(&self) -> bool {
-        self.values("--error-format").any(|format| format == "json")
-            && self.values("--emit").eq(["dep-info,metadata"])
-            && self.has("--out-dir")
+        self.is_from_cargo() && self.values("--emit").eq(["dep-info,metadata"])
+    }
+
+    /// Each dependency's name in this crate, with its file.
+    pub fn externs(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let named = self.values("--extern").filter_map(|value| value.split_once('='));
+        // Options such as `priv:` come before the name.
+        named.filter_map(|(name, file)| Some((name.rsplit(':').next()?, Path::new(file))))
+    }
+
+    pub fn package(&self) -> &str {
+        self.variable("CARGO_PKG_NAME").unwrap_or_default()
     }
 
     /// Cargo compiles path packages incrementally, and no others.

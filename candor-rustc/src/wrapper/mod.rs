@@ -2,6 +2,7 @@
 
 mod depinfo;
 mod flags;
+pub mod host;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -49,11 +50,17 @@ static THIS_PROGRAM_WRAPS: AtomicBool = AtomicBool::new(false);
 /// wrapper. For any other program, [`scan`](crate::scan) runs `cargo-candor` from the `PATH`.
 pub fn run_if_wrapper() -> Option<ExitCode> {
     THIS_PROGRAM_WRAPS.store(true, Ordering::Relaxed);
+    if let Some(code) = crate::vet::run_if_worker() {
+        return Some(code);
+    }
     let stable = std::env::var_os(CHANNEL_VARIABLE)? == "stable";
     let inner = std::env::var_os(INNER_VARIABLE).filter(|inner| !inner.is_empty());
     let line: Vec<OsString> = inner.into_iter().chain(std::env::args_os().skip(1)).collect();
-    let result = match invocation(&line).filter(Invocation::is_check) {
-        Some(invocation) => compile(invocation, stable).and_then(|output| {
+    let mut unchanged = Command::new(line.first()?);
+    unchanged.args(&line[1..]);
+    let result = match invocation(&line) {
+        Some(invocation) if invocation.is_host() => host::compile(invocation, &mut unchanged),
+        Some(invocation) if invocation.is_check() => compile(invocation, stable).and_then(|output| {
             // Cargo starts dependants when it hears of the metadata, so that waits for the facts.
             std::io::stdout()
                 .write_all(&output.stdout)
@@ -61,7 +68,7 @@ pub fn run_if_wrapper() -> Option<ExitCode> {
                 .at("standard error")?;
             Ok(output.status)
         }),
-        None => Command::new(line.first()?).args(&line[1..]).status().at(&line[0]),
+        _ => unchanged.status().at(&line[0]),
     };
     Some(match result {
         Ok(status) => ExitCode::from(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(101)),
@@ -119,9 +126,7 @@ pub fn compile(mut invocation: Invocation, stable: bool) -> Result<Output, Error
     if output.status.success() {
         let read = invocation.listing()?;
         if !invocation.is_workspace() {
-            invocation
-                .variables
-                .extend(read.variables.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))));
+            invocation.keep_variables(&read);
         }
         let mut facts = Facts { invocation: invocation.clone(), ..Facts::default() };
         facts.unreadable = gather(&mut facts, earlier, &read.files).err().map(|error| error.0);
@@ -141,15 +146,20 @@ pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error
     let fail = |why: String| Error::Output { name: invocation.crate_name().to_owned(), why };
     let output = run(invocation, Purpose::Mir(scratch.path()), stable)?;
     if !output.status.success() {
-        return Err(fail(format!(
-            "it failed to compile a second time: {}",
-            String::from_utf8_lossy(&output.stderr).chars().take(400).collect::<String>()
-        )));
+        return Err(failed_again(invocation.crate_name(), &output));
     }
     let sources = invocation.listing()?.files;
     let krate = read_mir(invocation, scratch.path(), &sources).map_err(|error| fail(error.0))?;
     facts::store(&stored, &krate)?;
     Ok(krate)
+}
+
+pub fn failed_again(name: &str, output: &Output) -> Error {
+    let messages = output.stderr.split(|byte| *byte == b'\n');
+    let messages = messages.filter_map(|line| serde_json::from_slice::<serde_json::Value>(line).ok());
+    let first = messages.filter(|it| it["level"] == "error").find_map(|it| it["message"].as_str().map(String::from));
+    let why = first.unwrap_or_else(|| String::from_utf8_lossy(&output.stderr).chars().take(400).collect());
+    Error::Output { name: name.into(), why: format!("it failed to compile a second time: {why}") }
 }
 
 fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Result<Output, Error> {

@@ -1,0 +1,156 @@
+//! Surveys one crate, which need not be trusted.
+//!
+//! This process [`fetch`]es, which runs none of the crate's code. A [`worker`] process then enters
+//! the [`sandbox`] and builds. All that comes back from it is data.
+
+mod coverage;
+mod fetch;
+mod process;
+mod sandbox;
+mod worker;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use candor_core::supply::{Gap, GapKind, Survey};
+use candor_core::{Analysis, GraphBuilder};
+
+pub use worker::{before_it_runs, run_if_worker};
+
+use crate::Progress;
+use crate::error::{At, Error};
+use fetch::{Fetched, Scratch};
+use process::Ending;
+use worker::{Findings, Job};
+
+/// How much of a line of source, and how many lines of a failed build's output, a ledger quotes.
+const QUOTED_CHARACTERS: usize = 200;
+const QUOTED_LINES: usize = 30;
+
+/// A crate to survey.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// One in cargo's default registry.
+    Registry {
+        /// Its name.
+        name: String,
+        /// Its version; if none, the one that `cargo add` would take.
+        version: Option<String>,
+    },
+    /// The package in this folder.
+    Folder(PathBuf),
+}
+
+/// How to survey a crate.
+#[derive(Clone, Debug)]
+pub struct VetOptions {
+    /// Features to turn on.
+    pub features: Vec<String>,
+    /// Whether to turn on every feature.
+    pub all_features: bool,
+    /// Whether to leave the default features off.
+    pub no_default_features: bool,
+    /// Whether a feature that the crate lacks is passed over, and not an error.
+    pub skip_missing_features: bool,
+    /// Whether to fetch only from what cargo has already.
+    pub offline: bool,
+    /// Whether to build in the sandbox. Without it, build scripts and macros can do all that the user can.
+    pub sandbox: bool,
+    /// How long the build may take, after which the survey is partial.
+    pub deadline: Duration,
+}
+
+impl Default for VetOptions {
+    fn default() -> VetOptions {
+        VetOptions {
+            features: Vec::new(),
+            all_features: false,
+            no_default_features: false,
+            skip_missing_features: false,
+            offline: false,
+            sandbox: true,
+            deadline: Duration::from_secs(600),
+        }
+    }
+}
+
+/// Fetches and builds a crate in a scratch folder, and says all that it can do.
+///
+/// Its library and tests are never run. A build that fails or runs out of time gives a partial survey.
+///
+/// # Errors
+///
+/// If the crate cannot be fetched, or a sandbox is asked for and this system has none.
+pub fn vet(subject: &Subject, options: &VetOptions, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Survey, Error> {
+    if options.sandbox {
+        sandbox::check().map_err(Error::NoSandbox)?;
+    }
+    let folder = tempfile::Builder::new().prefix("candor-vet-").tempdir().at(std::env::temp_dir())?;
+    let scratch = Scratch(folder.path().canonicalize().at(folder.path())?);
+    let fetched = fetch::fetch(subject, options, &scratch)?;
+    let job = Job::new(&fetched, &scratch, options.sandbox)?;
+    let ending = process::run(&job, options.deadline, progress)?;
+    let findings = match ending {
+        Ending::Exited => job.findings()?,
+        Ending::TimedOut => Err(format!("the build did not end within {} s", options.deadline.as_secs_f32())),
+    };
+    let Fetched { package, features, .. } = &fetched;
+    let (native, mut gaps) = coverage::of_package(package, features);
+    let mut survey = Survey {
+        name: package.name.to_string(),
+        version: package.version.to_string(),
+        features: features.clone(),
+        program: Analysis::solve(GraphBuilder::new().finish()?),
+        public: Vec::new(),
+        dependencies: Vec::new(),
+        stages: job.replay().stored_stages()?,
+        native,
+        gaps: Vec::new(),
+        lines: BTreeMap::new(),
+    };
+    match findings {
+        Ok(Findings { packed, dependencies, native, gaps: more }) => {
+            (survey.program, survey.public) = packed.open()?;
+            survey.dependencies = dependencies;
+            survey.native.extend(native);
+            gaps.extend(more);
+        }
+        Err(why) => gaps.push(failure(&why, &scratch)),
+    }
+    survey.gaps = gaps;
+    survey.lines = quote(&survey, &fetched, &scratch);
+    Ok(survey)
+}
+
+fn failure(why: &str, scratch: &Scratch) -> Gap {
+    let why = why.replace(&*scratch.0.to_string_lossy(), "<scratch>");
+    let (what, output) = why.split_once('\n').unwrap_or((&why, ""));
+    let lines: Vec<String> = output.lines().filter(|line| !line.trim().is_empty()).map(shorten).collect();
+    let items = lines[lines.len().saturating_sub(QUOTED_LINES)..].to_vec();
+    Gap { kind: GapKind::Build, what: format!("{what}, so only the code that had been compiled was read"), items }
+}
+
+fn shorten(line: &str) -> String {
+    line.chars().take(QUOTED_CHARACTERS).collect()
+}
+
+/// The names come from the sandbox, so no file is read that it could not have read itself.
+fn quote(survey: &Survey, fetched: &Fetched, scratch: &Scratch) -> BTreeMap<(String, u32), String> {
+    let allowed: Vec<PathBuf> = fetched.sources.iter().cloned().chain([scratch.vendor()]).collect();
+    let read = |file: &str| {
+        let mut paths = [fetched.folder(), &scratch.vendor()].map(|base| base.join(file).canonicalize()).into_iter();
+        let path = paths.find_map(Result::ok).filter(|path| path.is_file() && is_under(path, &allowed))?;
+        std::fs::read_to_string(path).ok().map(|text| text.lines().map(|line| shorten(line.trim())).collect())
+    };
+    let mut files: BTreeMap<String, Option<Vec<String>>> = BTreeMap::new();
+    let line = |(file, number): (String, u32)| {
+        let lines = files.entry(file.clone()).or_insert_with(|| read(&file)).as_ref()?;
+        Some(((file, number), lines.get(number.checked_sub(1)? as usize)?.clone()))
+    };
+    survey.places().into_iter().filter_map(line).collect()
+}
+
+fn is_under(path: &Path, folders: &[PathBuf]) -> bool {
+    folders.iter().any(|folder| path.starts_with(folder))
+}

@@ -1,0 +1,70 @@
+//! Runs the worker, and sees to it that nothing which it started outlives it.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
+
+use super::worker::{FLAG, Job};
+use crate::Progress;
+use crate::error::{At, Error};
+
+pub enum Ending {
+    Exited,
+    TimedOut,
+}
+
+pub fn run(job: &Job, deadline: Duration, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Ending, Error> {
+    let mut command = Command::new(&job.program);
+    command.arg(FLAG).arg(serde_json::to_string(job).map_err(std::io::Error::other).at(&job.scratch.0)?);
+    // Windows finds its linker through the environment.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command.env_clear(), 0);
+    command.envs(job.variables()).current_dir(job.scratch.neutral());
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().at(&job.program)?;
+    let (sender, lines) = std::sync::mpsc::channel();
+    let output = child.stdout.take().map(BufReader::new);
+    std::thread::spawn(move || output?.lines().map_while(Result::ok).try_for_each(|line| sender.send(line).ok()));
+    let started = Instant::now();
+    let ending = loop {
+        match lines.recv_timeout(deadline.saturating_sub(started.elapsed())) {
+            Err(RecvTimeoutError::Disconnected) => break Ending::Exited,
+            Ok(line) if started.elapsed() < deadline => compiling(&line).into_iter().for_each(&mut *progress),
+            _ => break Ending::TimedOut,
+        }
+    };
+    kill_all(&child);
+    child.wait().at(&job.program).map(|_| ending)
+}
+
+fn compiling(line: &str) -> Option<Progress<'_>> {
+    let mut words = line.splitn(3, ' ');
+    Some(Progress::Compiling {
+        done: words.next()?.parse().ok()?,
+        total: words.next()?.parse().ok()?,
+        name: words.next()?,
+    })
+}
+
+#[cfg(unix)]
+fn kill_all(worker: &Child) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    // It has not been waited for, so its number is still its own.
+    let _ = kill_process_group(Pid::from_child(worker), Signal::KILL);
+}
+
+#[cfg(not(unix))]
+fn kill_all(worker: &Child) {
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &worker.id().to_string()]).output();
+}
+
+/// A process group of its own hides the worker from Ctrl-C. Its input closes when its parent ends,
+/// however that happens.
+pub fn end_with_parent() {
+    #[cfg(unix)]
+    std::thread::spawn(|| {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        let _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
+    });
+}
