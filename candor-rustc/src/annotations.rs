@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use candor_core::{EffectSet, Mark};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 const MARKER: &str = "candor:";
 const FORMS: &str = "write `pure`, `may EFFECT...` or `trust EFFECT... because REASON`";
+
+/// The parser recurses, on the linker's stack.
+const MAX_DEPTH: usize = 5000;
 
 /// A line and a column, each from 1.
 pub type Position = (u32, u32);
@@ -66,6 +69,9 @@ pub fn read(text: &str) -> Result<Vec<Item>, Fault> {
     if found.is_empty() {
         return Ok(Vec::new());
     }
+    if let Some(span) = too_deep(tokens.clone()) {
+        return Err(unreadable(span, format!("the code nests more than {MAX_DEPTH} tokens deep")));
+    }
     let file: syn::File = syn::parse2(tokens).map_err(|error| unreadable(error.span(), error.to_string()))?;
     let conditional = is_conditional(&file.attrs);
     let extent = (0, 0)..(u32::MAX, 0);
@@ -87,6 +93,38 @@ pub fn read(text: &str) -> Result<Vec<Item>, Fault> {
         claim(comment.words).and_then(|claim| attach(item, line, claim)).map_err(|why| (line, why))?;
     }
     Ok(items)
+}
+
+/// The first token that may lie deeper in the syntax tree than [`MAX_DEPTH`]. Each token since the
+/// start of its statement or list element counts as a level, as in `!!!x` or `a.b().c()`.
+fn too_deep(tokens: TokenStream) -> Option<Span> {
+    let mut pending = vec![(tokens, 0_usize)];
+    while let Some((tokens, outer)) = pending.pop() {
+        // `floor` is where a comma leads back to, which `Map<K, Map<K, ..>>` raises.
+        let (mut depth, mut floor, mut after_block, mut after_name) = (outer, outer, false, false);
+        for token in tokens {
+            let sign = if let TokenTree::Punct(punct) = &token { punct.as_char() } else { ' ' };
+            let starts_item = sign == '#' || matches!(&token, TokenTree::Ident(word) if word != "else" && word != "as");
+            (depth, floor) = match sign {
+                _ if sign == ';' || (after_block && starts_item) => (outer, outer),
+                ',' => (floor, floor),
+                '<' if after_name => (depth + 1, floor + 1),
+                '>' => (depth + 1, outer.max(floor.saturating_sub(1))),
+                // A doc comment is an attribute for each line.
+                '#' if depth <= floor + 2 => (floor, floor),
+                _ => (depth + 1, floor),
+            };
+            if depth > MAX_DEPTH {
+                return Some(token.span());
+            }
+            after_name = sign == ':' || matches!(&token, TokenTree::Ident(_));
+            after_block = matches!(&token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace);
+            if let TokenTree::Group(group) = token {
+                pending.push((group.stream(), depth));
+            }
+        }
+    }
+    None
 }
 
 fn attach(item: Option<&mut Item>, line: u32, claim: Claim) -> Result<(), String> {
@@ -260,40 +298,4 @@ impl Visit<'_> for Finder {
         let kind = Kind::Foreign(renamed.unwrap_or_else(|| it.sig.ident.to_string()));
         self.item(kind, [it.span(), it.sig.ident.span()], &it.attrs, |_| {});
     }
-}
-
-#[test]
-fn damaged_source_never_panics() {
-    const PIECES: [&str; 20] = [
-        "// candor: pure",
-        "//! candor: may Fs",
-        "/** candor: trust Fs because é */",
-        "/*",
-        "*/",
-        "/",
-        "\n",
-        "\r\n",
-        " ",
-        "é",
-        "fn f() {}",
-        "mod m {",
-        "impl S {",
-        "}",
-        "\"",
-        "#!",
-        "#[a]",
-        "\u{feff}",
-        "///",
-        "'a",
-    ];
-    let mut random = fastrand::Rng::with_seed(7);
-    let mut annotated = 0;
-    for _ in 0..20_000 {
-        let text: String = (0..random.usize(..8)).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
-        if read(&text).is_ok_and(|items| !items.is_empty()) {
-            assert!(may_be_in(text.as_bytes()), "{text:?}");
-            annotated += 1;
-        }
-    }
-    assert!(annotated > 100, "{annotated}");
 }

@@ -16,7 +16,6 @@
 mod annotations;
 mod assembly;
 mod cargo;
-mod components;
 mod error;
 mod facts;
 mod ir;

@@ -19,4 +19,13 @@ macro_rules! fixtures {
     )*};
 }
 
-fixtures!(dependencies dispatch language literals names uninstantiated);
+fixtures!(dependencies dispatch language literals macros names uninstantiated);
+
+#[test]
+fn facades() {
+    let project = Project::new(include_str!("fixtures/facades.rs"));
+    project.check(&[]);
+    let sites = String::from_utf8(project.candor(&["sites", "Clock"]).stdout).unwrap();
+    let logged = sites.lines().find(|line| line.contains("logs")).unwrap();
+    assert!(logged.trim_start().starts_with("src/lib.rs:"), "a macro's closure is placed at its use: {sites}");
+}

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use super::program::{Def, Home, Program, Sym};
@@ -100,16 +101,16 @@ impl<'t> Vtable<'t> {
             .or_else(|| program.path(self.slot(FIRST_METHOD)?))
     }
 
-    fn implements(self, program: &Program<'t>, of_trait: Term<'t>) -> bool {
+    /// `name` is the trait's [`name_finder`].
+    fn implements(self, program: &Program<'t>, of_trait: Term<'t>, name: &Finder<'_>) -> bool {
         // A vtable made in a constant has no label, and an upcast uses a subtrait's vtable.
-        let name = if traits::is_call(of_trait) { "FnOnce" } else { of_trait.last() };
         let by_methods = || {
             let has = |item: Item<'t>| {
                 item.of_trait().is_some_and(|other| {
                     if traits::is_call(of_trait) { traits::is_call(other) } else { same_item(other, of_trait) }
                 })
             };
-            self.functions().any(|(_, sym)| sym.text().contains(name))
+            self.functions().any(|(_, sym)| name.find(sym.text().as_bytes()).is_some())
                 && self.methods(program).any(|(_, item)| has(item))
         };
         self.is_labelled(program, of_trait) || by_methods()
@@ -131,6 +132,7 @@ impl<'p, 't> Candidates<'p, 't> {
     pub fn vtables(&self, of_trait: Term<'t>) -> Rc<[Vtable<'t>]> {
         let program = self.program;
         let find = || {
+            let name = name_finder(of_trait);
             let modules = program
                 .units
                 .iter()
@@ -138,14 +140,15 @@ impl<'p, 't> Candidates<'p, 't> {
                 .flat_map(|(unit, facts)| facts.facts.modules.iter().map(move |module| (unit, module)));
             let all = modules
                 .flat_map(|(unit, module)| module.tables.iter().map(move |table| Vtable { unit, module, table }));
-            all.filter(|vtable| vtable.table.vtable_shaped && vtable.implements(program, of_trait)).collect()
+            all.filter(|vtable| vtable.table.vtable_shaped && vtable.implements(program, of_trait, &name)).collect()
         };
         self.vtables.borrow_mut().entry(of_trait.base()).or_insert_with(find).clone()
     }
 
     /// The vtables of a trait that one instance makes.
     pub fn made_by(&self, def: Def<'t>, of_trait: Term<'t>) -> Vec<Vtable<'t>> {
-        vtables_in(def).filter(|vtable| vtable.implements(self.program, of_trait)).collect()
+        let name = name_finder(of_trait);
+        vtables_in(def).filter(|vtable| vtable.implements(self.program, of_trait, &name)).collect()
     }
 
     pub fn in_crate(&self, unit: usize) -> Rc<InCrate<'t>> {
@@ -221,7 +224,14 @@ impl<'p, 't> Candidates<'p, 't> {
             } else if matches!(program.home(callee), Home::Crate(_))
                 && !item.and_then(|item| item.owner).is_some_and(|owner| owner.own.peeled().kind == Kind::Dyn)
             {
-                let passed_in = callee.indirect_types();
+                let mut passed_in = callee.indirect_types();
+                // `block_on` and its kin only pass on what the workspace's own closure or future made.
+                let closures = callee.find(holds::CLOSURE, |part| matches!(part.kind, Kind::Anonymous | Kind::Future));
+                for closure in closures.into_iter().filter(|_| program.modelled(callee).is_some()) {
+                    let results =
+                        program.bodies_of(closure, routine).into_iter().flat_map(|body| program.signature(body).next());
+                    passed_in.extend(results.flat_map(|result| result.indirect_types()));
+                }
                 add(
                     result.indirect_types().into_iter().filter(|ty| !passed_in.contains(ty)).collect(),
                     How::Returned(callee),
@@ -272,7 +282,12 @@ impl<'p, 't> Candidates<'p, 't> {
     }
 }
 
-fn vtables_in(def: Def<'_>) -> impl Iterator<Item = Vtable<'_>> {
+/// Finds text that some symbol in each vtable of this trait has, which saves parsing the rest.
+fn name_finder(of_trait: Term<'_>) -> Finder<'_> {
+    Finder::new(if traits::is_call(of_trait) { "FnOnce" } else { of_trait.last() })
+}
+
+pub fn vtables_in(def: Def<'_>) -> impl Iterator<Item = Vtable<'_>> {
     let tables = def.targets().into_iter().filter_map(move |target| {
         if let Target::Table(table) = target { Some(&def.module.tables[table as usize]) } else { None }
     });

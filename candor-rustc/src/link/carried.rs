@@ -1,7 +1,6 @@
 //! Finds the caller's code beneath a modelled generic that has no IR to search.
 
 use super::frame::{Frame, Use};
-use super::generic::is_open;
 use super::program::Home;
 use super::resolve::Call;
 use super::routines::Routine;
@@ -24,15 +23,15 @@ impl<'p, 't> Linker<'p, 't> {
         for ty in own.filter(|_| !only_holds).iter().chain(item.arguments) {
             ty.walk(&mut |part| {
                 let is_type =
-                    is_open(part) || (part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase));
+                    part.is_open() || (part.base().kind == Kind::Type && part.last().starts_with(char::is_uppercase));
                 inside.extend(Some((part, Some(*ty) == own)).filter(|(part, _)| {
                     is_type && !inside.iter().any(|(known, _): &(Term<'t>, bool)| known.base() == part.base())
                 }));
-                !is_open(part)
+                !part.is_open()
             });
         }
         for (ty, in_receiver) in inside {
-            if program.home(ty) == Home::Workspace && !is_open(ty) {
+            if program.home(ty) == Home::Workspace && !ty.is_open() {
                 for method in self.foreign_impls(ty) {
                     match program.instances(method) {
                         [] => self.link(frame, Code::Generic(method), program.left_open(method), used.within()),
@@ -41,10 +40,10 @@ impl<'p, 't> Linker<'p, 't> {
                 }
             } else if in_receiver
                 && Some(ty) != own
-                && (is_open(ty) || program.models.is_handle(ty.last()) || program.is_io_type(ty))
+                && (ty.is_open() || program.models.is_handle(ty.last()) || program.is_io_type(ty))
             {
                 match item.of_trait().map(|of_trait| terms.method(ty, of_trait, item.name)) {
-                    Some(method) if is_open(ty) => self.call_parameter(frame, method, used),
+                    Some(method) if ty.is_open() => self.call_parameter(frame, method, used),
                     Some(method)
                         if self
                             .modelled(method)

@@ -132,15 +132,7 @@ impl<'p, 't> Linker<'p, 't> {
         let is_dropped =
             |child: &&Def<'t>| frame.flow.is_some() && program.routine(**child).is_some_and(|child| child.is_dropped());
         for child in children(frame.maker(def)).iter().filter(|child| !is_dropped(child)) {
-            // An async function's body runs once for each call, unlike a closure that is handed on.
-            let is_body = frame.routine().is_some_and(|routine| {
-                program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future)
-            });
-            self.call_symbol(
-                frame,
-                child.sym(),
-                child.handed_over().as_kind(if is_body { EdgeKind::Call } else { EdgeKind::HandOver }),
-            );
+            self.call_symbol(frame, child.sym(), child.handed_over().as_kind(frame.edge_to_closures(program)));
         }
         started
     }

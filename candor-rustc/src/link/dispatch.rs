@@ -4,7 +4,6 @@ use candor_core::{EdgeKind, Site};
 
 use super::candidates::{How, Origin, Vtable};
 use super::frame::{Frame, POINTER, Source, Use};
-use super::generic::is_open;
 use super::program::{Home, Sym};
 use super::resolve::Call;
 use super::routines::Routine;
@@ -12,7 +11,6 @@ use super::rows::short_type;
 use super::traits;
 use super::values::{Atom, Value};
 use super::walk::{Code, Condition, Context, Linker};
-use crate::ir::Target;
 use crate::mir::{Operand, Rvalue};
 use crate::term::{Bindings, Item, Kind, Term, alike, holds, same_item};
 
@@ -227,6 +225,7 @@ impl<'p, 't> Linker<'p, 't> {
         if own_trait.is_some() {
             self.link(frame, Code::Leaf(program.terms.text(&api)), Context::default(), used);
         }
+        let inert = inert || self.method_of(&indirect).is_some_and(|(of_trait, _)| program.assumes_pure(of_trait));
         if !inert && (found.open || !found.any) {
             self.unknown(frame, reason, &api, used);
         } else if !inert && taken.len() > MAX_CANDIDATES {
@@ -366,14 +365,12 @@ impl<'p, 't> Linker<'p, 't> {
             How::Supplied => found.open = true,
             How::Passed(unit) => self.in_dependency(unit, indirect, found),
             // The function that returned the value was charged with all that the value can do.
-            How::Returned(_) if indirect.drops() => {}
+            How::Returned(_)
+                if indirect.drops() || indirect.ty.principal().is_some_and(|it| program.assumes_pure(it)) => {}
             How::Returned(callee) => {
-                let called = instances.iter().flat_map(|def| {
-                    def.references().iter().filter_map(|reference| {
-                        if let Target::Call(symbol) = reference.target { Some(def.named(symbol)) } else { None }
-                    })
-                });
-                let compiled: Vec<_> = called
+                let compiled: Vec<_> = instances
+                    .iter()
+                    .flat_map(|def| def.calls())
                     .filter(|sym| program.path(*sym).is_some_and(|path| path.last() == callee.last()))
                     .map(Candidate::Symbol)
                     .collect();
@@ -397,7 +394,7 @@ impl<'p, 't> Linker<'p, 't> {
         found.any = true;
         // The instances that we have do not cover the types that a library's user may choose.
         let unbounded = concrete.holds(holds::PARAM) && (instances.is_empty() || program.is_exported(maker.named()));
-        found.open |= concrete.kind == Kind::Hole || (unbounded && is_open(concrete.peeled()));
+        found.open |= concrete.kind == Kind::Hole || (unbounded && concrete.peeled().is_open());
         let bodies = if runs { program.bodies_of(concrete.peeled(), maker) } else { Vec::new() };
         if !bodies.is_empty() {
             return found.candidates.extend(bodies.into_iter().map(Candidate::Body));
@@ -422,7 +419,7 @@ impl<'p, 't> Linker<'p, 't> {
             concrete.kind == Kind::Dyn || vtable.concrete(program).is_none_or(|other| alike(concrete, other))
         });
         self.take_slots(indirect, &vtables, found);
-        if !(vtables.is_empty() || unbounded) || is_open(concrete.peeled()) {
+        if !(vtables.is_empty() || unbounded) || concrete.peeled().is_open() {
             return;
         }
         if indirect.drops() {

@@ -4,15 +4,16 @@
 //! could be changed through a mutable borrow is unknown.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use super::program::Program;
 use super::resolve::Reach;
 use super::routines::Routine;
-use super::values::{Atom, OPAQUE, Value};
+use super::values::{Atom, OPAQUE, Value, is_supplied};
 use crate::mir::{self, BodyKind, Operand, Place, Rvalue, Statement, Step};
-use crate::term::{Item, Kind};
+use crate::term::{Item, Kind, is_std};
 
 /// How many locals one question may visit, across all the bodies that it leads into.
 const BUDGET: u32 = 20_000;
@@ -31,10 +32,24 @@ pub struct Flow<'p, 't> {
     calls: u32,
     depth: Cell<u32>,
     spent: Cell<u32>,
-    uses: OnceCell<Uses<'t>>,
+    /// Whether a library's user passes in any of them.
+    pub supplied: bool,
+    uses: OnceCell<Rc<Uses<'t>>>,
     /// Finished values, and `None` for those in the making.
     known: RefCell<FxHashMap<u32, Option<Value<'t>>>>,
 }
+
+/// What one flow works out and others need again. A small function is followed from many callers.
+#[derive(Default)]
+pub struct Memory<'t> {
+    uses: RefCell<FxHashMap<Routine<'t>, Rc<Uses<'t>>>>,
+    results: RefCell<FxHashMap<Question<'t>, Value<'t>>>,
+    /// The workspace's bodies that each call can run.
+    pub callees: RefCell<FxHashMap<*const Statement, &'t [Routine<'t>]>>,
+}
+
+/// A body, its arguments, and how many calls deep it is.
+type Question<'t> = (Routine<'t>, Vec<Value<'t>>, u32);
 
 #[derive(Default)]
 struct Uses<'t> {
@@ -62,6 +77,7 @@ impl<'p, 't> Flow<'p, 't> {
             program,
             routine,
             parameters: parameters.to_vec(),
+            supplied: parameters.iter().any(|value| is_supplied(value)),
             calls: 0,
             depth: Cell::new(0),
             spent: Cell::new(0),
@@ -96,6 +112,10 @@ impl<'p, 't> Flow<'p, 't> {
         if self.calls >= MAX_CALLS || routine.body.damaged {
             return self.program.terms.derived("", arguments);
         }
+        let (results, question) = (&self.program.flows.results, (routine, arguments.to_vec(), self.calls));
+        if let Some(known) = results.borrow().get(&question) {
+            return known;
+        }
         let callee = Flow {
             calls: self.calls + 1,
             depth: self.depth.clone(),
@@ -104,11 +124,15 @@ impl<'p, 't> Flow<'p, 't> {
         };
         let result = callee.place(&Place::default());
         self.spent.set(callee.spent.get());
+        // An answer that a limit cut short may be had in full another time.
+        if self.spent.get() <= BUDGET && self.depth.get() < MAX_DEPTH / 2 {
+            results.borrow_mut().insert(question, result);
+        }
         result
     }
 
     fn uses(&self) -> &Uses<'t> {
-        self.uses.get_or_init(|| {
+        let find = || {
             let mut uses = Uses::default();
             for statement in self.statements() {
                 match &statement.value {
@@ -126,8 +150,9 @@ impl<'p, 't> Flow<'p, 't> {
                 }
                 uses.written.entry(statement.into.local).or_default().push(statement);
             }
-            uses
-        })
+            Rc::new(uses)
+        };
+        self.uses.get_or_init(|| self.program.flows.uses.borrow_mut().entry(self.routine).or_insert_with(find).clone())
     }
 
     pub fn operand(&self, operand: &'t Operand) -> Value<'t> {
@@ -147,6 +172,9 @@ impl<'p, 't> Flow<'p, 't> {
     pub fn place(&self, place: &Place) -> Value<'t> {
         let terms = &self.program.terms;
         let step = |value: Value<'t>, step: &Step| {
+            if *step == Step::Failure {
+                return terms.derived("an error", &[value]);
+            }
             terms.either(value.iter().flat_map(|atom| match (*atom, *step) {
                 (Atom::Record(parts) | Atom::Future(_, parts), Step::Field(field)) => {
                     vec![parts.get(field as usize).copied().unwrap_or(OPAQUE)]
@@ -169,8 +197,8 @@ impl<'p, 't> Flow<'p, 't> {
             Atom::List(_) => risk < Risk::Changed,
             _ => risk == Risk::None,
         };
-        let changed = terms.derived("a value that is changed in place", &[value]);
-        if value.iter().all(survives) && (!value.is_empty() || risk == Risk::None) { value } else { changed }
+        let kept = value.iter().all(survives) && (!value.is_empty() || risk == Risk::None);
+        if kept { value } else { terms.derived("a value that is changed in place", &[value]) }
     }
 
     /// The worst that can happen to a place other than by assigning its whole local.
@@ -267,6 +295,13 @@ impl<'p, 't> Flow<'p, 't> {
         self.program.terms.value(self.operand(operand).iter().map(settle))
     }
 
+    /// An unknown value made from these operands. Only a supplied one shows through, so they seldom
+    /// need working out.
+    pub fn unknown(&self, origin: &'t str, operands: &'t [Operand]) -> Value<'t> {
+        let from: Vec<_> = operands.iter().filter(|_| self.supplied).map(|operand| self.settled(operand)).collect();
+        self.program.terms.derived(origin, &from)
+    }
+
     fn rvalue(&self, statement: &'t Statement) -> Value<'t> {
         let (program, terms) = (self.program, &self.program.terms);
         match &statement.value {
@@ -280,6 +315,11 @@ impl<'p, 't> Flow<'p, 't> {
                 let built = self.routine.text(*built);
                 if built.ends_with(">::None") {
                     return &[];
+                }
+                // A `Result` stands for its success, so an error must not pass for that.
+                if built.ends_with(">::Err") && mir::segments(built).next().is_some_and(is_std) {
+                    let error = self.unknown("", operands);
+                    return if is_supplied(error) { error } else { &[] };
                 }
                 let parts = terms.list(&operands.iter().map(|operand| self.settled(operand)).collect::<Vec<_>>());
                 let ty = program.place_type(self.routine, &statement.into);
@@ -299,9 +339,7 @@ impl<'p, 't> Flow<'p, 't> {
             Rvalue::Call(Operand::Item(callee), arguments) => {
                 self.call(statement, program.item(self.routine, *callee), arguments)
             }
-            Rvalue::Call(_, arguments) => {
-                terms.derived("", &arguments.iter().map(|argument| self.settled(argument)).collect::<Vec<_>>())
-            }
+            Rvalue::Call(_, arguments) => self.unknown("", arguments),
             _ => OPAQUE,
         }
     }

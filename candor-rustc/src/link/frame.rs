@@ -9,7 +9,7 @@ use super::flow::Flow;
 use super::program::{Def, Home, Program};
 use super::routines::Routine;
 use super::traits;
-use super::values::{Atom, OPAQUE, Value, holds_atom};
+use super::values::{Atom, OPAQUE, Value};
 use super::walk::{Code, Context, Spot};
 use crate::mir::{self, Operand, Rvalue, Statement};
 use crate::term::{Bindings, Kind, Term, holds};
@@ -71,7 +71,7 @@ pub fn is_supplied(context: &Context<'_>) -> bool {
         .copied()
         .chain([context.supply])
         .chain(context.made.iter().map(|(_, captures)| *captures));
-    values.into_iter().any(|value| holds_atom(value, &|atom| *atom == Atom::Supplied))
+    values.into_iter().any(super::values::is_supplied)
 }
 
 impl<'p, 't> Frame<'p, 't> {
@@ -110,6 +110,12 @@ impl<'p, 't> Frame<'p, 't> {
     /// The id that this instance's closures know it by. An async closure's body has one more argument.
     pub fn maker(&self, def: Def<'t>) -> u64 {
         self.path.map(|path| path.base()).filter(|path| path.kind == Kind::Closure).map_or(def.sym().id, |path| path.id)
+    }
+
+    /// An async function's body runs once for each call, unlike a closure that is handed on.
+    pub fn edge_to_closures(&self, program: &Program<'t>) -> EdgeKind {
+        let result = self.routine().and_then(|routine| program.signature(routine).next());
+        if result.is_some_and(|result| result.kind == Kind::Future) { EdgeKind::Call } else { EdgeKind::HandOver }
     }
 
     /// Whose code this counts as when it uses a value of this `dyn` or function pointer type.
@@ -250,7 +256,7 @@ impl<'p, 't> Frame<'p, 't> {
         let carriers = arguments.iter().filter(|(ty, _)| ty.holds(holds::INDIRECT | holds::PARAM));
         let value = program.terms.either(carriers.map(|(_, value)| flattened(program, value)));
         // A closure can bring in values of its own.
-        let complete = value.iter().all(|atom| matches!(atom, Atom::Made(..) | Atom::Supplied))
+        let complete = value.iter().all(|atom| matches!(atom, Atom::Made(..) | Atom::Supplied | Atom::Handle(..)))
             && !arguments.iter().any(|(ty, _)| ty.holds(holds::CLOSURE));
         if complete {
             value

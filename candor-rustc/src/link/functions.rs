@@ -112,11 +112,13 @@ impl<'t> Program<'t> {
 
     /// The name of the type that a method is for.
     fn type_name(&self, routine: Routine<'t>) -> String {
-        if let Some(name) = routine.written(routine.body.header.own_type) {
-            return name.to_owned();
-        }
         let of_instance =
             self.instances(routine).iter().find_map(|def| Some(Item::of(self.path(def.sym())?)?.owner?.own));
+        if let Some(name) = routine.written(routine.body.header.own_type) {
+            // A derive can write impls for types of its own making.
+            let made = of_instance.filter(|own| routine.body.header.derived && self.home(own) == Home::Workspace);
+            return made.map_or(name, |own| own.last()).to_owned();
+        }
         let unwrapped = |ty: Term<'t>| {
             if matches!(ty.last(), "Pin" | "Box" | "Rc" | "Arc")
                 && of_instance.is_none_or(|own| own.last() != ty.last())
@@ -127,6 +129,10 @@ impl<'t> Program<'t> {
             }
         };
         let receiver = self.signature(routine).nth(1).filter(|_| routine.body.is_method).map(unwrapped);
+        let of_future = || {
+            let future = self.signature(routine).next().filter(|result| result.kind == Kind::Future)?;
+            Some(Item::innermost(future.kids[0])?.owner?.own)
+        };
         let mentioned = || {
             self.signature(routine).find_map(|ty| {
                 ty.find(u8::MAX, |part| {
@@ -139,6 +145,7 @@ impl<'t> Program<'t> {
         };
         let ty = receiver
             .or(of_instance)
+            .or_else(of_future)
             .or_else(mentioned)
             .or_else(|| self.signature(routine).next())
             .map(|ty| ty.peeled());
@@ -230,6 +237,7 @@ impl<'t> Program<'t> {
 
     fn find_value_users(&self) -> FxHashSet<Routine<'t>> {
         let located = |action: &Action| matches!(action, Action::Performs(operation) if matches!(operation.destination, Destination::Arguments(_) | Destination::Handle));
+        let may_locate = self.models.locators(&self.by_name.keys().copied().collect::<Vec<_>>());
         let mut sinks: FxHashMap<_, (bool, &str)> = FxHashMap::default();
         let mut callers: FxHashMap<&str, Vec<Routine<'t>>> = FxHashMap::default();
         let mut pending = Vec::new();
@@ -243,12 +251,7 @@ impl<'t> Program<'t> {
                             .or_else(|| self.modelled_symbol(name))
                             .is_some_and(|modelled| self.actions(modelled).any(located))
                     };
-                    (
-                        text.starts_with("<dyn ")
-                            || text.contains("Box<dyn ")
-                            || (self.models.may_locate(name) && by_row()),
-                        name,
-                    )
+                    (text.starts_with("<dyn ") || text.contains("Box<dyn ") || (may_locate(name) && by_row()), name)
                 });
                 uses |= is_sink;
                 callers.entry(name).or_default().push(routine);

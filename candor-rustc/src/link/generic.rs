@@ -2,16 +2,16 @@
 
 use candor_core::EdgeKind;
 
+use super::candidates::{Vtable, vtables_in};
 use super::dispatch::Indirect;
 use super::frame::{Frame, Source, Use};
 use super::program::{Home, Program, Sym};
-use super::resolve::{Call, Reach, Resolved};
+use super::resolve::{Call, Reach};
 use super::routines::Routine;
-use super::rows::short_type;
 use super::traits;
 use super::walk::{Code, Context, Linker, Spot};
 use crate::ir::{Position, Target};
-use crate::mir::{Operand, Rvalue, Span, Statement, Written};
+use crate::mir::{Operand, Rvalue, Span, Statement};
 use crate::strings::Str;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds};
 
@@ -65,15 +65,18 @@ impl<'t> Program<'t> {
             // An instance lacks a call that a constant of its types rules out.
             Rvalue::Call(Operand::Item(callee), _) => {
                 let callee = self.item(routine, *callee);
-                let is_it = |symbol: u32| {
-                    self.path(def.named(symbol)).is_some_and(|path| {
-                        path.last() == callee.last() || path.kind == Kind::Closure && callee.last() == "poll"
-                    })
+                let is_it = |path: Term<'t>| {
+                    path.last() == callee.last() || path.kind == Kind::Closure && callee.last() == "poll"
                 };
-                let mut calls = def.references().iter().map(|reference| reference.target);
-                !callee.holds(holds::PARAM | holds::INDIRECT)
-                    && calls.any(|target| matches!(target, Target::Call(symbol) if is_it(symbol)))
+                !callee.holds(holds::PARAM | holds::INDIRECT) && def.calls().filter_map(|sym| self.path(sym)).any(is_it)
             }
+            Rvalue::Coerce(_, number) => self.coercion(routine, *number).is_some_and(|(from, to)| {
+                let is_it = |vtable: Vtable<'t>| {
+                    to.principal().is_some_and(|of_trait| vtable.is_labelled(self, of_trait))
+                        && vtable.concrete(self).is_some_and(|concrete| alike(concrete, from))
+                };
+                !from.holds(holds::PARAM | holds::CLOSURE) && vtables_in(*def).any(is_it)
+            }),
             _ => false,
         }
     }
@@ -113,7 +116,7 @@ impl<'t> Program<'t> {
     }
 
     /// Whether a dependency's function gives back a closure or future that has no IR, as nothing runs it.
-    fn hides_closure(&self, result: Term<'t>, mut instances: impl Iterator<Item = Sym<'t>>) -> bool {
+    pub fn hides_closure(&self, result: Term<'t>, mut instances: impl Iterator<Item = Sym<'t>>) -> bool {
         result.holds(holds::CLOSURE)
             && instances.any(|sym| self.path(sym).is_some_and(|path| self.lacks_closures(path)))
     }
@@ -137,52 +140,12 @@ impl<'t> Program<'t> {
                     let mut dependencies = self.units[unit].dependencies.iter().map(|(_, other)| *other);
                     let found = (krate.declared.contains(name).then(|| within(unit)))
                         .or_else(|| traits::standard(&self.terms, text))
-                        .or_else(|| {
-                            dependencies.find(|other| self.units[*other].declares(&["trait"], text)).map(within)
-                        });
+                        .or_else(|| dependencies.find(|other| self.declared.has(*other, &["trait"], text)).map(within));
                     all.extend(found.filter(|found| !all.contains(found)));
                 }
             }
         }
         all
-    }
-
-    /// Whether a call needs an impl of one of std's traits that we cannot find. It must exist, as the
-    /// code compiles.
-    fn lacks_impl(&self, item: &Item<'t>, from: usize) -> bool {
-        let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) else {
-            return false;
-        };
-        let drives =
-            matches!(of_trait.last(), "Iterator" | "Future" | "Read" | "Write" | "Seek") && !traits::is_inert(of_trait);
-        let is_missing = |(declaring, name): &(&str, &str)| {
-            let call = Call::untyped(self.terms.method(own, self.terms.path(declaring), name), from);
-            self.modelled(call.callee).is_none()
-                && self.compiled(&call).is_empty()
-                && self.resolve(&call, Reach::Everywhere).is_empty()
-        };
-        let is_nominal = own.is_path() && !own.is_projection() && !traits::is_standard(own);
-        drives
-            && is_nominal
-            && traits::is_standard(of_trait)
-            && traits::required(of_trait.last()).first().is_some_and(is_missing)
-    }
-
-    /// The bodies that calling a closure type, or polling an async one, runs.
-    pub fn bodies_of(&self, ty: Term<'t>, near: Routine<'t>) -> Vec<Routine<'t>> {
-        match ty.kind {
-            Kind::Anonymous => self.closures_named(ty, near),
-            Kind::Future => {
-                let functions = self.resolve(&Call::untyped(ty.kids[0], near.unit), Reach::Workspace);
-                functions
-                    .iter()
-                    .flat_map(|found| self.children(found.routine))
-                    .copied()
-                    .filter(|child| child.is_async())
-                    .collect()
-            }
-            _ => Vec::new(),
-        }
     }
 }
 
@@ -247,7 +210,14 @@ impl<'p, 't> Linker<'p, 't> {
                 Rvalue::Assembly => self.unknown(frame, "native:assembly".into(), "asm!", used),
                 Rvalue::Coerce(_, number) => {
                     if let Some((from, to)) = program.coercion(routine, *number) {
-                        self.hand_over_vtable(frame, apply(from), to, used.within().as_kind(EdgeKind::HandOver));
+                        let used = used.within().as_kind(EdgeKind::HandOver);
+                        // Nothing is dropped through a reference.
+                        let is_owned = !routine.text(routine.body.coercions[*number as usize].1).starts_with('&');
+                        let is_foreign = to.principal().is_some_and(|it| program.home(it) != Home::Workspace);
+                        if is_owned && is_foreign && from.kind != Kind::Dyn {
+                            self.drop_value(frame, apply(from), used);
+                        }
+                        self.hand_over_vtable(frame, apply(from), to, used);
                     }
                 }
                 _ => {}
@@ -293,7 +263,7 @@ impl<'p, 't> Linker<'p, 't> {
     /// Calls the function pointer that a constant is. Returns whether that settles the call.
     fn call_constant(&mut self, frame: &Frame<'p, 't>, routine: Routine<'t>, path: Str, used: Use<'t>) -> bool {
         let term = frame.bindings.apply(&self.program.terms, self.program.item(routine, path));
-        if Item::innermost(term).and_then(|item| item.owner).is_some_and(|owner| is_open(owner.own)) {
+        if Item::innermost(term).and_then(|item| item.owner).is_some_and(|owner| owner.own.is_open()) {
             self.call_parameter(frame, term, used);
         } else if !self.use_constant(frame, routine, path, used.within()) {
             self.no_body(frame, term, used);
@@ -305,10 +275,7 @@ impl<'p, 't> Linker<'p, 't> {
     /// Charges a closure or async body that has no IR to the function that makes it.
     pub fn hand_over_body(&mut self, frame: &Frame<'p, 't>, closure: Routine<'t>) {
         let program = self.program;
-        let is_body = frame
-            .routine()
-            .is_some_and(|routine| program.signature(routine).next().is_some_and(|result| result.kind == Kind::Future));
-        let used = closure.handed_over().as_kind(if is_body { EdgeKind::Call } else { EdgeKind::HandOver });
+        let used = closure.handed_over().as_kind(frame.edge_to_closures(program));
         if frame.routine().is_some_and(|routine| !routine.is_function()) && !program.instances(closure).is_empty() {
             return self.call_instances(frame, closure, used);
         }
@@ -329,9 +296,6 @@ impl<'p, 't> Linker<'p, 't> {
         let Some(principal) = ty.principal().filter(|_| concrete.kind != Kind::Dyn) else { return };
         let mut foreign = program.with_supertraits(principal, frame.unit);
         foreign.retain(|of_trait| program.home(of_trait) != Home::Workspace);
-        if foreign.first() == Some(&principal) {
-            self.drop_value(frame, concrete, used);
-        }
         foreign.into_iter().for_each(|of_trait| self.hand_over_methods(frame, concrete, of_trait, used));
     }
 
@@ -357,249 +321,4 @@ impl<'p, 't> Linker<'p, 't> {
             self.call_if_implemented(frame, program.terms.method(concrete, of_trait, name), Reach::Everywhere, used);
         }
     }
-
-    /// Links to whatever a printed path names.
-    pub fn call_path(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, used: Use<'t>) {
-        let program = self.program;
-        let Some(item) = Item::innermost(call.callee) else { return self.unreadable(frame, used) };
-        if let Some((own, of_trait)) = item.owner.and_then(|owner| Some((owner.own, owner.of_trait?))) {
-            let receiver = own.peeled();
-            let runs = traits::is_call(of_trait) || (traits::is_standard(of_trait) && item.name == "poll");
-            if is_open(receiver) && (own == receiver || traits::is_standard(of_trait)) {
-                return self.call_parameter(frame, call.callee, used);
-            }
-            if receiver.kind == Kind::Dyn
-                && program.resolve(call, Reach::Workspace).iter().all(|found| !found.routine.in_impl())
-                || (receiver.kind == Kind::FnPointer && runs)
-            {
-                let value = frame
-                    .arguments(used, |_| true)
-                    .and_then(|arguments| Some(arguments.first()?.1))
-                    .unwrap_or_default();
-                return self.dispatch(
-                    frame,
-                    Indirect { method: Some(call.callee), ..Indirect::new(receiver, value) },
-                    used,
-                );
-            }
-            if runs
-                && (!receiver.is_path()
-                    || (traits::is_call(of_trait) && !receiver.last().starts_with(char::is_uppercase)))
-            {
-                return self.run_value(frame, receiver, used.within());
-            }
-        }
-        if !self.call_known(frame, call, Reach::Everywhere, used) {
-            match program.as_defined(call) {
-                Some(call) => {
-                    self.once(call.callee.id, |linker| linker.call_path(frame, &call, used)).unwrap_or_default()
-                }
-                None => self.call_bodiless(frame, call, &item, used),
-            }
-        }
-    }
-
-    /// Links to a row or a body, if the call has one.
-    fn call_known(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, reach: Reach, used: Use<'t>) -> bool {
-        let program = self.program;
-        let own = program.resolve(call, Reach::Workspace);
-        if own.iter().all(|found| !found.routine.in_impl() && program.home(call.callee) != Home::Workspace)
-            && self.call_modelled(frame, call, call.callee, used)
-        {
-            return true;
-        }
-        let mut compiled = program.compiled(call);
-        if call
-            .signature
-            .first()
-            .is_some_and(|result| program.hides_closure(result, compiled.iter().map(|def| def.sym())))
-        {
-            compiled.clear();
-        }
-        compiled.iter().for_each(|def| self.call_symbol(frame, def.sym(), used));
-        !compiled.is_empty()
-            || self.call_resolved(
-                frame,
-                call,
-                if reach == Reach::Workspace { own } else { program.resolve(call, reach) },
-                used,
-            )
-    }
-
-    /// Calls a trait's method if the type implements it.
-    pub fn call_if_implemented(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, reach: Reach, used: Use<'t>) {
-        self.call_if_found(frame, &Call::untyped(method, frame.unit), reach, used);
-    }
-
-    pub fn call_if_found(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, reach: Reach, used: Use<'t>) {
-        self.once(call.callee.id, |linker| linker.call_known(frame, call, reach, used));
-    }
-
-    /// Reads a dependency's function from MIR, although it may have IR.
-    pub fn call_bodies(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, used: Use<'t>) {
-        if !self.call_resolved(frame, call, self.program.resolve(call, Reach::Everywhere), used) {
-            self.no_body(frame, call.callee, used);
-        }
-    }
-
-    fn call_modelled(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, name: Term<'t>, used: Use<'t>) -> bool {
-        let Some(modelled) = self.modelled(name) else { return false };
-        let performed = self.apply_rows(frame, modelled, used);
-        self.use_arguments(frame, call, performed, used);
-        if !performed {
-            self.follow_carried(frame, call, used);
-            self.leaf(frame, name, used);
-        }
-        true
-    }
-
-    fn call_resolved(
-        &mut self,
-        frame: &Frame<'p, 't>,
-        call: &Call<'t>,
-        bodies: Vec<Resolved<'t>>,
-        used: Use<'t>,
-    ) -> bool {
-        let program = self.program;
-        let (any, item) = (!bodies.is_empty(), Item::innermost(call.callee));
-        for Resolved { routine, bindings } in bodies {
-            let foreign = program.home_of_unit(routine.unit) != Home::Workspace;
-            // The path was a re-export, and rows go by where the function is defined.
-            if foreign && self.call_modelled(frame, call, program.row_path(routine), used) {
-                continue;
-            }
-            let concrete = !call.callee.holds(holds::PARAM | holds::CLOSURE) && !foreign;
-            let instances = program
-                .instances(routine)
-                .iter()
-                .filter(|def| concrete && item.is_some_and(|item| program.is_instance(**def, &item)));
-            let instances: Vec<_> = instances.copied().collect();
-            instances.iter().for_each(|def| self.call_def(frame, *def, used));
-            if instances.is_empty() {
-                // What std passes to a method that it calls is followed where std is called.
-                let mut bindings = bindings;
-                for name in routine.body.header.generics.iter().filter(|_| {
-                    call.signature.is_empty()
-                        && item.is_some_and(|item| item.of_trait().is_some_and(traits::is_standard))
-                }) {
-                    bindings.bind(
-                        program.terms.leaf(Kind::Param, routine.text(*name)),
-                        program.terms.inert(routine.text(*name)),
-                    );
-                }
-                let bindings = program.terms.list(&bindings.normalised(&program.terms).0);
-                let arguments = self.bound_arguments(frame, routine, used);
-                self.link(frame, Code::Generic(routine), Context { arguments, bindings, ..Context::default() }, used);
-            }
-        }
-        any
-    }
-
-    fn call_bodiless(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, item: &Item<'t>, used: Use<'t>) {
-        let program = self.program;
-        let defined = program.unmangled(xxhash_rust::xxh3::xxh3_64(item.name.as_bytes()), frame.unit);
-        if program.lacks_impl(item, call.from) {
-            self.no_body(frame, call.callee, used);
-        } else if traits::is_standard(call.callee) {
-            self.call_standard(frame, call, used);
-        } else if item.name.starts_with(char::is_uppercase)
-            && (item.owner.is_some() || program.modelled_symbol(item.name).is_none())
-            && !is_native(call)
-        {
-            // A tuple struct or variant, used as a function.
-        } else if item.owner.is_some() || !item.arguments.is_empty() {
-            self.no_body(frame, call.callee, used);
-        } else if let Some(def) = defined.first() {
-            self.call_symbol(frame, def.sym().seen_from(frame.unit), used);
-        } else {
-            self.call_native(frame, item.name, used);
-        }
-    }
-
-    /// A call whose target depends on a type that the function's caller chooses.
-    pub fn call_parameter(&mut self, frame: &Frame<'p, 't>, method: Term<'t>, used: Use<'t>) {
-        let Some((item, own, of_trait)) =
-            Item::innermost(method).and_then(|item| Some((item, item.owner?.own, item.of_trait()?)))
-        else {
-            return;
-        };
-        if own.peeled().is_inert() {
-            self.derive_for_fields(frame, item.arguments, used);
-        } else if !self.program.assumes_pure(of_trait) {
-            let reason = if !own.peeled().is_callers() {
-                format!("ambiguous:{}.{} on a type that was not worked out", of_trait.last(), item.name)
-            } else if traits::is_call(of_trait) {
-                format!("callback:{}", short_type(own.peeled()))
-            } else {
-                format!("dispatch:{}.{}", of_trait.last(), item.name)
-            };
-            self.unknown(frame, reason, &self.program.label(method), used);
-        }
-    }
-
-    /// A serializer that a derived method passes a field to calls the same method on that field.
-    fn derive_for_fields(&mut self, frame: &Frame<'p, 't>, fields: &[Term<'t>], used: Use<'t>) {
-        let program = self.program;
-        let Some(derived) =
-            frame.routine().and_then(|routine| routine.ancestors().filter(|outer| outer.is_function()).last())
-        else {
-            return;
-        };
-        let named =
-            program.workspace().filter_map(|unit| program.index(unit)).flat_map(|index| index.named(derived.name()));
-        for method in named.filter(|method| {
-            derived.body.header.derived && method.in_impl() && method.body.header.of_trait != Written::Absent
-        }) {
-            let own = method.written(method.body.header.own_type);
-            if fields.iter().any(|ty| ty.any(|part| part.is_path() && own == Some(part.last()))) {
-                let mut context = program.left_open(method);
-                let inert: Vec<_> =
-                    context.bindings.iter().map(|(key, _)| (*key, program.terms.inert(key.name))).collect();
-                context.bindings = program.terms.list(&inert);
-                self.link(frame, Code::Generic(method), context, used.within());
-            }
-        }
-    }
-
-    /// The types that another crate's closure has there. If it cannot be found, that is Unknown.
-    pub fn written_closures(&mut self, frame: &Frame<'p, 't>, closure: Term<'t>, used: Use<'t>) -> Vec<Term<'t>> {
-        self.program
-            .as_written(closure, frame.unit)
-            .unwrap_or_else(|| (self.no_body(frame, closure, used), Vec::new()).1)
-    }
-
-    /// Calls a closure or function item, or polls an async body, given its type.
-    pub fn run_value(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, used: Use<'t>) {
-        let program = self.program;
-        if ty.is_path() {
-            return self.call_path(frame, &Call::untyped(ty, frame.unit), used);
-        }
-        let Some(near) = frame.routine() else { return };
-        if ty.kind == Kind::Closure && ty.is_printed() {
-            return self.written_closures(frame, ty, used).into_iter().for_each(|ty| self.run_value(frame, ty, used));
-        }
-        let bindings = program.terms.list(
-            &Bindings::of_closure(if ty.kind == Kind::Anonymous { ty } else { program.terms.hole() })
-                .normalised(&program.terms)
-                .0,
-        );
-        // A body made here has been charged already, with what it captures. So has one that a function
-        // called here returns, which is the usual way to come by a future.
-        let made_here = ty.kind == Kind::Future
-            && near.body.calls.iter().any(|(_, result)| near.text(*result).starts_with("{async fn body"));
-        for body in program.bodies_of(ty, near).into_iter().filter(|body| body.parent != Some(near) && !made_here) {
-            self.link(frame, Code::Generic(body), Context { bindings, ..Context::default() }, used);
-        }
-    }
-}
-
-/// Whether a type is one that the function's caller chooses, or that we could not work out.
-pub fn is_open(ty: Term<'_>) -> bool {
-    matches!(ty.kind, Kind::Param | Kind::Hole) || ty.is_projection()
-}
-
-/// A constructor gives back its own type; a C function with a capitalised name does not.
-fn is_native(call: &Call<'_>) -> bool {
-    let is_variant = Item::innermost(call.callee).is_some_and(|item| item.owner.is_some());
-    call.signature.first().is_some_and(|result| !is_variant && result.last() != call.callee.last())
 }

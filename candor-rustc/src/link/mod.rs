@@ -4,17 +4,21 @@
 //! is read from that ([`compiled`]); one that was never instantiated, from its MIR ([`generic`]).
 
 mod annotated;
+mod calls;
 mod candidates;
 mod capabilities;
 mod carried;
 mod compiled;
 mod declare;
+mod declared;
 mod dispatch;
+mod drops;
 mod emit;
 mod flow;
 mod frame;
 mod functions;
 mod generic;
+mod macros;
 mod muted;
 mod origins;
 mod program;
@@ -35,10 +39,8 @@ mod walk;
 
 use std::cell::OnceCell;
 use std::path::Path;
-use std::sync::OnceLock;
 
 use candor_core::{Build, CallGraph, FunctionId, Package};
-use rustc_hash::FxHashSet;
 
 use crate::error::Error;
 use crate::facts::Facts;
@@ -46,7 +48,7 @@ use crate::mir;
 use crate::models::Models;
 
 /// The linker recurses over types and values, to depths that it bounds but that need room.
-const STACK_SIZE: usize = 256 << 20;
+pub const STACK_SIZE: usize = 256 << 20;
 
 /// One compiled crate.
 pub struct Unit {
@@ -57,7 +59,6 @@ pub struct Unit {
     pub dependencies: Vec<(String, usize)>,
     /// Whether its files lie in the project. A dependency's build script is a package, and does not.
     pub is_local: bool,
-    declared: OnceLock<FxHashSet<String>>,
 }
 
 pub struct Input<'a> {
@@ -96,6 +97,7 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
         let mut linker = walk::Linker::new(&program, input.unmuted);
         linker.walk_workspace();
         linker.settle();
+        linker.place_macros();
         match program.failure.take() {
             Some(error) => Err(error),
             None => {
@@ -114,7 +116,7 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
 
 impl Unit {
     pub fn new(facts: Facts, package: Option<usize>, dependencies: Vec<(String, usize)>) -> Self {
-        Self { facts, package, dependencies, is_local: package.is_some(), declared: OnceLock::new() }
+        Self { facts, package, dependencies, is_local: package.is_some() }
     }
 
     pub fn is_test(&self) -> bool {
@@ -125,31 +127,4 @@ impl Unit {
     pub fn is_library(&self) -> bool {
         self.facts.invocation.values("--crate-type").any(|kind| matches!(kind, "lib" | "rlib" | "dylib"))
     }
-
-    /// Whether its source has one of these keywords followed by this name.
-    fn declares(&self, keywords: &[&str], name: &str) -> bool {
-        let declared = self.declared.get_or_init(|| {
-            let sources = self.facts.invocation.listing().map(|listing| listing.files).unwrap_or_default();
-            let sources = sources.into_iter().filter(|file| file.extension().is_some_and(|ext| ext == "rs"));
-            sources.filter_map(|file| std::fs::read_to_string(file).ok()).flat_map(|text| declarations(&text)).collect()
-        });
-        keywords.iter().any(|keyword| declared.contains(&format!("{keyword} {name}")))
-    }
-}
-
-/// Each `fn name`, `struct Name` and so on that stands outside a line comment.
-fn declarations(text: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    for keyword in ["fn ", "struct ", "enum ", "trait ", "union "] {
-        for at in memchr::memmem::find_iter(text.as_bytes(), keyword) {
-            let before = &text[memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |end| end + 1)..at];
-            let name = text[at + keyword.len()..].split(|c: char| !c.is_alphanumeric() && c != '_').next();
-            // Macros use `@trait Name` as a marker.
-            found.extend(
-                name.filter(|_| !before.trim_start().starts_with("//") && !before.ends_with('@'))
-                    .map(|name| [keyword, name].concat()),
-            );
-        }
-    }
-    found
 }

@@ -1,9 +1,12 @@
 //! Every crate of a build, indexed: which IR definition has which symbol, and whose code it is.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declared::Declared;
+use super::flow::Memory;
 use super::quiet::Quiet;
 use super::routines::{Index, Routine};
 use super::rows::{Modelled, RowKey};
@@ -85,6 +88,8 @@ pub struct Program<'t> {
     pub(super) indexes: Vec<OnceCell<Option<Index<'t>>>>,
     pub(super) joined: RefCell<FxHashMap<Def<'t>, Option<Routine<'t>>>>,
     pub(super) instances: OnceCell<FxHashMap<Routine<'t>, Vec<Def<'t>>>>,
+    pub(super) declared: Rc<Declared<'t>>,
+    pub(super) flows: Memory<'t>,
     pub(super) quiet: Quiet,
     pub(super) rows: RefCell<FxHashMap<RowKey<'t>, Option<Modelled<'t>>>>,
     pub(super) value_users: OnceCell<FxHashSet<Routine<'t>>>,
@@ -121,6 +126,8 @@ impl<'t> Program<'t> {
             symbols: RefCell::default(),
             joined: RefCell::default(),
             instances: OnceCell::new(),
+            declared: Rc::new(Declared::new(units)),
+            flows: Memory::default(),
             quiet: Quiet::default(),
             rows: RefCell::default(),
             value_users: OnceCell::new(),
@@ -284,6 +291,14 @@ impl<'t> Def<'t> {
 
     pub fn references(self) -> &'t [Reference] {
         self.module.references(self.definition)
+    }
+
+    /// The functions that it calls directly.
+    pub fn calls(self) -> impl Iterator<Item = Sym<'t>> {
+        self.references().iter().filter_map(move |reference| match reference.target {
+            Target::Call(symbol) => Some(self.named(symbol)),
+            _ => None,
+        })
     }
 
     /// What this definition refers to, with tables opened up. A table is listed before its contents.

@@ -35,20 +35,17 @@ impl<'t> Program<'t> {
         let in_module = parent.kind == Kind::Crate || parent.kind == Kind::Type && !is_type_name(parent.name);
         path.home().filter(|root| in_module && root.number == 0 && !is_std(root.name))?;
         let index = self.units_named(path, from).iter().find_map(|unit| self.indexes[*unit].get()?.as_ref())?;
-        let strings = &index.krate.strings;
-        let reexports = index.krate.reexports.iter().map(|(path, name)| (&strings[*path], &strings[*name]));
-        let externs = index.krate.externs.iter().map(|(name, of)| (&strings[*of], &strings[*name]));
-        let mut meant =
-            reexports.chain(externs).filter(|_| index.named(path.name).is_empty()).filter_map(|(source, name)| {
-                let last = source.rsplit("::").next()?;
-                if source.split("::").next().is_some_and(is_std) {
-                    // A function keeps its own name in print, whatever the `use` calls it.
-                    (name == path.name || (last == path.name && !name.is_empty() && !is_type_name(last)))
-                        .then(|| self.terms.path(source))
-                } else {
-                    (name == path.name && is_type_name(name)).then(|| self.terms.make(Kind::Type, last, 0, &[parent]))
-                }
-            });
+        let imports = index.imports.get(path.name).filter(|_| index.named(path.name).is_empty())?;
+        let mut meant = imports.iter().filter_map(|&(source, name)| {
+            let last = source.rsplit("::").next()?;
+            if source.split("::").next().is_some_and(is_std) {
+                // A function keeps its own name in print, whatever the `use` calls it.
+                (name == path.name || (last == path.name && !name.is_empty() && !is_type_name(last)))
+                    .then(|| self.terms.path(source))
+            } else {
+                (name == path.name && is_type_name(name)).then(|| self.terms.make(Kind::Type, last, 0, &[parent]))
+            }
+        });
         // Where modules give one name to different things, the path does not say which.
         let first = meant.next().filter(|first| *first != path)?;
         meant.all(|other| other.segments() == first.segments()).then_some(first)

@@ -4,6 +4,7 @@
 //! picks. So candidates are found by name and then held against the types at the call. Where
 //! several fit, all count.
 
+use super::declared::TYPES_AND_TRAITS;
 use super::program::{Def, Home, Program};
 use super::reexports::is_reexported_by;
 use super::routines::Routine;
@@ -56,35 +57,9 @@ impl<'t> Program<'t> {
 
     /// The units that the coherence rules let hold an item's body, the likeliest first.
     fn units_for(&self, item: &Item<'t>, from: usize) -> Vec<usize> {
-        let mut paths = Vec::new();
-        match item.owner {
-            Some(owner) => {
-                let pointee = owner.own.peeled();
-                let wrapped = pointee
-                    .arguments()
-                    .first()
-                    .filter(|_| matches!(pointee.last(), "Box" | "Pin"))
-                    .map(|inner| inner.peeled());
-                paths.extend(
-                    [pointee.principal().unwrap_or(pointee)]
-                        .into_iter()
-                        .chain(wrapped)
-                        .chain(owner.module)
-                        .chain(owner.of_trait),
-                );
-                paths.extend(
-                    owner
-                        .of_trait
-                        .into_iter()
-                        .flat_map(|of_trait| of_trait.arguments())
-                        .map(|argument| argument.peeled()),
-                );
-            }
-            None => paths.push(item.parent),
-        }
+        let paths = deciding_paths(item);
         // An item inside a method is spelt through that method's trait, which may be another crate's.
-        let in_method = |path: &Term<'t>| !path.is_projection() && Item::of(path).is_some_and(|outer| outer.inner);
-        if paths.iter().any(in_method) || item.parent.kind == Kind::Type && item.parent.kids[0].kind == Kind::As {
+        if is_in_method(item, &paths) {
             let of_trait = item.of_trait().into_iter().flat_map(|of_trait| self.units_named(of_trait, from));
             return [from].into_iter().chain(self.workspace().filter(|unit| *unit != from)).chain(of_trait).collect();
         }
@@ -188,10 +163,12 @@ impl<'t> Program<'t> {
         {
             return found;
         }
-        // The path may go through a crate that only re-exports the item.
+        // The path may go through a crate that only re-exports the item. Nothing exports a method's own.
+        let in_method = is_in_method(&item, &deciding_paths(&item));
         let mut further: Vec<_> = named
             .iter()
             .filter(|unit| self.roots[**unit] != self.roots[call.from])
+            .filter(|unit| !in_method || self.units[**unit].package.is_none())
             .flat_map(|unit| &self.units[*unit].dependencies)
             .map(|(_, other)| *other)
             .filter(readable)
@@ -200,10 +177,22 @@ impl<'t> Program<'t> {
             (!named.iter().any(|facade| same_family(self.roots[*facade].name, self.roots[*unit].name)), *unit)
         });
         further.dedup();
+        // A type can be passed on more than once, as clap does with anstyle's.
+        let own = item.owner.filter(|owner| owner.of_trait.is_none()).map(|owner| owner.own.last());
+        let beyond = (0..self.units.len()).filter(|unit| {
+            own.is_some_and(|own| {
+                !further.contains(unit)
+                    && further.iter().any(|near| self.closures[*near].contains(unit))
+                    && readable(unit)
+                    && self.declared.has(*unit, &TYPES_AND_TRAITS, own)
+            })
+        });
         further
             .iter()
-            .filter(|unit| self.may_define(**unit, &item))
-            .map(|unit| search(&[*unit]))
+            .copied()
+            .chain(beyond)
+            .filter(|unit| self.may_define(*unit, &item))
+            .map(|unit| search(&[unit]))
             .find(|found| !found.is_empty())
             .unwrap_or_default()
     }
@@ -219,7 +208,7 @@ impl<'t> Program<'t> {
 
     /// Whether a dependency's source has the function's name, which is far cheaper than its MIR.
     fn may_define(&self, unit: usize, item: &Item<'t>) -> bool {
-        self.units[unit].package.is_some() || self.units[unit].declares(&["fn"], item.name)
+        self.units[unit].package.is_some() || self.declared.has(unit, &["fn"], item.name)
     }
 
     /// Methods in impl blocks that fit, each with whether it is certainly the impl meant.
@@ -241,6 +230,10 @@ impl<'t> Program<'t> {
                 written.is_some_and(|name| header.outer_generics.iter().any(|generic| routine.text(*generic) == name));
             // What a derive writes inside a function is about helper types, whatever it is attached to.
             let written = written.filter(|_| !blanket && routine.ancestors().skip(1).all(|outer| !outer.is_function()));
+            // So may be a function without a receiver, as a builder's `default` is.
+            let makes_it = || self.signature(routine).next().is_some_and(|ty| ty.any(|part| part.last() == own_name));
+            let written =
+                written.filter(|name| *name == own_name || !header.derived || routine.body.is_method || !makes_it());
             let mut bindings =
                 self.bind(routine, call, item).filter(|_| same_trait && written.is_none_or(|name| name == own_name))?;
             // Std's traits without a receiver, such as `Default` and `From`, have `Self` in their result.
@@ -346,6 +339,12 @@ impl<'t> Program<'t> {
         }
         let generics =
             routine.body.header.generics.iter().map(|name| self.terms.leaf(Kind::Param, routine.text(*name)));
+        // Each `impl Trait` is one more parameter, after those that are declared.
+        let is_unnamed = |part: Term<'t>| part.kind == Kind::Param && part.name.starts_with("impl ");
+        let unnamed: Vec<_> =
+            self.signature(routine).skip(1).flat_map(|ty| ty.find(holds::PARAM, is_unnamed)).collect();
+        let all_known = generics.len() + unnamed.len() == item.arguments.len();
+        let generics = generics.chain(unnamed.into_iter().filter(|_| all_known));
         generics.zip(item.arguments).for_each(|(generic, actual)| bindings.bind(generic, actual));
         // MIR leaves out a type argument that is the default.
         for ty in self.signature(routine).flat_map(|ty| ty.find(holds::PARAM, |part| part.kind == Kind::Generic)) {
@@ -378,6 +377,10 @@ impl<'t> Program<'t> {
         else {
             return Vec::new();
         };
+        // A dependency can have a namesake of the workspace's trait, and no impl of it.
+        if item.of_trait().is_some_and(|of_trait| self.home(of_trait) == Home::Workspace) {
+            return Vec::new();
+        }
         let hash = Some(name_hash(item.name));
         let units = self.units_for(&item, call.from).into_iter().filter(|unit| self.units[*unit].package.is_none());
         let defs = units.flat_map(|unit| self.written_in(unit)).filter(|def| def.definition.plain_name == hash);
@@ -421,6 +424,38 @@ impl<'t> Program<'t> {
             && owners_agree
             && found.arguments.iter().zip(wanted.arguments).all(|(a, b)| alike(a, b))
     }
+}
+
+/// The paths in an item's own that say which crates can hold it.
+fn deciding_paths<'t>(item: &Item<'t>) -> Vec<Term<'t>> {
+    let mut paths = Vec::new();
+    match item.owner {
+        Some(owner) => {
+            let pointee = owner.own.peeled();
+            let wrapped = pointee
+                .arguments()
+                .first()
+                .filter(|_| matches!(pointee.last(), "Box" | "Pin"))
+                .map(|inner| inner.peeled());
+            paths.extend(
+                [pointee.principal().unwrap_or(pointee)]
+                    .into_iter()
+                    .chain(wrapped)
+                    .chain(owner.module)
+                    .chain(owner.of_trait),
+            );
+            paths.extend(
+                owner.of_trait.into_iter().flat_map(|of_trait| of_trait.arguments()).map(|argument| argument.peeled()),
+            );
+        }
+        None => paths.push(item.parent),
+    }
+    paths
+}
+
+fn is_in_method<'t>(item: &Item<'t>, paths: &[Term<'t>]) -> bool {
+    paths.iter().any(|path| !path.is_projection() && Item::of(path).is_some_and(|outer| outer.inner))
+        || item.parent.kind == Kind::Type && item.parent.kids[0].kind == Kind::As
 }
 
 /// Whether two crates are named as parts of one project, as `serde` and `serde_core` are.

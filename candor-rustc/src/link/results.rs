@@ -85,7 +85,7 @@ impl<'t> Flow<'_, 't> {
         let result = program.place_type(self.routine, &statement.into);
         let own = item.owner.map(|owner| owner.own.peeled());
         let all = || operands.iter().map(|operand| self.settled(operand)).collect::<Vec<_>>();
-        let unknown = || terms.derived(terms.text(&format!("the result of `{}`", item.name)), &all());
+        let unknown = || self.unknown(terms.text(&["the result of `", item.name, "`"].concat()), operands);
 
         let modelled = program.modelled(callee);
         for action in modelled.into_iter().flat_map(|modelled| program.actions(modelled)) {
@@ -95,22 +95,27 @@ impl<'t> Flow<'_, 't> {
                 return terms.value(handles.chain(opaque.map(Atom::Opaque)));
             }
         }
-        let types = operands.iter().map(|operand| program.operand_type(self.routine, operand));
-        let call = Call { callee, signature: [result].into_iter().chain(types).collect(), from: self.routine.unit };
+        let types = || operands.iter().map(|operand| program.operand_type(self.routine, operand));
         let dynamic = own.is_some_and(|own| matches!(own.kind, Kind::Dyn | Kind::Param) || own.is_projection());
         if own.is_some_and(|own| own.kind == Kind::Dyn) {
             return self.virtual_result(&item, operands).unwrap_or_else(unknown);
         }
-        let bodies = if dynamic { Vec::new() } else { program.resolve(&call, Reach::Workspace) };
+        let resolve = || {
+            let call =
+                Call { callee, signature: [result].into_iter().chain(types()).collect(), from: self.routine.unit };
+            terms.list(&program.resolve(&call, Reach::Workspace).iter().map(|found| found.routine).collect::<Vec<_>>())
+        };
+        let bodies =
+            if dynamic { &[] } else { *program.flows.callees.borrow_mut().entry(statement).or_insert_with(resolve) };
         if !bodies.is_empty() {
             let arguments = all();
-            let value = terms.either(bodies.iter().map(|found| self.result_of(found.routine, &arguments)));
+            let value = terms.either(bodies.iter().map(|body| self.result_of(body, &arguments)));
             // Of several candidates only one runs, and a literal from another would be a guess.
             return if bodies.len() == 1 { value } else { terms.derived("", &[value]) };
         }
         let Some(first) = operands.first() else { return unknown() };
-        let is_address = result.any(|part| ADDRESSES.contains(&part.last()))
-            && matches!(item.name, "parse" | "from_str" | "from_static" | "try_from" | "try_into");
+        let is_address = matches!(item.name, "parse" | "from_str" | "from_static" | "try_from" | "try_into")
+            && result.any(|part| ADDRESSES.contains(&part.last()));
         let standard = traits::is_standard(callee)
             && !(matches!(item.name, "into" | "from") && result.is_path() && program.home(result) == Home::Workspace);
         let own_name = own.map_or("", |own| own.last());
@@ -137,7 +142,7 @@ impl<'t> Flow<'_, 't> {
             {
                 let others = operands[1..]
                     .iter()
-                    .zip(&call.signature[2..])
+                    .zip(types().skip(1))
                     .filter(|(_, ty)| modelled.is_none() && program.may_hold_handle(ty));
                 let values = [self.operand(first)].into_iter().chain(others.map(|(operand, _)| self.operand(operand)));
                 let handles = terms.value(values.flatten().map(|atom| {

@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{Def, Program};
-use super::resolve::same_family;
 use crate::mir::{self, Body, BodyKind, Operand, Place, Written};
 use crate::strings::Str;
 use crate::term::{Item, Kind, Scope, Term, alike, is_std};
@@ -30,7 +29,6 @@ pub struct Source<'t> {
 pub type Routine<'t> = &'t Source<'t>;
 
 pub struct Index<'t> {
-    pub krate: &'t mir::Crate,
     pub routines: Vec<Routine<'t>>,
     scope: Scope<'t>,
     by_name: FxHashMap<&'t str, Vec<Routine<'t>>>,
@@ -42,6 +40,8 @@ pub struct Index<'t> {
     children: FxHashMap<usize, Vec<Routine<'t>>>,
     /// The types of each struct's or enum's fields, by its name.
     fields: FxHashMap<&'t str, Vec<(Str, Str)>>,
+    /// Each `pub use` and `extern crate` as its path and the name that it gives, under both names.
+    pub imports: FxHashMap<&'t str, Vec<(&'t str, &'t str)>>,
     types: RefCell<FxHashMap<Str, Term<'t>>>,
     paths: RefCell<FxHashMap<Str, Term<'t>>>,
 }
@@ -159,12 +159,6 @@ impl<'t> Program<'t> {
         for (name, of) in externs.clone() {
             crates.extend(crates.get(of).copied().or(is_std(of).then_some(of)).map(|of| (name, of)));
         }
-        let known = RefCell::new(FxHashMap::default());
-        let declares = move |krate: &str, name: &str| {
-            let mut family = units.iter().filter(|unit| same_family(unit.facts.invocation.crate_name(), krate));
-            let search = || family.any(|unit| unit.declares(&["struct", "enum", "trait", "union"], name));
-            *known.borrow_mut().entry((krate.to_owned(), name.to_owned())).or_insert_with(search)
-        };
         Scope {
             local: Some(self.roots[unit]),
             nested: FxHashSet::default(),
@@ -172,13 +166,12 @@ impl<'t> Program<'t> {
             types: texts(&krate.types),
             crates,
             externs: externs.map(|(name, _)| name).collect(),
-            declares: Some(Box::new(declares)),
+            others: Some(self.declared.clone()),
         }
     }
 
     fn new_index(&self, unit: usize, krate: &'t mir::Crate) -> Index<'t> {
         let mut index = Index {
-            krate,
             routines: Vec::new(),
             scope: self.scope(unit, krate),
             by_name: FxHashMap::default(),
@@ -187,9 +180,17 @@ impl<'t> Program<'t> {
             by_span: FxHashMap::default(),
             children: FxHashMap::default(),
             fields: FxHashMap::default(),
+            imports: FxHashMap::default(),
             types: RefCell::default(),
             paths: RefCell::default(),
         };
+        for (source, name) in krate.reexports.iter().copied().chain(krate.externs.iter().map(|(name, of)| (*of, *name)))
+        {
+            let (source, name) = (&krate.strings[source], &krate.strings[name]);
+            for key in [name, source.rsplit("::").next().unwrap_or(source)] {
+                index.imports.entry(key).or_default().push((source, name));
+            }
+        }
         for (built, field) in &krate.fields {
             let printed = &krate.strings[*built];
             let names: Vec<_> = if printed.starts_with('{') {
@@ -201,6 +202,13 @@ impl<'t> Program<'t> {
             names.iter().rev().take(2).for_each(|name| index.fields.entry(name).or_default().push((*built, *field)));
             index.scope.types.extend(names.first().filter(|name| name.starts_with(char::is_uppercase)));
         }
+        // A type that a macro declares at the crate's root would pass for a type parameter.
+        let compiled = self.units[unit].package.iter().flat_map(|_| self.written_in(unit));
+        let owners = compiled.filter_map(|def| Some(Item::of(self.path(def.sym())?)?.owner?.own.peeled().base()));
+        index
+            .scope
+            .types
+            .extend(owners.filter(|own| own.kids == [self.roots[unit]] && own.is_path()).map(|own| own.name));
         // Macros can give several bodies one path. Each is printed just before what it holds.
         let mut latest: FxHashMap<&str, Routine<'t>> = FxHashMap::default();
         for (number, body) in krate.bodies.iter().enumerate() {
@@ -353,7 +361,20 @@ impl<'t> Program<'t> {
                 !mentions,
             )
         };
-        candidates.iter().min_by_key(distance).copied()
+        let distances: Vec<_> = candidates.iter().map(|routine| distance(&routine)).collect();
+        let least = distances.iter().min()?;
+        let nearest: Vec<_> =
+            candidates.iter().zip(&distances).filter(|(_, it)| *it == least).map(|(it, _)| *it).collect();
+        // One macro can write the same names on the same line many times, each inside a `const _`.
+        let tied = nearest.len() > 1;
+        nearest.into_iter().min_by_key(|routine| if tied { self.calls_lacking(def, routine) } else { 0 })
+    }
+
+    /// How many of a body's calls a definition does not make.
+    fn calls_lacking(&self, def: Def<'t>, routine: Routine<'t>) -> usize {
+        let made: Vec<_> = def.calls().filter_map(|sym| self.path(sym)).collect();
+        let written = routine.body.calls.iter().filter_map(|(callee, _)| Item::innermost(self.item(routine, *callee)));
+        written.filter(|item| !made.iter().any(|path| path.last() == item.name && self.is_path_of(path, item))).count()
     }
 
     /// A symbol's path as MIR would print it. A shim has no body, and so no key.

@@ -1,10 +1,9 @@
 //! Decides what had to wait for the whole graph: the Unknowns that depend on effects.
 
-use candor_core::{Effect, EffectSet};
+use candor_core::{Effect, EffectSet, components};
 use rustc_hash::FxHashMap;
 
 use super::walk::{Code, Condition, Context, Linker, Node};
-use crate::components::components;
 
 /// A dependency that does any of these may do it for whoever sends it a message.
 const IO: [Effect; 5] = [Effect::Net, Effect::Db, Effect::Fs, Effect::Exec, Effect::Ipc];
@@ -59,15 +58,15 @@ impl<'t> Linker<'_, 't> {
     /// For each node, the union of `own` over all that it reaches through nodes that `enters` accepts.
     pub fn spread(&self, own: impl Fn(&Node<'t>) -> u16, enters: impl Fn(&Node<'t>) -> bool) -> Vec<u16> {
         let nodes = &self.nodes;
-        let next = |node: usize| nodes[node].links.iter().map(|link| link.to).filter(|to| enters(&nodes[*to]));
-        let component = components(nodes.len(), next);
-        let mut order: Vec<_> = (0..nodes.len()).collect();
-        order.sort_unstable_by_key(|node| component[*node]);
+        let next = |node: u32| {
+            nodes[node as usize].links.iter().filter(|link| enters(&nodes[link.to])).map(|link| link.to as u32)
+        };
         let mut bits = vec![0; nodes.len()];
-        for node in order {
-            bits[component[node] as usize] |=
-                next(node).fold(own(&nodes[node]), |all, to| all | bits[component[to] as usize]);
-        }
-        component.iter().map(|component| bits[*component as usize]).collect()
+        components(nodes.len(), 0..nodes.len() as u32, next, |members| {
+            let of = |node: &u32| next(*node).fold(own(&nodes[*node as usize]), |all, to| all | bits[to as usize]);
+            let union = members.iter().map(of).fold(0, |all, more| all | more);
+            members.iter().for_each(|node| bits[*node as usize] = union);
+        });
+        bits
     }
 }

@@ -155,6 +155,10 @@ impl<'p, 't> Linker<'p, 't> {
                     found.opaque = found.opaque.or(more.opaque);
                 }
             }
+            // A modelled function's boxed future goes where that function was told to.
+            (None, _) if used.kind == EdgeKind::Dispatch && frame.context.supply.iter().any(Atom::is_handle) => {
+                found.add(operation.effect, frame.context.supply, true)
+            }
             (None, Destination::Handle) if !frame.context.handles.is_empty() => {
                 // A call can pass handles of several kinds, as a copy from a file to a socket does.
                 let own = |atom: &&Atom<'t>| !matches!(atom, Atom::Handle(effect, ..) if effect.surface() != operation.effect.surface());

@@ -7,16 +7,15 @@ use candor_core::{EdgeKind, Site};
 
 use super::dispatch::Indirect;
 use super::frame::{Frame, Use};
-use super::generic::is_open;
 use super::program::Home;
 use super::resolve::{Call, Reach};
 use super::routines::Routine;
 use super::traits;
-use super::walk::{Code, Condition, Context, Linker};
+use super::walk::{Condition, Linker};
 use crate::term::{Bindings, Item, Kind, Term, holds, same_item};
 
 /// A type can grow without end as it is followed. Deeper ones are left.
-const MAX_DEPTH: u16 = 40;
+pub const MAX_DEPTH: u16 = 40;
 
 /// Modules whose functions only store, move, compare or convert what they are given.
 const DATA_MODULES: [&str; 17] = [
@@ -58,24 +57,6 @@ const DELEGATES: [&str; 7] = ["Box", "Pin", "Rc", "Arc", "AssertUnwindSafe", "Po
 /// Types in `iter` that hold plain items.
 const ITEM_HOLDERS: [&str; 4] = ["Once", "Empty", "Repeat", "RepeatN"];
 
-/// Types that do not drop what their arguments name.
-const BORROWERS: [&str; 14] = [
-    "ManuallyDrop",
-    "MaybeUninit",
-    "PhantomData",
-    "NonNull",
-    "Weak",
-    "Ref",
-    "RefMut",
-    "MutexGuard",
-    "RwLockReadGuard",
-    "RwLockWriteGuard",
-    "Iter",
-    "IterMut",
-    "AtomicPtr",
-    "Discriminant",
-];
-
 /// Functions that use their types' inert traits, by the name of the function or of its own type.
 /// Impls of those can have effects.
 #[rustfmt::skip]
@@ -106,9 +87,6 @@ const UNLISTED: [&str; 33] = [
     "LowerHex", "UpperHex", "Octal", "Binary", "LowerExp", "UpperExp", "Pointer", "Add", "Mul", "AsFd", "AsRawFd", "Error",
 ];
 
-/// Functions that drop the values that they are given or hold.
-const DROPPERS: [&str; 7] = ["drop", "drop_in_place", "clear", "truncate", "retain", "set", "assume_init_drop"];
-
 impl<'p, 't> Linker<'p, 't> {
     /// A standard function with neither a body nor a row.
     pub fn call_standard(&mut self, frame: &Frame<'p, 't>, call: &Call<'t>, used: Use<'t>) {
@@ -136,6 +114,7 @@ impl<'p, 't> Linker<'p, 't> {
             (Some(own), Some(of_trait)) if standard && CONVERSIONS.contains(&of_trait.last()) => {
                 self.convert(frame, own, of_trait, inner)
             }
+            (Some(_), Some(of_trait)) if standard && of_trait.last() == "Try" => {}
             (Some(own), Some(of_trait)) if traits::is_inert(of_trait) && standard => {
                 self.use_inert(frame, own, of_trait, &[item.name], inner)
             }
@@ -174,9 +153,8 @@ impl<'p, 't> Linker<'p, 't> {
         {
             self.doubt_unlisted(frame, call.callee, inner);
         }
-        if standard && DROPPERS.contains(&item.name) {
-            let held = own.filter(|own| BORROWERS.contains(&own.last())).map_or(&[][..], |own| own.arguments());
-            own.iter().chain(held).chain(item.arguments).for_each(|ty| self.drop_value(frame, ty, inner));
+        if standard {
+            self.drop_within(frame, call, &item, inner);
         }
         let module = call.callee.segments().first().copied().unwrap_or_default();
         let is_data = standard
@@ -192,7 +170,7 @@ impl<'p, 't> Linker<'p, 't> {
             let is_given = call.signature.is_empty()
                 || call.signature[1..]
                     .iter()
-                    .any(|given| given.peeled() == ty.peeled() || (given.kind == Kind::Hole && !is_open(ty)));
+                    .any(|given| given.peeled() == ty.peeled() || (given.kind == Kind::Hole && !ty.is_open()));
             let of_trait = match (item.name, position) {
                 _ if !is_given || (position == 0 && SEEDED.contains(&item.name)) => continue,
                 ("copy", 0) | ("read_to_string" | "chain", _)
@@ -224,7 +202,7 @@ impl<'p, 't> Linker<'p, 't> {
             "Into" | "TryInto" => (Some(own), Some(other)),
             _ => (Some(other), Some(own)),
         };
-        let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to && !is_open(to)) else { return };
+        let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to && !to.is_open()) else { return };
         let tried = terms.make(Kind::Generic, "", 0, &[terms.path("std::result::Result"), to, terms.hole()]);
         let impls = [("std::convert::From", "from", to), ("std::convert::TryFrom", "try_from", tried)];
         for (declaring, name, result) in impls.into_iter().take(1 + usize::from(of_trait.last().starts_with("Try"))) {
@@ -278,7 +256,7 @@ impl<'p, 't> Linker<'p, 't> {
         let required = traits::required(of_trait.last());
         let method = required.first().map_or("call", |(_, name)| name);
         match ty.base().kind {
-            _ if is_open(ty) => self.call_parameter(frame, terms.method(ty, of_trait, method), used),
+            _ if ty.is_open() => self.call_parameter(frame, terms.method(ty, of_trait, method), used),
             Kind::Anonymous | Kind::Future => self.run_value(frame, ty, used.within()),
             Kind::Closure | Kind::Value => match program.definition(ty.id) {
                 Some(def) => self.call_symbol(frame, def.sym(), used.within()),
@@ -367,13 +345,13 @@ impl<'p, 't> Linker<'p, 't> {
             _ => program.results_of(terms.method(part, terms.path("std::iter::Iterator"), "next"), frame.unit),
         };
         let mut items = actors(iterator);
-        for part in items.clone().into_iter().filter(|part| frame.path.is_none() && !is_open(part)) {
+        for part in items.clone().into_iter().filter(|part| frame.path.is_none() && !part.is_open()) {
             let given = Some(results(part)).filter(|given| !given.is_empty());
             items.extend(given.unwrap_or_else(|| part.arguments().to_vec()).into_iter().flat_map(actors));
         }
         let may_iterate = |item: &Term<'t>| match item.principal() {
             Some(of_trait) => of_trait.last().ends_with("Iterator"),
-            None => is_open(item) || item.is_path() && item.last().starts_with(char::is_uppercase),
+            None => item.is_open() || item.is_path() && item.last().starts_with(char::is_uppercase),
         };
         for item in items.into_iter().filter(may_iterate) {
             self.use_once(frame, item, terms.path("std::iter::IntoIterator"), used);
@@ -383,10 +361,11 @@ impl<'p, 't> Linker<'p, 't> {
     /// Calls the impls of an inert trait for the types inside `ty` that are not std's.
     fn use_inert(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, of_trait: Term<'t>, methods: &[&str], used: Use<'t>) {
         let program = self.program;
-        let (mut own, mut erased) = (Vec::new(), Vec::new());
+        let (mut own, mut erased, mut traits_named) = (Vec::new(), Vec::new(), Vec::new());
         ty.walk(&mut |part| {
             let shares = of_trait.last() == "Clone"
                 && (matches!(part.last(), "Rc" | "Arc") || part.kind == Kind::Ref && part != ty);
+            traits_named.extend(part.kids.get(1).filter(|_| part.kind == Kind::As).map(|named| named.base()));
             if part.kind == Kind::Dyn {
                 let formats = of_trait.segments().first() == Some(&"fmt");
                 erased.extend(part.principal().filter(|its| formats && !traits::is_standard(its)).map(|_| part));
@@ -397,74 +376,13 @@ impl<'p, 't> Linker<'p, 't> {
             own.extend(Some(part).filter(|part| is_type && !traits::is_standard(part) && !own.contains(part)));
             !shares
         });
+        own.retain(|ty| !traits_named.contains(&ty.base()));
         for (ty, name) in own.into_iter().flat_map(|ty| methods.iter().map(move |name| (ty, name))) {
             self.call_if_implemented(frame, program.terms.method(ty, of_trait.base(), name), Reach::Everywhere, used);
         }
         for ty in erased {
             let method = Some(program.terms.method(ty, of_trait.base(), "fmt"));
             self.dispatch(frame, Indirect { method, ..Indirect::new(ty, &[]) }, used);
-        }
-    }
-
-    /// Follows the drop of a value of this type.
-    pub fn drop_value(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>, used: Use<'t>) {
-        match ty.base().kind {
-            _ if is_open(ty) => {}
-            Kind::Tuple | Kind::Slice => ty.kids.iter().for_each(|part| self.drop_value(frame, part, used)),
-            Kind::Dyn => self.drop_dyn(frame, ty, used),
-            Kind::Type if traits::is_standard(ty) => {
-                if matches!(ty.last(), "BufWriter" | "LineWriter") {
-                    self.use_as(frame, ty, self.program.terms.path("std::io::Write"), used);
-                }
-                ty.arguments()
-                    .iter()
-                    .filter(|_| !BORROWERS.contains(&ty.last()))
-                    .for_each(|part| self.drop_value(frame, part, used));
-            }
-            Kind::Closure if ty.is_printed() => {
-                self.written_closures(frame, ty, used).into_iter().for_each(|ty| self.drop_value(frame, ty, used))
-            }
-            Kind::Type | Kind::Anonymous if ty.depth < MAX_DEPTH => {
-                self.link(frame, Code::Drop(ty, frame.unit), Context::default(), used)
-            }
-            _ => {}
-        }
-    }
-
-    /// A type's own `drop`, then its fields'. MIR has no declarations, so the fields are those that
-    /// the type is built with.
-    pub fn expand_drop(&mut self, frame: &Frame<'p, 't>, ty: Term<'t>) {
-        let (program, terms) = (self.program, &self.program.terms);
-        let used = Use { kind: EdgeKind::Call, at: Default::default(), source: super::frame::Source::None };
-        let method = terms.method(ty, terms.path("std::ops::Drop"), "drop");
-        let modelled = frame.home != Home::Workspace && self.modelled(method).is_some();
-        if ty.is_path() {
-            self.call_if_implemented(frame, method, Reach::Everywhere, used);
-        }
-        // A closure can be dropped in another crate than the one that makes it.
-        let makers = || (0..program.units.len()).filter(|unit| program.indexes[*unit].get().is_some()).collect();
-        let mut units: Vec<_> = if ty.is_path() { program.units_named(ty, frame.unit) } else { makers() };
-        units.retain(|unit| !modelled && program.index(*unit).is_some());
-        let ty = program.by_original_names(ty, frame.unit);
-        if ty.is_path() && traits::is_standard(ty) {
-            return self.drop_value(frame, ty, used);
-        }
-        let fields: Vec<_> = units.iter().flat_map(|unit| program.fields(*unit, ty.last())).collect();
-        for (unit, krate) in units.iter().filter_map(|unit| Some((*unit, program.mir(*unit)?))) {
-            for (_, field) in krate.written_fields.iter().filter(|(name, _)| &krate.strings[*name] == ty.last()) {
-                let field = terms.path(&format!("{}::{}", program.roots[unit].name, &krate.strings[*field]));
-                self.link(frame, Code::Drop(field, unit), Context::default(), used);
-            }
-        }
-        for (built, field) in &fields {
-            let mut bindings = if ty.is_path() { Bindings::default() } else { Bindings::of_closure(ty) };
-            let built = if built.last() == ty.last() { built } else { built.base().kids.first().unwrap_or(built) };
-            if bindings.unify(built, ty) {
-                self.drop_value(frame, bindings.apply(terms, field), used);
-            }
-        }
-        if fields.is_empty() && ty.is_path() {
-            ty.arguments().iter().for_each(|part| self.drop_value(frame, part, used));
         }
     }
 }

@@ -62,9 +62,9 @@ impl<'t> Atom<'t> {
     }
 }
 
-/// Whether any atom in a value, at any depth, is wanted.
-pub fn holds_atom<'t>(value: Value<'t>, wanted: &impl Fn(&Atom<'t>) -> bool) -> bool {
-    value.iter().any(|atom| wanted(atom) || atom.parts().iter().any(|part| holds_atom(part, wanted)))
+/// Whether any part of a value, at any depth, comes from a library's user.
+pub fn is_supplied(value: Value<'_>) -> bool {
+    value.iter().any(|atom| matches!(atom, Atom::Supplied) || atom.parts().iter().any(|part| is_supplied(part)))
 }
 
 impl<'t> Terms<'t> {
@@ -90,7 +90,7 @@ impl<'t> Terms<'t> {
 
     /// An unknown value made from these. It keeps the first origin, and stays the user's if any is.
     pub fn derived(&self, origin: &'t str, from: &[Value<'t>]) -> Value<'t> {
-        let supplied = from.iter().any(|value| holds_atom(value, &|atom| *atom == Atom::Supplied));
+        let supplied = from.iter().any(|value| is_supplied(value));
         self.value([Atom::Opaque(origin)].into_iter().chain(supplied.then_some(Atom::Supplied)))
     }
 

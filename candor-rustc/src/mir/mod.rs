@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 pub use read::read;
-pub use source::describe;
+pub use source::{declarations, describe};
 pub use text::{closure_spans, segments};
 
 use crate::strings::{Str, Strings};
@@ -86,6 +86,7 @@ pub struct Body {
     /// Whether it holds a line that we could not read.
     pub damaged: bool,
     /// Most bodies' statements are never needed, so they stay packed until asked for.
+    #[serde(with = "serde_bytes")]
     packed: Vec<u8>,
     #[serde(skip)]
     code: OnceLock<Code>,
@@ -160,6 +161,8 @@ pub enum Step {
     Field(u32),
     /// An element, or a part of an enum other than the payload of a success.
     Other,
+    /// The error in a `Result`.
+    Failure,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,7 +3,6 @@
 //! A line in a body that we cannot read marks that body as damaged. Anything wrong outside a body
 //! could hide a whole function, so it fails the crate.
 
-use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::blocks_in_loops;
@@ -15,6 +14,9 @@ use crate::strings::{Str, lines};
 
 /// A damaged file could name a local far beyond any real body's.
 const MAX_LOCALS: u32 = 10_000_000;
+
+/// How the comment that gives a line's place in source can start.
+const COMMENTS: [&str; 3] = ["// scope ", "// in scope ", "// return place"];
 
 pub fn read(text: &str) -> Result<Crate, Unreadable> {
     let mut krate = Crate { format: super::FORMAT.into(), ..Crate::default() };
@@ -137,11 +139,10 @@ impl BodyReader<'_> {
             self.successors.push(Vec::new());
             return (block as usize + 1 == self.successors.len()).then_some(());
         }
-        let comment = memmem::rfind(line.as_bytes(), b"// scope ")
-            .or_else(|| memmem::rfind(line.as_bytes(), b"// in scope "))
-            .or_else(|| line.find("// return place"))?;
+        let is_comment = |at: &usize| COMMENTS.iter().any(|start| line.as_bytes()[*at..].starts_with(start.as_bytes()));
+        let comment = memchr::memrchr_iter(b'/', line.as_bytes()).find(is_comment)?;
         let span = |krate: &mut Crate| {
-            text::span(line[comment..].split_once(" at ").map_or("", |(_, span)| span), &mut krate.strings)
+            text::span(text::around(&line[comment..], " at ").map_or("", |(_, span)| span), &mut krate.strings)
                 .unwrap_or_default()
         };
         let code = line[..comment].trim_ascii_end().strip_suffix(';')?;
@@ -158,6 +159,8 @@ impl BodyReader<'_> {
                 self.grow(local)?;
                 self.code.locals[local as usize].1 = self.krate.strings.add(name);
             } else if let Some(constant) = place.strip_prefix("const ").filter(|_| line.contains("// in scope 0 ")) {
+                // A receiver without size has no local.
+                self.body.is_method |= name == "self" && !self.krate.strings[self.body.path].ends_with('}');
                 let span = span(self.krate);
                 self.captures(constant, span);
             }

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::text::{self, list, split};
 use super::{Body, BodyKind, Crate, Header, Written};
 use crate::strings::{Str, Strings};
+use crate::term::is_std;
 
 /// Words that can stand between `pub` and the keyword of an item.
 const QUALIFIERS: [&str; 8] = ["const", "async", "unsafe", "safe", "extern", "default", "auto", "\""];
@@ -47,6 +48,8 @@ struct Declarations<'a> {
     structs: Vec<(&'a str, &'a str)>,
     /// The text of each `pub use`.
     reexports: Vec<&'a str>,
+    /// The text of each `use` that starts at std.
+    standard: Vec<&'a str>,
 }
 
 /// Fills in each function's [`Header`]. Relative paths in the MIR start at `directory`.
@@ -110,13 +113,20 @@ fn relations(krate: &mut Crate, declarations: &Declarations<'_>) {
             types.filter(|ty| ty.starts_with(is_word)).map(type_name).filter(|ty| declarations.public.contains_key(ty));
         krate.written_fields.extend(owned.map(|ty| (strings.add(name), strings.add(ty))));
     }
-    for text in &declarations.reexports {
+    let paths = |texts: &[&str]| {
         let mut paths = Vec::new();
-        imported(&without_comments(text, usize::MAX), "", &mut paths);
-        for (path, name) in paths {
-            let is_free = !declarations.public.contains_key(&*name) && !declarations.modules.contains_key(&*name);
-            krate.reexports.push((strings.add(&path), strings.add(if is_free { &name } else { "" })));
-        }
+        texts.iter().for_each(|text| imported(&without_comments(text, usize::MAX), "", &mut paths));
+        paths
+    };
+    let is_free = |name: &str| !declarations.public.contains_key(name) && !declarations.modules.contains_key(name);
+    let standard: FxHashMap<_, _> =
+        paths(&declarations.standard).into_iter().map(|(path, name)| (name, path)).collect();
+    for (path, name) in paths(&declarations.reexports) {
+        // `pub use io::Error` can follow `use std::io`.
+        let in_std = path.split_once("::").filter(|(first, _)| is_free(first));
+        let in_std = in_std.and_then(|(first, rest)| Some(format!("{}::{rest}", standard.get(first)?)));
+        let name = if is_free(&name) { name.as_str() } else { "" };
+        krate.reexports.push((strings.add(&in_std.unwrap_or(path)), strings.add(name)));
     }
 }
 
@@ -166,6 +176,18 @@ fn header<'f>(
             declarations,
         );
         floor = if span.file == body.span.file { start } else { 0 };
+    }
+    // A derive can also write impls for types of its own making, such as a builder.
+    let receiver =
+        body.signature.get(1).filter(|_| header.derived && body.is_method).map(|ty| type_name(&strings[*ty]));
+    let is_nested = segments.iter().filter(|segment| segment.starts_with("<impl")).count() > 1;
+    if let Some(name) =
+        receiver.filter(|name| !is_nested && !matches!(*name, "" | "Box" | "Pin" | "Rc" | "Arc")).map(String::from)
+    {
+        let own = Written::Name(strings.add(&name));
+        if std::mem::replace(&mut header.own_type, own) != own {
+            header.outer_generics.clear();
+        }
     }
     let in_trait = outer.last().and_then(|parent| declarations.traits.get(parent));
     if let Some(rest) = in_trait {
@@ -296,6 +318,27 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     })
 }
 
+/// Each use of a keyword outside line comments: its offset, the name that it declares, and what
+/// follows that name.
+pub fn declarations<'a>(text: &'a str, keyword: &'a str) -> impl Iterator<Item = (usize, &'a str, &'a str)> {
+    let (mut searched, mut in_comment) = (0, false);
+    memchr::memmem::find_iter(text.as_bytes(), keyword).filter_map(move |at| {
+        let rest = &text[at + keyword.len()..];
+        // Macros use `@trait Name` as a marker.
+        if rest.starts_with(is_word) || text[..at].ends_with(|c| is_word(c) || c == '@') {
+            return None;
+        }
+        // Generated code can be one long line, so no part of it is searched twice.
+        let passed = &text[std::mem::replace(&mut searched, at)..at];
+        in_comment = match passed.rsplit_once('\n') {
+            Some((_, line)) => line.contains("//"),
+            None => in_comment || passed.contains("//"),
+        };
+        let name = (!in_comment).then(|| words(rest).next()).flatten();
+        name.filter(|(gap, ..)| *gap == 1 || keyword == "use").map(|(_, name, after)| (at, name, after))
+    })
+}
+
 /// Where the item whose keyword is at `keyword` starts, and whether it is plainly `pub`.
 fn item_start(text: &str, keyword: usize) -> (usize, bool) {
     let mut start = keyword;
@@ -370,12 +413,11 @@ impl File {
 
 impl<'a> Declarations<'a> {
     fn scan(&mut self, text: &'a str) {
-        for (at, keyword, rest) in words(text).filter(|(_, word, _)| {
-            matches!(*word, "struct" | "enum" | "union" | "trait" | "mod" | "use" | "type" | "extern")
-        }) {
-            let Some((_, name, after)) = words(rest).next().filter(|(at, ..)| *at == 1 || keyword == "use") else {
-                continue;
-            };
+        let keywords = ["struct", "enum", "union", "trait", "mod", "use", "type", "extern"];
+        let all =
+            keywords.into_iter().flat_map(|keyword| declarations(text, keyword).map(move |found| (keyword, found)));
+        for (keyword, (at, name, after)) in all {
+            let rest = &text[at + keyword.len()..];
             let public = item_start(text, at).1;
             match keyword {
                 "use" => self.import(rest.split([';', '.']).next().unwrap_or_default(), public),
@@ -411,6 +453,7 @@ impl<'a> Declarations<'a> {
     fn import(&mut self, text: &'a str, public: bool) {
         let names: Vec<_> = words(text).map(|(_, word, _)| word).collect();
         self.renamed.extend(names.windows(2).filter(|pair| pair[0] == "as").map(|pair| pair[1]));
+        self.standard.extend(names.first().is_some_and(|first| is_std(first)).then_some(text));
         self.reexports.extend(public.then_some(text));
         self.exported.extend(names.into_iter().filter(|_| public));
     }

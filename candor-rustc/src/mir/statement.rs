@@ -69,7 +69,9 @@ impl<'a> BodyReader<'a> {
                 || tail.strip_prefix("bb").is_some_and(|rest| rest.parse::<u32>().is_ok())
         };
         let is_jump = JUMPS.iter().any(|start| line.starts_with(start));
-        let (line, targets) = match line.rsplit_once(" -> ") {
+        let arrow = memchr::memrchr_iter(b'>', line.as_bytes())
+            .find(|at| line[..*at].ends_with(" -") && line[*at..].starts_with("> "));
+        let (line, targets) = match arrow.map(|at| (&line[..at - 2], &line[at + 2..])) {
             Some((head, tail)) if is_jump || line.starts_with("asm!(") || (head.ends_with(')') && is_targets(tail)) => {
                 (head, Some(tail))
             }
@@ -79,8 +81,8 @@ impl<'a> BodyReader<'a> {
         if let (Some(targets), Some(successors), false) =
             (targets, self.successors.last_mut(), line.starts_with("assert(const false"))
         {
-            let normal = targets.split("unwind").next().unwrap_or_default();
-            successors.extend(normal.split("bb").skip(1).filter_map(|block| Some(number(block)?.0)));
+            let normal = text::around(targets, "unwind").map_or(targets, |(normal, _)| normal);
+            successors.extend(normal.split('b').skip(1).filter_map(|block| Some(number(block)?.0)));
         }
         let (into, value) = if line.starts_with(['_', '(']) {
             let (into, rest) = self.place(line)?;
@@ -157,6 +159,7 @@ impl<'a> BodyReader<'a> {
                 *place = Place { local, ty: place.ty, ..Place::default() };
             }
             Some((name, _)) if SUCCESSES.contains(&name) && is_std_type(holder) => {}
+            Some(("Err" | "Break", _)) if is_std_type(holder) => place.steps.push(Step::Failure),
             Some(_) => place.steps.push(Step::Other),
             // These are how MIR gets at the pointer inside a box or pin.
             None if ["::boxed::Box<", "::ptr::Unique<", "::ptr::NonNull<", "::pin::Pin<"].iter().any(|name| {

@@ -57,6 +57,13 @@ pub fn split<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
     find(text, needle).map(|at| (&text[..at], &text[at + needle.len()..]))
 }
 
+/// As `str::split_once`, which takes longer to set up than to search a short line.
+#[inline]
+pub fn around<'a>(text: &'a str, needle: &str) -> Option<(&'a str, &'a str)> {
+    let at = text.as_bytes().windows(needle.len()).position(|window| window == needle.as_bytes())?;
+    Some((&text[..at], &text[at + needle.len()..]))
+}
+
 pub fn separated<'a>(text: &'a str, separator: &'static str) -> impl Iterator<Item = &'a str> {
     let mut rest = Some(text);
     std::iter::from_fn(move || {
@@ -86,15 +93,19 @@ pub fn closure_spans(printed: &str) -> impl Iterator<Item = &str> {
 /// The type of a constant that is printed as its value: `Unit`, `Pair(A, B)`, `Named {{ a: A }}`, or a
 /// tuple or array of those. A variant stands for its enum.
 pub fn constant_type(constant: &str) -> Option<String> {
-    if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
-        return Some(ty.to_owned());
-    }
     if constant.starts_with(['(', '[']) {
         // The parts are looked for at any depth, so the nesting need not be kept.
         let parts = list(constant.get(1..constant.len() - 1)?).map(|part| part.trim_start_matches(['(', '[']));
         let types: Vec<_> =
-            parts.filter_map(|part| constant_type(separated(part, ")").next()?.trim_end_matches(']'))).collect();
+            parts.filter_map(|part| named_type(separated(part, ")").next()?.trim_end_matches(']'))).collect();
         return (!types.is_empty()).then(|| format!("({},)", types.join(", ")));
+    }
+    named_type(constant)
+}
+
+fn named_type(constant: &str) -> Option<String> {
+    if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
+        return Some(ty.to_owned());
     }
     let path = [" {{", "("].iter().filter_map(|end| find(constant, end)).min().map_or(constant, |end| &constant[..end]);
     let name = segments(path).filter(|segment| !segment.starts_with('<')).last()?.trim_start_matches('_');

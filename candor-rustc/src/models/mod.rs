@@ -79,9 +79,8 @@ pub struct Models {
     symbol_globs: Vec<(String, usize)>,
     /// The names of types that rows use as handles.
     handles: FxHashSet<String>,
-    /// The names of functions that rows give a destination.
-    locators: FxHashSet<String>,
-    locator_globs: Vec<String>,
+    /// The crate and the name, each a glob, of functions that rows give a destination.
+    locators: FxHashSet<(String, String)>,
 }
 
 /// The rows that apply to a function, and the spelling that they matched.
@@ -162,9 +161,13 @@ impl Models {
         self.rows.last().is_some_and(|row| row.users)
     }
 
-    /// Whether some row that takes a destination could be for a function of this name.
-    pub fn may_locate(&self, name: &str) -> bool {
-        self.locators.contains(name) || self.locator_globs.iter().any(|glob| pattern::glob(glob, name))
+    /// A test of whether some row that takes a destination could be for a function of a name, in a
+    /// build of these crates.
+    pub fn locators(&self, crates: &[&str]) -> impl Fn(&str) -> bool + use<'_> {
+        let is_built = |krate: &str| krate == "std" || crates.iter().any(|name| pattern::glob(krate, name));
+        let names = self.locators.iter().filter(|(krate, _)| is_built(krate)).map(|(_, name)| name.as_str());
+        let (globs, plain): (FxHashSet<_>, FxHashSet<_>) = names.partition(|name| name.contains('*'));
+        move |name| plain.contains(name) || globs.iter().any(|glob| pattern::glob(glob, name))
     }
 
     pub fn is_handle(&self, type_name: &str) -> bool {

@@ -12,6 +12,11 @@ use crate::term::is_std;
 /// Braces multiply, so a row that stands for more names than this is refused.
 const MAX_ALTERNATIVES: usize = 10_000;
 
+/// Nor may a whole file stand for more than this.
+const MAX_NAMES: usize = 200_000;
+
+const MAX_NAME_LENGTH: usize = 500;
+
 const PLAIN_ACTIONS: [(&str, Action); 6] = [
     ("pure", Action::Mute),
     ("mute", Action::Mute),
@@ -27,6 +32,7 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let shared = Arc::<str>::from(file);
     let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
+    let earlier = models.rows.len();
     while let Some((first, line)) = lines.next() {
         let fail = |why: String| Error::Rules { file: file.to_owned(), line, why };
         // A list in braces may hold spaces and run over several lines.
@@ -50,6 +56,9 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
                     let row = Row { action: action.clone(), name: name.clone(), file: shared.clone(), line, users };
                     models.rows.push(row);
                     add(models, kind, &name).map_err(fail)?;
+                }
+                if models.rows.len() - earlier > MAX_NAMES {
+                    return Err(fail(format!("the rows up to here stand for more than {MAX_NAMES} names")));
                 }
             }
             _ => {
@@ -109,10 +118,16 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
 /// Multiplies out braces: `a::{b,c}` gives `a::b` and `a::c`.
 fn alternatives(text: &str) -> Result<Vec<String>, String> {
     let mut names = vec![String::new()];
+    let mut longest = 0;
     for (at, part) in text.split(['{', '}']).enumerate() {
         let choices: Vec<_> = if at % 2 == 0 { vec![part] } else { part.trim_end_matches(',').split(',').collect() };
         if names.len() * choices.len() > MAX_ALTERNATIVES {
             return Err(format!("the braces stand for more than {MAX_ALTERNATIVES} names"));
+        }
+        // An empty pair of braces counts too, as each costs a pass over the names.
+        longest += choices.iter().map(|choice| choice.len()).max().unwrap_or(0).max(at % 2);
+        if longest > MAX_NAME_LENGTH {
+            return Err(format!("a name is longer than {MAX_NAME_LENGTH} bytes"));
         }
         names = names.iter().flat_map(|name| choices.iter().map(move |choice| format!("{name}{choice}"))).collect();
     }
@@ -138,33 +153,27 @@ fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
             "`{name}` is not a path: write names joined by `::`, without generics, with at most one `*` in each"
         ));
     }
+    let is_symbol = kind.eq_ignore_ascii_case("symbol");
+    let krate = if is_symbol { "*".into() } else { segments.remove(0).replace('-', "_") };
+    let krate = if is_std(&krate) { "std".into() } else { krate };
     if let Action::Performs(Operation { destination: Destination::Handle | Destination::Arguments(_), .. }) =
         models.rows[row].action
     {
-        match segments
-            .last()
-            .filter(|_| !name.ends_with("::") && !kind.eq_ignore_ascii_case("crate"))
-            .map_or("*", String::as_str)
-        {
-            glob if glob.contains('*') => {
-                models.locator_globs.extend(Some(glob.to_owned()).filter(|glob| !models.locator_globs.contains(glob)))
-            }
-            plain => drop(models.locators.insert(plain.to_owned())),
-        }
+        let function = segments.last().filter(|_| is_symbol || !covers).map_or("*", String::as_str);
+        models.locators.insert((krate.clone(), function.to_owned()));
     }
     match kind.to_ascii_lowercase().as_str() {
         "symbol" if name.contains('*') => models.symbol_globs.push((name.to_owned(), row)),
         "symbol" => models.symbols.entry(name.to_owned()).or_default().push(row),
-        "crate" if segments.len() > 1 => {
+        "crate" if !segments.is_empty() => {
             return Err(format!("`{name}` is a path, so write `path` in place of `crate`"));
         }
         "crate" | "path" => {
-            let krate = segments.remove(0).replace('-', "_");
             if matches!(&models.rows[row].action, Action::Performs(Operation { destination: Destination::Handle, .. }))
             {
                 models.handles.extend(segments.iter().rev().nth(usize::from(!covers)).cloned());
             }
-            let pattern = Pattern { krate: if is_std(&krate) { "std".into() } else { krate }, segments, covers };
+            let pattern = Pattern { krate, segments, covers };
             let list = match pattern.segments.last().filter(|last| !covers && !last.contains('*')) {
                 Some(last) => models.exact.entry(last.clone()),
                 None => {

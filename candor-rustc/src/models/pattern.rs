@@ -68,6 +68,10 @@ impl Pattern {
 
 /// Matches text against a pattern with at most one `*`.
 pub fn glob(pattern: &str, text: &str) -> bool {
+    // Nearly every pattern fails at its first letter.
+    if pattern.bytes().next().is_some_and(|first| first != b'*' && text.bytes().next() != Some(first)) {
+        return false;
+    }
     match pattern.bytes().position(|byte| byte == b'*').map(|star| (&pattern[..star], &pattern[star + 1..])) {
         Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => pattern == text,

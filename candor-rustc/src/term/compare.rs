@@ -75,8 +75,7 @@ impl<'t> Bindings<'t> {
             self.bind(pattern, actual);
             return true;
         }
-        let open = |term: Term<'t>| matches!(term.kind, Kind::Param | Kind::Hole) || term.is_projection();
-        if depth == 0 || open(pattern) || open(actual) || (pattern == actual && !pattern.holds(holds::PARAM)) {
+        if depth == 0 || pattern.is_open() || actual.is_open() || (pattern == actual && !pattern.holds(holds::PARAM)) {
             return true;
         }
         let mut pairwise = |left: &[Term<'t>], right: &[Term<'t>]| {
@@ -201,6 +200,11 @@ impl<'t> super::Node<'t> {
         receiver
             .or(marked.iter().map(|part| part.number).min())
             .filter(|_| self.kind == Kind::Param || self.is_projection())
+    }
+
+    /// Whether this is a type that the function's caller chooses, or that we could not work out.
+    pub fn is_open(&'t self) -> bool {
+        matches!(self.kind, Kind::Param | Kind::Hole) || self.is_projection()
     }
 
     /// Whether this is an associated type, `<T as Trait>::Name`.

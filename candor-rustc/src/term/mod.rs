@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use compare::{Bindings, alike, same_item};
 pub use item::{Item, Name, Owner, is_std};
-pub use scope::{Scope, standard_type};
+pub use scope::{Others, Scope, standard_type};
 pub use symbol::Symbol;
 
 /// Terms nested deeper than this are refused, which bounds every recursive walk over them.
@@ -220,7 +220,10 @@ impl<'t> Node<'t> {
             term = match term.kind {
                 Kind::Crate => return Some(term),
                 Kind::As => term.kids[1],
-                Kind::Type | Kind::Value | Kind::Closure | Kind::Shim => term.kids[0],
+                // `<dyn Any>::is` is in the trait's crate.
+                Kind::Type | Kind::Value | Kind::Closure | Kind::Shim => {
+                    term.kids[0].principal().unwrap_or(term.kids[0])
+                }
                 Kind::Impl | Kind::Generic | Kind::Future => term.kids[0],
                 _ => return None,
             };
@@ -236,10 +239,15 @@ impl<'t> Node<'t> {
     pub fn walk(&'t self, visit: &mut impl FnMut(Term<'t>) -> bool) {
         // Trees share subtrees, so a deep one walked naively can take exponential time.
         let mut seen = FxHashSet::default();
-        let mut stack = vec![self];
-        while let Some(term) = stack.pop() {
-            if (term.depth <= 4 || seen.insert(term.id)) && visit(term) && term.kind != Kind::Anonymous {
-                stack.extend(term.kids.iter().rev());
+        let mut stack = Vec::new();
+        let (mut next, mut forked) = (Some(self), false);
+        while let Some(term) = next.take().or_else(|| stack.pop()) {
+            // Most terms are chains, which need neither the stack nor the set.
+            let is_new = term.depth <= 4 || !forked || seen.insert(term.id);
+            if is_new && visit(term) && term.kind != Kind::Anonymous {
+                forked |= term.kids.len() > 1;
+                next = term.kids.first().copied();
+                stack.extend(term.kids.iter().skip(1).rev());
             }
         }
     }

@@ -3,7 +3,7 @@
 //! A printed path starts at a crate name only if it leaves the crate, and a type parameter looks
 //! like a type at the crate root, so reading one takes a [`Scope`].
 
-use super::{Kind, Scope, Term, Terms};
+use super::{Kind, MAX_DEPTH, Scope, Term, Terms};
 
 /// Printed types are read recursively; past this depth the rest is a hole.
 const MAX_NESTING: u16 = 200;
@@ -95,11 +95,15 @@ impl<'a, 't> Reader<'a, 't> {
         Some(())
     }
 
-    fn ty(&mut self) -> Option<Term<'t>> {
+    fn deeper(&mut self, read: impl FnOnce(&mut Self) -> Option<Term<'t>>) -> Option<Term<'t>> {
         self.depth += 1;
-        let term = if self.depth < MAX_NESTING { self.nested_type() } else { None };
+        let term = if self.depth < MAX_NESTING { read(self) } else { None };
         self.depth -= 1;
-        term
+        term.filter(|term| term.depth < MAX_DEPTH)
+    }
+
+    fn ty(&mut self) -> Option<Term<'t>> {
+        self.deeper(Self::nested_type)
     }
 
     fn nested_type(&mut self) -> Option<Term<'t>> {
@@ -140,10 +144,7 @@ impl<'a, 't> Reader<'a, 't> {
             return Some(terms.make(Kind::Dyn, "", 0, &self.bounds()?));
         }
         if self.rest.trim_start().starts_with("impl ") {
-            let text = self.rest.trim_start();
-            self.eat("impl ");
-            self.bounds()?;
-            return Some(terms.leaf(Kind::Param, text[..text.len() - self.rest.len()].trim_end()));
+            return Some(terms.leaf(Kind::Param, self.impl_trait()));
         }
         if self.eat("{") {
             return self.braced();
@@ -159,6 +160,25 @@ impl<'a, 't> Reader<'a, 't> {
             self.until("\"")?;
         }
         if self.eat("fn(") { self.function() } else { self.path(false) }
+    }
+
+    /// An `impl Trait` parameter is named by its source text, which can be any syntax at all.
+    fn impl_trait(&mut self) -> &'a str {
+        let (text, mut depth) = (self.rest.trim_start(), 0);
+        let ends = |&(at, byte): &(usize, u8)| {
+            match byte {
+                b'{' | b',' | b';' if depth == 0 => return true,
+                b' ' if depth == 0 => return text[at..].starts_with(" as "),
+                b'>' if text[..at].ends_with('-') => {}
+                b'(' | b'[' | b'{' | b'<' => depth += 1,
+                b')' | b']' | b'}' | b'>' => depth -= 1,
+                _ => {}
+            }
+            depth < 0
+        };
+        let (name, rest) = text.split_at(text.bytes().enumerate().find(ends).map_or(text.len(), |(at, _)| at));
+        self.rest = rest;
+        name.trim_end()
     }
 
     /// A function pointer, or a function item, which prints as its signature and then its path.
@@ -222,7 +242,7 @@ impl<'a, 't> Reader<'a, 't> {
             self.impl_block(self.scope.local?)?
         } else if self.eat("<") {
             let own = self.ty()?;
-            let of = if self.eat("as ") { Some(self.path(true)?) } else { None };
+            let of = if self.eat("as ") { Some(self.deeper(|reader| reader.path(true))?) } else { None };
             self.expect(">")?;
             of.map_or(own, |of| terms.make(Kind::As, "", 0, &[own, of]))
         } else {

@@ -3,6 +3,8 @@
 //! Rustc prints a crate's own items without its name, and other crates' by the shortest path that
 //! reaches them, which may go through an `extern crate` item or a re-export.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Term, Terms, is_std};
@@ -45,11 +47,17 @@ pub struct Scope<'t> {
     pub crates: FxHashMap<&'t str, &'t str>,
     /// The names of its `extern crate` items, which can stand in any module.
     pub externs: FxHashSet<&'t str>,
-    pub declares: Option<Declares<'t>>,
+    pub others: Option<Rc<dyn Others + 't>>,
 }
 
-/// Whether a crate has a type or trait of its own with a name.
-pub type Declares<'t> = Box<dyn Fn(&str, &str) -> bool + 't>;
+/// What is known of other crates.
+pub trait Others {
+    /// Whether a crate has a type or trait of its own with this name.
+    fn declares(&self, krate: &str, name: &str) -> bool;
+
+    /// Whether a segment in a crate's path can only be another crate, as after `pub use http;`.
+    fn passes_on(&self, krate: &str, other: &str) -> bool;
+}
 
 impl<'t> Scope<'t> {
     /// The path `parent::word`, where `next` is the segment that follows, if one does.
@@ -71,7 +79,10 @@ impl<'t> Scope<'t> {
             let can_be_crate = if is_local {
                 at_root || by_derive || self.externs.contains(word)
             } else {
-                is_std(word) && parent.name.starts_with("__")
+                let passed_on = |(home, others): (Term<'t>, &Rc<dyn Others + 't>)| {
+                    krate == Some(word) && !is_std(home.name) && others.passes_on(home.name, word)
+                };
+                (is_std(word) && parent.name.starts_with("__")) || home.zip(self.others.as_ref()).is_some_and(passed_on)
             };
             if let Some(krate) = krate.filter(|_| can_be_crate && !(is_local && is_module)) {
                 return terms.leaf(Kind::Crate, krate);
@@ -81,7 +92,7 @@ impl<'t> Scope<'t> {
             home.filter(|home| !is_local && !is_std(home.name) && !parent.name.starts_with(char::is_uppercase));
         let standard = foreign.and_then(|home| {
             let (module, _) = REEXPORTED.iter().find(|(_, names)| names.contains(&word))?;
-            (parent.kind != Kind::As && !self.declares.as_ref()?(home.name, word)).then(|| terms.path(module))
+            (parent.kind != Kind::As && !self.others.as_ref()?.declares(home.name, word)).then(|| terms.path(module))
         });
         terms.make(
             Kind::Type,

@@ -1,7 +1,10 @@
 //! Damaged input must never make a reader, or the linker behind it, panic or hang.
 //!
-//! Each test makes a fixed number of seeded mutants. `CANDOR_FUZZ_SECONDS` keeps it going instead.
+//! Each test makes a fixed number of seeded mutants. `CANDOR_FUZZ_SECONDS` keeps it going instead,
+//! and `CANDOR_FUZZ_SEED` is the first seed.
 
+use std::io::Write;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use candor_core::{Build, Package};
@@ -9,10 +12,13 @@ use fastrand::Rng;
 
 use super::SAMPLE;
 use crate::facts::Facts;
-use crate::link::{Input, Unit, link};
+use crate::link::{Input, STACK_SIZE, Unit, link};
 use crate::models::Models;
 use crate::term::{Item, Scope, Symbol, Terms};
-use crate::{ir, mir};
+use crate::{annotations, ir, mir};
+
+/// An attempt takes milliseconds, so this is a hang even on a busy machine.
+const HANG: Duration = Duration::from_secs(120);
 
 const SPLICES: [&str; 24] = [
     "(",
@@ -64,18 +70,41 @@ fn mutant(text: &str, rng: &mut Rng) -> String {
 }
 
 fn fuzz(rounds: u64, mut attempt: impl FnMut(&mut Rng)) {
-    let budget = std::env::var("CANDOR_FUZZ_SECONDS")
-        .map_or(Duration::ZERO, |seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let started = Instant::now();
-    for seed in (0..).take_while(|seed| *seed < rounds || started.elapsed() < budget) {
+    let setting = |name| std::env::var(name).map_or(0, |number| number.parse::<u64>().unwrap());
+    let (budget, first) = (Duration::from_secs(setting("CANDOR_FUZZ_SECONDS")), setting("CANDOR_FUZZ_SEED"));
+    let name = std::thread::current().name().unwrap_or_default().to_owned();
+    let (starting, started) = mpsc::channel();
+    // A thread cannot be stopped, so a hang ends the whole run.
+    let watchdog = std::thread::spawn(move || {
+        let mut seed = first;
+        loop {
+            match started.recv_timeout(HANG) {
+                Ok(next) => seed = next,
+                Err(RecvTimeoutError::Disconnected) => return println!("{name}: seeds {first} to {seed}"),
+                Err(RecvTimeoutError::Timeout) => {
+                    writeln!(std::io::stderr(), "{name}: seed {seed} hangs").unwrap();
+                    std::process::exit(1);
+                }
+            }
+        }
+    });
+    let begun = Instant::now();
+    for seed in (first..).take_while(|seed| seed - first < rounds || begun.elapsed() < budget) {
+        starting.send(seed).unwrap();
         let run = std::panic::AssertUnwindSafe(|| attempt(&mut Rng::with_seed(seed)));
         assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed} panics");
     }
+    drop(starting);
+    watchdog.join().unwrap();
 }
 
-/// Links the sample with one of its three texts replaced. Returns whether it could be read.
 fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
-    let (Ok(module), Ok(mut krate)) = (ir::read(ir), mir::read(mir)) else { return false };
+    linked(models, source, ir, mir).is_ok()
+}
+
+/// Links the sample with one of its three texts replaced.
+pub fn linked(models: &Models, source: &str, ir: &str, mir: &str) -> Result<(), String> {
+    let (module, mut krate) = (ir::read(ir).map_err(|error| error.0)?, mir::read(mir).map_err(|error| error.0)?);
     let scratch = tempfile::tempdir().unwrap();
     std::fs::write(scratch.path().join("known.rs"), source).unwrap();
     mir::describe(&mut krate, scratch.path(), &["known.rs"]);
@@ -83,6 +112,7 @@ fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
         invocation: super::invocation(scratch.path()),
         modules: vec![module],
         mir: Some(krate),
+        sources: vec![(scratch.path().join("known.rs"), 0)],
         ..Facts::default()
     };
     let input = Input {
@@ -95,8 +125,9 @@ fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
         unmuted: false,
         details: crate::Details { capabilities: true, flows: true },
         paranoid: false,
+        annotations: true,
     };
-    link(&input).is_ok()
+    link(&input).map(drop).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -149,9 +180,29 @@ fn damaged_symbols_and_types() {
 #[test]
 fn damaged_rules() {
     let rows = include_str!("../models/rows/std.rules");
-    fuzz(30, |rng| {
-        if let Err(error) = Models::new(Some(("rules", &mutant(rows, rng)))) {
-            assert!(error.to_string().starts_with("rules:"), "{error}");
-        }
+    fuzz(30, |rng| match Models::new(Some(("rules", &mutant(rows, rng)))) {
+        Ok(models) => assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &SAMPLE.mir)),
+        Err(error) => assert!(error.to_string().starts_with("rules:"), "{error}"),
     });
+}
+
+#[test]
+fn damaged_annotations() {
+    const ANNOTATED: &str = "\u{feff}#![allow(unused)]\r\n//! candor: may Fs, Env\n\
+        /** candor: trust Fs because é */ #[inline]\nfn a<'a>() { let _ = \"// candor: pure\"; /* a /* b */ */ }\n\
+        // candor: pure\nmod m {\n  /// candor: may Net\n  impl S {\n    // CANDOR: pure\n    fn b() {} } }\n\
+        trait T {\n  // candor: may Exec\n  fn c() {} }\n\
+        extern \"C\" {\n  // candor: trust pure because it adds\n  #[link_name = \"e\"] fn d(); }\n";
+    assert_eq!(annotations::read(ANNOTATED).unwrap().iter().map(|item| item.claims.len()).sum::<usize>(), 7);
+    let attempt = |rng: &mut Rng| {
+        let text = mutant(ANNOTATED, rng);
+        match annotations::read(&text) {
+            Ok(items) => assert!(items.is_empty() || annotations::may_be_in(text.as_bytes())),
+            Err((line, why)) => assert!(line as usize <= text.lines().count() + 1, "line {line}: {why}"),
+        }
+        // Spans keep their source for as long as the thread lives.
+        proc_macro2::extra::invalidate_current_thread_spans();
+    };
+    let with_linkers_stack = std::thread::Builder::new().name("annotations".into()).stack_size(STACK_SIZE);
+    with_linkers_stack.spawn(move || fuzz(3000, attempt)).unwrap().join().unwrap();
 }

@@ -1,6 +1,7 @@
 //! Tests of the readers, on what the real compiler writes. Answers are tested in candor-cli.
 
 mod fuzz;
+mod limits;
 mod symbols;
 
 use std::sync::LazyLock;
