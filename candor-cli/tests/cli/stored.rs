@@ -3,6 +3,7 @@
 //! Each folder in `stored/` is a project's files from one release, with the verdict that they gave.
 //! A release that changes a format adds a folder. No folder is ever edited.
 
+mod leaks;
 #[cfg(target_os = "linux")]
 mod limits;
 

@@ -18,6 +18,8 @@ use crate::paths::relative;
 struct Files<'a, 't> {
     input: &'a Input<'a>,
     known: FxHashMap<(usize, &'t str), FileId>,
+    /// By unit and variable: whether the unit's source reads it with `env!`.
+    reads: FxHashMap<(usize, &'static str), bool>,
 }
 
 impl<'t> Linker<'_, 't> {
@@ -25,7 +27,7 @@ impl<'t> Linker<'_, 't> {
     pub fn emit(&self, input: &Input<'_>, annotated: &Annotated<'t>) -> Result<(CallGraph, Vec<FunctionId>), Error> {
         let mut graph = GraphBuilder::new();
         graph.set_build(input.build.clone());
-        let mut files = Files { input, known: FxHashMap::default() };
+        let mut files = Files { input, known: FxHashMap::default(), reads: FxHashMap::default() };
         let packages: Vec<_> = input.packages.iter().map(|package| graph.add_package(package.clone())).collect();
         let polymorphic = self.polymorphic();
         let mut functions = Vec::new();
@@ -49,7 +51,8 @@ impl<'t> Linker<'_, 't> {
             let (node, Some(id)) = (&self.nodes[from], ids[from]) else { continue };
             for (site, at) in &node.sites {
                 let location = files.location(&mut graph, *at);
-                graph.add_site(id, Site { location, mediated: is_mediated(&site.api), ..site.clone() });
+                let destinations = site.destinations.iter().map(|text| files.portable(text)).collect();
+                graph.add_site(id, Site { location, destinations, mediated: is_mediated(&site.api), ..site.clone() });
             }
             let mut linked = FxHashSet::default();
             for link in &node.links {
@@ -130,6 +133,29 @@ pub fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
 }
 
 impl<'t> Files<'_, 't> {
+    /// A destination, with a folder that `env!` put there spelt as `$VARIABLE(package)`.
+    fn portable(&mut self, text: &str) -> String {
+        let mut found = Vec::new();
+        for (number, unit) in self.input.units.iter().enumerate().filter(|_| text.contains(['/', '\\'])) {
+            let invocation = &unit.facts.invocation;
+            for variable in ["CARGO_MANIFEST_DIR", "OUT_DIR"] {
+                let Some((before, after)) = invocation.variable(variable).and_then(|dir| text.split_once(dir)) else {
+                    continue;
+                };
+                let is_whole =
+                    !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']));
+                // A path that is written out stays as it is, even if the checkout happens to lie there.
+                let reads =
+                    || invocation.listing().map_or(true, |read| read.variables.iter().any(|name| name == variable));
+                if is_whole && *self.reads.entry((number, variable)).or_insert_with(reads) {
+                    let package = invocation.variable("CARGO_PKG_NAME").unwrap_or_default();
+                    found.push((after.len(), format!("{before}${variable}({package}){after}")));
+                }
+            }
+        }
+        found.into_iter().min().map_or_else(|| text.to_owned(), |(_, spelt)| spelt)
+    }
+
     fn location(&mut self, graph: &mut GraphBuilder, at: Spot<'t>) -> Option<Location> {
         let at = Some(at).filter(|at| at.line > 0 && !at.file.is_empty())?;
         let unit = if Path::new(at.file).is_absolute() { 0 } else { at.unit };
