@@ -1,6 +1,9 @@
 //! The verbs that put candor at hand.
 
-use candor_core::schema;
+use candor_core::{EffectSet, Mark, schema};
+use clap::Arg;
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
 
 use super::{hook, watch};
 use crate::args::{self, Cargo, Integrate};
@@ -18,11 +21,7 @@ pub fn run(verb: Integrate) -> Result<(), Failure> {
         Integrate::Mcp(source) => mcp::serve(source),
         Integrate::Receipt { json, cargo } => receipt(json, cargo),
         Integrate::Hook(cargo) => hook::run(cargo),
-        Integrate::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut args::definition(), "cargo-candor", &mut script);
-            output::text(script)
-        }
+        Integrate::Completions { shell } => output::text(completions(shell)),
         Integrate::Schema { name } => match name.as_deref().and_then(schema::get) {
             Some(schema) => output::json(&schema),
             None => output::text(schema::names().map(|name| format!("{name}\n")).collect::<String>()),
@@ -36,6 +35,19 @@ pub fn print_guide() -> Result<(), Failure> {
     output::text(format!(
         "<!-- {name} {version} · spec {spec} · this guide describes the installed binary -->\n{guide}"
     ))
+}
+
+fn completions(shell: Shell) -> String {
+    let offer_effects = |arg: Arg| match arg.get_id().as_str() {
+        "effect" => arg.value_parser(PossibleValuesParser::new(EffectSet::ALL.iter().map(Mark::name))),
+        _ => arg,
+    };
+    // clap_complete's bash script completes nothing after the verb if the command's name has a hyphen.
+    let name = if shell == Shell::Bash { "cargo_candor" } else { "cargo-candor" };
+    let mut command = args::definition().name(name).mut_subcommands(|verb| verb.mut_args(offer_effects));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    String::from_utf8_lossy(&script).replace(" cargo_candor\n", " cargo-candor\n")
 }
 
 fn receipt(json: bool, cargo: Cargo) -> Result<(), Failure> {

@@ -74,7 +74,7 @@ pub fn explain(failure: &Failure) -> String {
     }
     let advice = match failure {
         Failure::Compile(_) => {
-            "The project does not compile, so there is no answer. Fix these errors and call again.\n\n"
+            "Cargo could not compile the project, so there is no answer. Fix this and call again.\n\n"
         }
         Failure::Lines { .. } => "Fix this file and call again.\n",
         _ => "",

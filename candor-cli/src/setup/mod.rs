@@ -116,7 +116,7 @@ fn apply(steps: &[Step], record: &Record) -> Result<Page, Failure> {
     record.save()?;
     let mut page = Page::new(Some(0));
     page.table(steps, |step| {
-        let ink = if step.verb == "Kept" { Ink::Faint } else { Ink::Good };
+        let ink = if ["Created", "Updated"].contains(&step.verb) { Ink::Good } else { Ink::Faint };
         [ink.on(step.verb), tidy(&step.path).display().to_string(), Ink::Faint.on(&step.remark)]
     });
     Ok(page)

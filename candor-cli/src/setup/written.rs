@@ -107,7 +107,8 @@ impl Record {
     pub fn refresh(&mut self, template: &Template) -> Result<Vec<Step>, Failure> {
         let (path, new) = self.render(template);
         let Some(old) = read(&path)? else {
-            return Ok(Vec::new());
+            let gone = Step { verb: "Missing", ..Step::keep(path, "`init` with its flag puts it back") };
+            return Ok(Vec::from_iter(self.files.contains_key(template.file).then_some(gone)));
         };
         let Some(written) = self.files.get_mut(template.file) else {
             return Ok(vec![Step::keep(path, "not written by `init`")]);
