@@ -81,9 +81,13 @@ fn manner(hop: &Hop<'_>) -> &'static str {
     }
 }
 
+fn hop(hop: &Hop<'_>) -> String {
+    format!("{}{}", hop.name, manner(hop))
+}
+
 /// A chain as its steps, each with its place.
 fn steps<'a>(chain: &Chain<'a>) -> Vec<(String, Option<Place<'a>>)> {
-    let hops = chain.hops.iter().map(|step| (format!("{}{}", step.name, manner(step)), step.loc));
+    let hops = chain.hops.iter().map(|step| (hop(step), step.loc));
     hops.chain(chain.operation.iter().map(|last| (operation(last), None))).collect()
 }
 
