@@ -1,5 +1,10 @@
 //! The manual against the binary.
 
+mod commands;
+
+use std::fs;
+use std::path::Path;
+
 use candor_core::CallGraph;
 use candor_core::config::Config;
 use candor_core::gate::Code;
@@ -8,6 +13,25 @@ use candor_core::policy::Policy;
 use crate::harness::Scratch;
 
 const POLICIES: &str = include_str!("../../../docs/policy.md");
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The text files directly in a folder of the repository, each after its path.
+fn files_in(dir: &str) -> Vec<(String, String)> {
+    let names =
+        fs::read_dir(repository().join(dir)).unwrap().map(|entry| Path::new(dir).join(entry.unwrap().file_name()));
+    names
+        .filter_map(|name| Some((name.display().to_string(), fs::read_to_string(repository().join(name)).ok()?)))
+        .collect()
+}
+
+/// The pages of the manual.
+fn pages() -> Vec<(String, String)> {
+    let files = files_in("").into_iter().chain(files_in("docs"));
+    files.filter(|(name, _)| name.ends_with(".md")).map(|(name, text)| (name, text.replace('\r', ""))).collect()
+}
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let found: Vec<_> = page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)).collect();
@@ -35,6 +59,29 @@ fn every_verb_and_code_is_documented() {
             "{code}"
         );
     }
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
+    let anchor = |heading: &str| {
+        let kept = heading.trim_start_matches('#').trim().chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let mut broken = Vec::new();
+    for (name, page) in pages() {
+        for link in page.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|to| !to.contains("://"))
+        {
+            let (file, part) = link.split_once('#').unwrap_or((link, ""));
+            let from = repository().join(&name);
+            let to = if file.is_empty() { from } else { from.with_file_name(file) };
+            let has_part = |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == part);
+            let leads = if part.is_empty() { to.exists() } else { fs::read_to_string(to).is_ok_and(has_part) };
+            broken.extend((!leads).then(|| format!("{name} links to {link}")));
+        }
+        let is_listed = name == "README.md" || include_str!("../../../README.md").contains(&name.replace('\\', "/"));
+        broken.extend((!is_listed).then(|| format!("README.md leaves out {name}")));
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
 
 #[test]
