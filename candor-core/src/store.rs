@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::report::{Dependencies, Reader, RefusalMarker, ReportError, ReportText};
+use crate::report::{Dependencies, PIECE, Reader, RefusalMarker, ReportError, ReportText};
 use crate::{Analysis, CallGraph, LineError, json, lines};
 
 /// The last name segments that mark a file as something other than a report.
@@ -83,6 +83,11 @@ fn open(path: &Path, limit: u64) -> Result<io::Take<File>, LoadError> {
     Ok(File::open(path).and_then(checked).map_err(unreadable(path))?.take(limit + 1))
 }
 
+/// Appends the next piece of a file to `bytes`, and returns its length.
+fn read_piece(input: &mut io::Take<File>, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    input.take(PIECE as u64).read_to_end(bytes)
+}
+
 fn read_up_to(path: &Path, limit: u64) -> Result<String, LoadError> {
     let not_text = |before: &[u8]| {
         let line = before.split(|&byte| byte == b'\n').count();
@@ -93,7 +98,7 @@ fn read_up_to(path: &Path, limit: u64) -> Result<String, LoadError> {
     };
     let (mut input, mut bytes) = (open(path, limit)?, Vec::new());
     // In pieces, so that a device or a file of holes is refused at its first zero.
-    while let read @ 1.. = input.by_ref().take(1 << 18).read_to_end(&mut bytes).map_err(unreadable(path))? {
+    while let read @ 1.. = read_piece(&mut input, &mut bytes).map_err(unreadable(path))? {
         if bytes[bytes.len() - read..].contains(&0) {
             return Err(not_text(bytes.split(|&byte| byte == 0).next().unwrap_or_default()));
         }
@@ -215,9 +220,18 @@ pub fn load_packages(locator: &Path, depth: Depth, packages: &[&str]) -> Result<
     let mut reader = Reader::new(depth == Depth::Names);
     for path in &paths {
         let source = path.display().to_string();
-        let reports = reader.parse(&source, &read(path)?)?;
-        let callgraph = if depth == Depth::Entries { None } else { if_present(open(&sidecar(path), LARGEST_FILE))? };
-        reader.add(&source, reports, callgraph)?;
+        let mut file = reader.open(&source, &read(path)?)?;
+        let sidecar = sidecar(path);
+        let input = if depth == Depth::Entries { None } else { if_present(open(&sidecar, LARGEST_FILE))? };
+        if let Some(mut input) = input {
+            let mut piece = Vec::new();
+            while read_piece(&mut input, &mut piece).map_err(unreadable(&sidecar))? > 0 {
+                file.add_sidecar(&piece)?;
+                piece.clear();
+            }
+            file.add_sidecar(&[])?;
+        }
+        file.close();
     }
     let mut analysis = reader.finish()?;
     analysis.stated.iter_mut().for_each(|stated| stated.refusals.extend(refusal.clone()));

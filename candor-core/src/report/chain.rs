@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Entry, ReportError, ReportText, sidecar};
+use super::sidecar::{Scanner, pieces};
+use super::{Entry, ReportError, ReportText};
 use crate::analysis::uncovered_package;
 use crate::graph::{Interner, Lists, SiteRecord};
 use crate::{Access, CallGraph, Effect, GraphError, Mark, VERSION};
@@ -43,13 +44,13 @@ impl<'a> Dependencies<'a> {
                 let package = &report.package;
                 let trusted = report.candor.version == VERSION;
                 let vouches = trusted && report.unanalyzed.is_empty() && report.analyzed.is_some_and(|a| a.count > 0);
-                if let Some(callgraph) = callgraph {
-                    let read = sidecar::read(&mut callgraph.as_bytes(), false, |names| {
-                        all.judged.extend(
-                            names.texts.iter().filter(|_| vouches).map(|name| format!("{package}#{}", &**name)),
-                        );
+                let mut scanner = Scanner::new(false);
+                for piece in callgraph.into_iter().flat_map(pieces) {
+                    let fed = scanner.feed(piece, |names| {
+                        let judged = names.texts.iter().filter(|_| vouches);
+                        all.judged.extend(judged.map(|name| format!("{package}#{}", &**name)));
                     });
-                    read.map_err(|fault| fault.in_sidecar_of(text.source))?;
+                    fed.map_err(|fault| fault.in_sidecar_of(text.source))?;
                 }
                 all.whole.extend((vouches && text.callgraph.is_none()).then(|| package.clone()));
                 for entry in report.functions {

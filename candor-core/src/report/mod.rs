@@ -10,6 +10,7 @@ mod write;
 
 pub use chain::Dependencies;
 pub(crate) use read::Reader;
+pub(crate) use sidecar::PIECE;
 pub use text::{ReportError, ReportText};
 pub use wire::*;
 pub use write::{PackageReport, ReportJson};

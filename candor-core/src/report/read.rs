@@ -1,12 +1,11 @@
 //! Reading any engine's reports into an [`Analysis`].
 
-use std::io::Read;
-
 use rustc_hash::FxHashMap;
 
 use super::rows::Rows;
+use super::sidecar::{Scanner, pieces};
 use super::write::from_root;
-use super::{Report, ReportError, ReportText, is_our_engine, sidecar};
+use super::{Report, ReportError, ReportText, is_our_engine};
 use crate::analysis::{Account, LiteralKind, Stated};
 use crate::graph::{FunctionRecord, Lists, SiteRecord, Spot, Sym};
 use crate::json::Fault;
@@ -21,8 +20,9 @@ impl Analysis {
     pub fn from_reports<'t>(texts: impl IntoIterator<Item = ReportText<'t>>) -> Result<Analysis, ReportError> {
         let mut reader = Reader::default();
         for text in texts {
-            let reports = reader.parse(text.source, text.report)?;
-            reader.add(text.source, reports, text.callgraph.map(str::as_bytes))?;
+            let mut file = reader.open(text.source, text.report)?;
+            text.callgraph.into_iter().flat_map(pieces).try_for_each(|piece| file.add_sidecar(piece))?;
+            file.close();
         }
         reader.finish()
     }
@@ -51,48 +51,66 @@ pub(crate) struct Reader {
 
 const UNNAMED: (u32, u32) = (u32::MAX, u32::MAX);
 
+/// A report file whose entries are waiting for its sidecar. That goes first because its keys are
+/// sorted, and sorted ids make answers cheap to sort.
+pub(crate) struct OpenFile<'r> {
+    reader: &'r mut Reader,
+    source: &'r str,
+    reports: Vec<Rows>,
+    /// By report.
+    packages: Vec<u32>,
+    sidecar: Option<Scanner>,
+    /// The function of the sidecar's latest key.
+    caller: u32,
+}
+
+impl OpenFile<'_> {
+    /// Takes the next piece of the sidecar, and an empty one at its end.
+    pub(crate) fn add_sidecar(&mut self, piece: &[u8]) -> Result<(), ReportError> {
+        let OpenFile { reader, source, reports, packages, sidecar, caller } = self;
+        // A sidecar names no package, so it can speak for one report only.
+        let ([report], &[package]) = (&reports[..], &packages[..]) else {
+            return Ok(());
+        };
+        let with_calls = !reader.stated.names_only || report.calls.items.is_empty();
+        let fed = sidecar.get_or_insert_with(|| Scanner::new(with_calls)).feed(piece, |names| {
+            for (name, &is_key) in reader.builder.names.intern_all(&names.texts).into_iter().zip(&names.is_key) {
+                if is_key {
+                    *caller = reader.function(package, name);
+                } else {
+                    reader.calls.push((*caller, name.0));
+                }
+            }
+        });
+        fed.map_err(|fault| fault.in_sidecar_of(source))
+    }
+
+    pub(crate) fn close(self) {
+        for (report, package) in self.reports.into_iter().zip(self.packages) {
+            self.reader.add_rows(package, &report);
+            let (source, entries, has_callgraph) = (self.source.into(), report.entries, self.sidecar.is_some());
+            let account = Account { source, entries, has_callgraph, ..Account::default() };
+            self.reader.add_envelope(package, report.envelope, account);
+        }
+    }
+}
+
 impl Reader {
     /// `names_only` leaves out the sidecars' calls, which are most of the work of reading.
     pub(crate) fn new(names_only: bool) -> Reader {
         Reader { stated: Stated { names_only, ..Stated::default() }, ..Reader::default() }
     }
 
-    /// The reports of one file, to [`add`](Self::add) once its text has been dropped.
-    pub(crate) fn parse(&mut self, source: &str, report: &str) -> Result<Vec<Rows>, ReportError> {
+    /// Starts on a file. Its text is not needed afterwards.
+    pub(crate) fn open<'r>(&'r mut self, source: &'r str, report: &str) -> Result<OpenFile<'r>, ReportError> {
         let reports = Rows::read(ReportText { source, report, callgraph: None }, &mut self.builder.names)?;
         for list in reports.iter().flat_map(|report| &report.foreign).flat_map(|(_, lists)| lists) {
             self.foreign.merge(list);
             let too_many = |problem| Fault { place: "functions".into(), problem }.in_report(source);
             self.foreign.check_length().map_err(too_many)?;
         }
-        Ok(reports)
-    }
-
-    pub(crate) fn add(
-        &mut self,
-        source: &str,
-        reports: Vec<Rows>,
-        callgraph: Option<impl Read>,
-    ) -> Result<(), ReportError> {
-        // A sidecar names no package, so it can speak for one report only.
-        let mut callgraph = callgraph.filter(|_| reports.len() == 1);
-        for report in reports {
-            let package = self.package_of(&report);
-            // The sidecar goes first because its keys are sorted, and sorted ids make answers cheap to sort.
-            if let Some(input) = &mut callgraph {
-                let with_calls = !self.stated.names_only || report.calls.items.is_empty();
-                self.add_sidecar(package, input, with_calls).map_err(|fault| fault.in_sidecar_of(source))?;
-            }
-            self.add_rows(package, &report);
-            let account = Account {
-                source: source.into(),
-                entries: report.entries,
-                has_callgraph: callgraph.is_some(),
-                ..Account::default()
-            };
-            self.add_envelope(package, report.envelope, account);
-        }
-        Ok(())
+        let packages = reports.iter().map(|report| self.package_of(report)).collect();
+        Ok(OpenFile { reader: self, source, reports, packages, sidecar: None, caller: 0 })
     }
 
     fn package_of(&mut self, report: &Rows) -> u32 {
@@ -125,19 +143,6 @@ impl Reader {
             peeked_under: peeked.then(|| report.scanned_under.unwrap_or_default().deny),
             ..account
         });
-    }
-
-    fn add_sidecar(&mut self, package: u32, input: &mut dyn Read, with_calls: bool) -> Result<(), Fault> {
-        let mut caller = 0;
-        sidecar::read(input, with_calls, |names| {
-            for (name, &is_key) in self.builder.names.intern_all(&names.texts).into_iter().zip(&names.is_key) {
-                if is_key {
-                    caller = self.function(package, name);
-                } else {
-                    self.calls.push((caller, name.0));
-                }
-            }
-        })
     }
 
     /// Rows that share a name are unioned.

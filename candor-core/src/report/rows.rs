@@ -26,7 +26,7 @@ pub(super) struct Row {
 
 /// One report. Every list is by row.
 #[derive(Default)]
-pub(crate) struct Rows {
+pub(super) struct Rows {
     pub(super) envelope: Report<'static>,
     /// How many entries there were, those that stand for no function included.
     pub(super) entries: u64,

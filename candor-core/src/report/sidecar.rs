@@ -1,13 +1,11 @@
 //! Reading a call-graph sidecar a piece at a time. It can be many times the size of its report,
 //! and serde_json is several times slower over a reader than over a string.
 
-use std::io::Read;
-
 use super::Text;
 use crate::json::{Fault, without_bom};
 
 /// Small enough to stay in the processor's cache.
-const PIECE: u64 = 64 << 10;
+pub(crate) const PIECE: usize = 64 << 10;
 const LONGEST_NAME: usize = 1 << 20;
 
 /// The names in one piece of a sidecar, in order.
@@ -65,23 +63,32 @@ impl Next {
     }
 }
 
-struct Scanner {
+/// `text` as [`Scanner::feed`] takes it.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &[u8]> {
+    text.as_bytes().chunks(PIECE).chain([&[][..]])
+}
+
+pub(super) struct Scanner {
     next: Next,
     line: u64,
     /// The latest key.
     row: String,
     with_callees: bool,
+    /// The name or the character that the last piece ended in.
+    unread: Vec<u8>,
+    is_at_start: bool,
 }
 
-/// Hands the sidecar's names to `take`. Without `with_callees` those are only checked.
-pub(super) fn read(input: &mut dyn Read, with_callees: bool, mut take: impl FnMut(&Names<'_>)) -> Result<(), Fault> {
-    let mut scanner = Scanner { next: Next::Object, line: 1, row: String::new(), with_callees };
-    let mut bytes = Vec::new();
-    let mut is_first = true;
-    loop {
-        let read = input.take(PIECE).read_to_end(&mut bytes).map_err(|error| scanner.fault(error))?;
-        let is_last = read == 0;
-        // A piece may end inside a character.
+impl Scanner {
+    /// Without `with_callees`, those are only checked.
+    pub(super) fn new(with_callees: bool) -> Scanner {
+        Scanner { next: Next::Object, line: 1, row: String::new(), with_callees, unread: Vec::new(), is_at_start: true }
+    }
+
+    /// Hands the names that the next piece completes to `take`. An empty piece ends the sidecar.
+    pub(super) fn feed(&mut self, piece: &[u8], take: impl FnOnce(&Names<'_>)) -> Result<(), Fault> {
+        let (mut bytes, is_last) = (std::mem::take(&mut self.unread), piece.is_empty());
+        bytes.extend_from_slice(piece);
         let (text, is_text) = match str::from_utf8(&bytes) {
             Ok(text) => (text, true),
             Err(error) => {
@@ -90,23 +97,22 @@ pub(super) fn read(input: &mut dyn Read, with_callees: bool, mut take: impl FnMu
             }
         };
         let mut names = Names::default();
-        let rest = scanner.scan(if std::mem::take(&mut is_first) { without_bom(text) } else { text }, &mut names)?;
+        let is_at_start = std::mem::take(&mut self.is_at_start);
+        let rest = self.scan(if is_at_start { without_bom(text) } else { text }, &mut names)?;
         take(&names);
         if !is_text {
-            return Err(scanner.fault("it is not UTF-8 text"));
+            return Err(self.fault("it is not UTF-8 text"));
         } else if rest.len() > LONGEST_NAME {
-            return Err(scanner.fault("a name is longer than the limit of 1 MiB"));
-        } else if is_last && scanner.next != Next::Nothing {
-            return Err(scanner.fault(format!("the file ends, and {} was expected", scanner.next.expected())));
-        } else if is_last {
-            return Ok(());
+            return Err(self.fault("a name is longer than the limit of 1 MiB"));
+        } else if is_last && self.next != Next::Nothing {
+            return Err(self.fault(format!("the file ends, and {} was expected", self.next.expected())));
         }
         let used = text.len() - rest.len();
         bytes.drain(..used);
+        self.unread = bytes;
+        Ok(())
     }
-}
 
-impl Scanner {
     /// Returns the string that `text` ends in the middle of, if any.
     fn scan<'t>(&mut self, text: &'t str, names: &mut Names<'t>) -> Result<&'t str, Fault> {
         let mut at = 0;
@@ -144,12 +150,12 @@ impl Scanner {
         Ok(&text[at..])
     }
 
-    fn fault(&self, problem: impl ToString) -> Fault {
+    fn fault(&self, problem: impl Into<String>) -> Fault {
         let place = match self.next {
             Next::Object | Next::FirstKey | Next::Nothing => format!("line {}", self.line),
             Next::Key | Next::AfterRow => format!("line {}, after the key `{:.200}`", self.line, self.row),
             _ => format!("line {}, in the key `{:.200}`", self.line, self.row),
         };
-        Fault { place, problem: problem.to_string() }
+        Fault { place, problem: problem.into() }
     }
 }
