@@ -185,7 +185,8 @@ test("findings and changes are shown, and lead to their functions", async () => 
   assert.deepEqual(await texts(".rule code"), ["deny Net domain"]);
   await page.getByRole("link", { name: "Changes" }).click();
   await arrivedAt("Changes");
-  assert.deepEqual(await texts("section:first-of-type li :is(.name, .change)"), [
+  assert.match((await texts("section:first-of-type"))[0], /^Dependencies.*build\.rs:1\+Fs/);
+  assert.deepEqual(await texts("section:nth-of-type(2) li :is(.name, .change)"), [
     "infra::http::fetch",
     "+Net (api.example.com:443)",
   ]);
@@ -212,6 +213,15 @@ test("reports give a page too, with no source", async () => {
   assert.deepEqual(await texts(".graph .function"), ["domain::price", "infra::http::fetch"]);
   assert.deepEqual(await texts("dd .literal"), ["api.example.com:443"]);
   assert.deepEqual(await texts(".line code"), ["infra::http::fetch"]);
+});
+
+test("a function that reaches unseen code is not called pure", async () => {
+  const functions = [{ fn: "domain::f", inferred: [], invisible: ["mystery"] }];
+  const report = { candor: { version: "other-1" }, package: "p", analyzed: { count: 1 }, functions };
+  sample.write("other.json", JSON.stringify(report));
+  await open(sample.page("other", "--report", "other.json"), { fn: "p#domain::f" });
+  assert.match((await texts(".verdict"))[0], /^In doubt/);
+  assert.deepEqual(await texts("dd .literal, #heatmap .pure"), ["mystery"]);
 });
 
 test("a wide, deep and cyclic graph is drawn a part at a time, with no box on another", async () => {

@@ -56,7 +56,9 @@ export class Sample {
   constructor() {
     this.write("Cargo.toml", '[package]\nname = "shop"\nedition = "2021"\n');
     this.write("src/main.rs", BEFORE);
+    this.write("build.rs", "fn main() {}");
     this.run("snapshot");
+    this.write("build.rs", 'fn main() { std::fs::read("seed").ok(); }');
     this.write("src/main.rs", AFTER);
     this.write(".candor/policy", "deny Net domain\n");
   }

@@ -44,6 +44,9 @@ pub struct Entry<'a> {
     /// Whether the runtime calls it.
     #[serde(skip_serializing_if = "is_default")]
     pub entry_point: bool,
+    /// Whether it has no effect, and nothing below it is in doubt. A report can leave doubt with no `Unknown`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pure: bool,
     /// Everything it does.
     pub inferred: EffectList,
     /// What it does without passing through another function of the workspace.
@@ -107,6 +110,7 @@ pub fn atlas(analysis: &Analysis) -> Atlas<'_> {
         module: names::module(function.name()),
         loc: function.place(),
         entry_point: function.is_entry_point(),
+        pure: function.is_pure(),
         inferred: function.inferred(),
         direct: function.direct(),
         surfaces: details.surfaces(function),

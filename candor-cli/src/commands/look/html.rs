@@ -7,7 +7,7 @@ use candor_core::gate::Gate;
 use candor_core::store::{self, Depth, LoadError};
 
 use crate::args::Html;
-use crate::commands::compare;
+use crate::commands::compare::{self, Updates};
 use crate::failure::Failure;
 use crate::files;
 use crate::output::{self, Page};
@@ -38,7 +38,7 @@ pub fn run(args: Html) -> Result<(), Failure> {
         Err(refusal) => html::refusal(refusal),
     });
     let baseline = baseline(&project, &loaded, args.baseline.as_deref(), args.against.as_deref())?;
-    let changes = baseline.map(|baseline| html::changes(analysis, &baseline));
+    let changes = baseline.map(|(baseline, updates)| html::changes(analysis, &baseline, &updates.gains(&loaded)));
     let text = html::page(Contents { analysis, findings, changes, root, quotes: has_sources && !args.no_source })?;
 
     if is_printed {
@@ -68,10 +68,10 @@ fn baseline(
     loaded: &Loaded,
     prefix: Option<&Path>,
     against: Option<&str>,
-) -> Result<Option<Analysis>, Failure> {
+) -> Result<Option<(Analysis, Updates)>, Failure> {
     let is_named = prefix.is_some() || against.is_some() || project.config.baseline.is_some();
     let exists = || Ok::<_, LoadError>(!store::locate(&project.baseline_locator(None, &loaded.root))?.1.is_empty());
-    (is_named || exists()?).then(|| compare::baseline(project, loaded, prefix, against)).transpose()
+    (is_named || exists()?).then(|| compare::earlier(project, loaded, prefix, against, true)).transpose()
 }
 
 /// A slip in `--out` must not cost a source file, a policy or a baseline.

@@ -3,6 +3,7 @@
 use candor_core::Analysis;
 use candor_core::compare::Comparison;
 use candor_core::gate::{Outcome, Refusal};
+use candor_core::supply::Gain;
 use serde_json::{Value, json};
 
 use crate::render::verdict::Cause;
@@ -44,7 +45,7 @@ pub fn refusal(refusal: &Refusal) -> Value {
     json!({ "tone": "doubt", "word": "Could not judge", "summary": summary, "notes": [refusal.reason], "causes": [] })
 }
 
-pub fn changes(current: &Analysis, baseline: &Analysis) -> Value {
+pub fn changes(current: &Analysis, baseline: &Analysis, updates: &[Gain<'_>]) -> Value {
     let comparison = Comparison::new(current, baseline);
     let diff = comparison.diff();
     let sections = render::changes::sections(&diff).map(|(title, items)| {
@@ -56,5 +57,9 @@ pub fn changes(current: &Analysis, baseline: &Analysis) -> Value {
     });
     let mut notes = comparison.notes();
     notes.extend(doubts(baseline.caveats()).iter().map(|doubt| format!("in the baseline, {doubt}")));
-    json!({ "notes": notes, "sections": sections })
+    let update = |gain: &Gain<'_>| {
+        let loc = gain.sources.first().and_then(|source| source.loc);
+        json!({ "label": gain.label(), "what": format!("+{}", gain.what()), "loc": loc, "fails": gain.fails })
+    };
+    json!({ "notes": notes, "sections": sections, "dependencies": Vec::from_iter(updates.iter().map(update)) })
 }

@@ -4,7 +4,7 @@ import { keyOf } from "./data.js";
 import { h } from "./dom.js";
 import { count, nameLink, notice, paged, place, section } from "./parts.js";
 
-/** @import { Change, Changes } from "./data.js" */
+/** @import { Change, Changes, Update } from "./data.js" */
 
 /** @type {Record<string, string | undefined>} */
 const TONES = { Introduced: "bad", Inherited: "doubt", Lost: "good" };
@@ -21,6 +21,12 @@ function changeRow(change, tone = "") {
   return h("li", "", h("span", "stack", name, place(change.loc)), h("span", `change ${tone}`, change.what));
 }
 
+/** @param {Update} update */
+function updateRow({ label, what, loc, fails }) {
+  const name = h("span", "stack", h("b", "name", label), place(loc));
+  return h("li", "", name, h("span", fails ? "change bad" : "change doubt", what));
+}
+
 /** @param {Changes} changes */
 export function changesView(changes) {
   const changed = changedFunctions(changes);
@@ -28,8 +34,13 @@ export function changesView(changes) {
     h("h1", "", "Changes"),
     changed > 0
       ? h("p", "subtitle", `${count(changed, "function")} changed in effects or destinations since the baseline`)
-      : h("p", "verdict good", "No function's effects or destinations changed since the baseline."),
+      : h(
+          "p",
+          changes.dependencies.length > 0 ? "subtitle" : "verdict good",
+          "No function's effects or destinations changed since the baseline.",
+        ),
     notice("Notes", changes.notes),
+    section("Dependencies", changes.dependencies.length, () => paged(changes.dependencies, updateRow)),
     ...changes.sections.map(({ title, rows }) =>
       section(title, rows.length, () => paged(rows, (change) => changeRow(change, TONES[title]))),
     ),

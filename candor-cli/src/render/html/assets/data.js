@@ -9,6 +9,7 @@
  * @typedef {object} FunctionFacts
  * @property {string[]} module
  * @property {boolean} [entryPoint]
+ * @property {boolean} [pure]
  * @property {string[]} inferred
  * @property {string[]} direct
  * @property {string[]} [hosts]
@@ -61,7 +62,8 @@
  * @typedef {Named & CauseFacts} Cause
  * @typedef {{tone: string, word: string, summary: string, notes: string[], causes: Cause[]}} Findings
  * @typedef {Named & {what: string}} Change
- * @typedef {{notes: string[], sections: {title: string, rows: Change[]}[]}} Changes
+ * @typedef {{label: string, what: string, loc: string | null, fails: boolean}} Update
+ * @typedef {{notes: string[], sections: {title: string, rows: Change[]}[], dependencies: Update[]}} Changes
  *
  * @typedef {object} Data
  * @property {string} version

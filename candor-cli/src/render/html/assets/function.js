@@ -41,15 +41,19 @@ export function functionView(fn, wanted) {
   return [
     h("h1", "name", styledName(labelOf(fn))),
     h("p", "subtitle", place(fn.loc), fn.entryPoint && h("span", "tag", "entry point"), mentions(fn)),
-    fn.inferred.length > 0
-      ? h("div", "", effectTabs(fn, effect), explanation(fn, effect, drawer))
-      : h("p", "verdict good", h("b", "", "Pure."), " It has no effect, and every call beneath it was resolved."),
+    fn.inferred.length > 0 ? h("div", "", effectTabs(fn, effect), explanation(fn, effect, drawer)) : noEffect(fn),
     drawer,
     destinations(fn, effect),
     neighbours("Called by", callers),
     neighbours("Calls", callees),
   ];
 }
+
+/** @param {Fn} fn */
+const noEffect = (fn) =>
+  fn.pure
+    ? h("p", "verdict good", h("b", "", "Pure."), " It has no effect, and every call beneath it was resolved.")
+    : h("p", "verdict doubt", h("b", "", "In doubt."), " No effect was found, but it reaches code that was not seen.");
 
 /**
  * Links to the findings and changes that name the function.

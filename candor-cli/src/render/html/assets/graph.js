@@ -69,10 +69,17 @@ function treeOf(chains) {
 }
 
 /**
- * @param {Vertex} vertex
- * @returns {Vertex[]} it and all beneath it, parents first
+ * A tree's vertices in reading order. A chain can be deeper than the stack, so this does not recurse.
+ * @param {Vertex} root
  */
-const verticesOf = (vertex) => [vertex, ...vertex.children.flatMap(verticesOf)];
+function verticesOf(root) {
+  const [found, pending] = [/** @type {Vertex[]} */ ([]), [root]];
+  for (let vertex = pending.pop(); vertex; vertex = pending.pop()) {
+    found.push(vertex);
+    pending.push(...vertex.children.toReversed());
+  }
+  return found;
+}
 
 /**
  * @param {Vertex} vertex

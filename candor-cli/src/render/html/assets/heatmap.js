@@ -40,7 +40,7 @@ function moduleTree() {
       module.children.set(name, child);
       module = child;
       module.functions += 1;
-      module.impure += Number(fn.inferred.length > 0);
+      module.impure += Number(!fn.pure);
       for (const effect of fn.inferred) module.inferred[effects.indexOf(effect)] += 1;
       for (const effect of fn.direct) module.direct[effects.indexOf(effect)] += 1;
     }

@@ -17,14 +17,14 @@ export function moduleView(module, effect) {
   const has = (list) => (effect ? list.includes(effect) : list.length > 0);
   const direct = within.filter((fn) => has(fn.direct));
   const inherited = within.filter((fn) => has(fn.inferred) && !has(fn.direct));
-  const pure = effect ? [] : within.filter((fn) => fn.inferred.length === 0);
+  const rest = effect ? [] : within.filter((fn) => fn.inferred.length === 0);
   const summary = `${direct.length + inherited.length} of ${count(within.length, "function")}`;
   return [
     h("h1", "", effect && chip(effect), module && h("span", "name", module)),
     h("p", "subtitle", `${summary} with ${effect ?? "an effect or Unknown"}`),
     section("Directly", direct.length, () => functionList(direct, effect)),
     section("Through other functions", inherited.length, () => functionList(inherited, effect)),
-    section("Pure", pure.length, () => functionList(pure)),
+    section("With no effect found", rest.length, () => functionList(rest)),
   ];
 }
 

@@ -47,7 +47,8 @@ function drawTabs(current) {
   const tabs = [
     tab("overview", "Overview"),
     findings && tab("findings", "Findings", causes),
-    changes && tab("changes", "Changes", h("span", "tally", figure(changedFunctions(changes)))),
+    changes &&
+      tab("changes", "Changes", h("span", "tally", figure(changedFunctions(changes) + changes.dependencies.length))),
   ];
   byId("tabs").replaceChildren(...tabs.filter((tab) => tab !== null));
 }

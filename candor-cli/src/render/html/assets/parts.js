@@ -29,7 +29,8 @@ export const chip = (effect, isDirect = true) =>
 /** @param {Fn} fn */
 export function chips(fn) {
   const all = fn.inferred.map((effect) => chip(effect, fn.direct.includes(effect)));
-  return h("span", "chips", all.length > 0 ? all : h("span", "chip pure", "pure"));
+  const none = fn.pure ? h("span", "chip pure", "pure") : h("span", "chip doubt", "in doubt");
+  return h("span", "chips", all.length > 0 ? all : none);
 }
 
 /**
