@@ -7,6 +7,9 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use super::{Classes, Program, Query, Source};
 
+const FUNCTION_HELP: &str = "A function's path with no crate name, such as infra::fetch, or part of one";
+const EFFECT_HELP: &str = "Net, Db, Fs, Exec, Env, Clock, Ipc, Llm, Log, Rand, Clipboard or Unknown";
+
 #[derive(Debug, Subcommand)]
 pub enum Look {
     /// The project's profile on one screen (the default)
@@ -19,35 +22,39 @@ pub enum Look {
     },
     /// What a function does
     Show {
-        #[arg(value_name = "FN")]
+        #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,
         #[command(flatten)]
         query: Query,
     },
     /// The functions that have an effect, or Unknown
     Where {
+        #[arg(help = EFFECT_HELP)]
         effect: String,
         #[command(flatten)]
         query: Query,
     },
     /// Every line that performs an effect, with the API called
     Sites {
+        #[arg(help = EFFECT_HELP)]
         effect: Mark,
+        /// Only this module, type or package
         scope: Option<String>,
         #[command(flatten)]
         query: Query,
     },
     /// Who calls a function, which may be a dependency's or std's
     Callers {
-        #[arg(value_name = "FN")]
+        #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,
         #[command(flatten)]
         query: Query,
     },
     /// Why a function has its effects, as call chains with lines
     Explain {
-        #[arg(value_name = "FN")]
+        #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,
+        /// Only this effect, with more chains
         effect: Option<Mark>,
         #[command(flatten)]
         drawing: Drawing,
@@ -56,15 +63,16 @@ pub enum Look {
     },
     /// A shortest chain from a function to a source of an effect
     Path {
-        #[arg(value_name = "FN")]
+        #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,
+        #[arg(help = EFFECT_HELP)]
         effect: Mark,
         #[command(flatten)]
         query: Query,
     },
     /// The callers and entry points that a change to a function reaches
     Impact {
-        #[arg(value_name = "FN")]
+        #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,
         #[command(flatten)]
         query: Query,
@@ -90,6 +98,7 @@ pub enum Look {
     },
     /// The paths, commands, hosts and SQL that derive from a parameter
     Risk {
+        /// Only this module, type or package
         scope: Option<String>,
         #[command(flatten)]
         query: Query,
