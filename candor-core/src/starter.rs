@@ -13,7 +13,9 @@ const BOUNDARIES: [Effect; 7] =
 
 // A policy that nobody reads is not kept, so only the largest modules get a rule.
 const MODULES_EXAMINED: usize = 500;
-const MOST_PURE: usize = 30;
+const MOST_PURE: usize = 80;
+/// How many pure modules get a second rule, against `Unknown`.
+const MOST_RESOLVED: usize = 10;
 const MOST_LAYERS: usize = 15;
 
 /// The depths at which an effect is confined, finest first, each with the most scopes that a rule may list.
@@ -132,8 +134,8 @@ fn module_rules(analysis: &Analysis, denied_everywhere: EffectSet) -> (Vec<Strin
         let new = EffectSet::ALL - present - inherited.collect() - denied_everywhere;
         if !present.intersects(EffectSet::REAL) && new.intersects(EffectSet::REAL) {
             if pure.len() < MOST_PURE {
-                let rules = [Some(format!("pure {scope}")), deny(new & EffectSet::UNKNOWN, scope.as_str())];
-                pure.insert(area.clone(), rules);
+                let resolved = deny(new & EffectSet::UNKNOWN, scope.as_str()).filter(|_| pure.len() < MOST_RESOLVED);
+                pure.insert(area.clone(), [Some(format!("pure {scope}")), resolved]);
             } else {
                 left_out += 1;
             }

@@ -96,6 +96,6 @@ fn it_passes_whatever_the_names() {
 fn it_stays_short() {
     let program: String =
         (0..200).map(|n| format!("pure{n}::f\nnet{n}::f does Net h.com\nfs{n}::f does Fs ?\n")).collect();
-    assert!(rules(&program).len() < 60);
+    assert!(rules(&program).len() < 100);
     assert_eq!(outcome(&program, &program), Outcome::Passed);
 }
