@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use candor_core::query::QueryError;
-use candor_core::{Analysis, store};
+use candor_core::store;
+use serde_json::Value;
 
 use crate::args::Source;
-use crate::commands::compare;
 use crate::failure::Failure;
 use crate::frontend::Listener;
 use crate::live::{self, Held};
@@ -19,13 +19,13 @@ pub struct Session {
     source: Source,
     listener: Listener,
     held: Option<Held>,
-    /// The last baseline read, with a hash of its files.
-    baseline: Option<(u64, Analysis)>,
+    /// The last comparison of `held`, with a hash of the baseline's files.
+    comparison: Option<(Option<u64>, Value)>,
 }
 
 impl Session {
     pub fn new(source: Source, listener: Listener) -> Session {
-        Session { source, listener, held: None, baseline: None }
+        Session { source, listener, held: None, comparison: None }
     }
 
     /// The code as it is now.
@@ -33,37 +33,45 @@ impl Session {
         self.refresh().map(|held| &*self.held.insert(held))
     }
 
-    /// The code as it is now, and an earlier state of it.
-    pub fn with_earlier(
+    /// The code as it is now, and what `compare` makes of it beside a baseline or a revision.
+    pub fn compared(
         &mut self,
         prefix: Option<&Path>,
         against: Option<&str>,
-    ) -> Result<(&Held, &Analysis), Failure> {
+        compare: impl FnOnce(&Held) -> Result<Value, Failure>,
+    ) -> Result<(&Held, &Value), Failure> {
         let held = self.refresh()?;
-        let held @ Held { project, loaded, .. } = &*self.held.insert(held);
-        let locator = project.baseline_locator(prefix, &loaded.root);
-        let reports = if against.is_some() { Vec::new() } else { store::locate(&locator)?.1 };
-        if against.is_none() && reports.is_empty() {
-            return Err(Failure::message(format!(
-                "there is no baseline at {}. Pass a git revision, as in {{\"against\": \"HEAD\"}}, or record one with `cargo candor snapshot`",
-                locator.display()
-            )));
-        }
-        let key = live::fingerprint(reports.into_iter().flat_map(|report| [store::sidecar(&report), report]));
-        let kept =
-            self.baseline.take().filter(|(known, _)| *known == key && against.is_none() && !project.is_narrowed());
-        let earlier = kept.map_or_else(|| compare::baseline(project, loaded, prefix, against), |(_, kept)| Ok(kept))?;
-        Ok((held, &self.baseline.insert((key, earlier)).1))
+        let held = &*self.held.insert(held);
+        // A revision's name may come to mean another commit, so its comparison is never reused.
+        let key = against.is_none().then(|| baseline_hash(held, prefix)).transpose()?;
+        let kept = self.comparison.take().filter(|(known, _)| key.is_some() && *known == key);
+        let answer = kept.map_or_else(|| compare(held), |(_, kept)| Ok(kept))?;
+        Ok((held, &self.comparison.insert((key, answer)).1))
     }
 
     fn refresh(&mut self) -> Result<Held, Failure> {
         if let Some(held) = self.held.take().filter(Held::is_current) {
             return Ok(held);
         }
+        self.comparison = None;
         let mut project = Project::of_source(self.source.clone())?;
         project.listener = Some(self.listener.clone());
         Held::load(project)
     }
+}
+
+fn baseline_hash(Held { project, loaded, .. }: &Held, prefix: Option<&Path>) -> Result<u64, Failure> {
+    let locator = project.baseline_locator(prefix, &loaded.root);
+    let (prefix, reports) = store::locate(&locator)?;
+    if reports.is_empty() {
+        return Err(Failure::message(format!(
+            "there is no baseline at {}. Pass a git revision, as in {{\"against\": \"HEAD\"}}, \
+             or record one with `cargo candor snapshot`",
+            locator.display()
+        )));
+    }
+    let dependencies = [store::under(&prefix, "dependencies.json"), locator.with_extension("dependencies.json")];
+    Ok(live::fingerprint(reports.into_iter().flat_map(|report| [store::sidecar(&report), report]).chain(dependencies)))
 }
 
 /// A failure in words for an agent, with what to do next.

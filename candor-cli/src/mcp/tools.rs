@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::arguments::Arguments;
 use super::paging::{Paged, page};
 use super::session::Session;
+use crate::commands::compare;
 use crate::failure::Failure;
 use crate::live::Held;
 use crate::project::{self, Loaded};
@@ -60,7 +61,7 @@ pub static TOOLS: [Tool; 10] = [
     Tool {
         name: "candor_diff",
         description: "The effects and destinations that each function gained or lost, since the project's baseline \
-            or a git revision. Use it to review an edit.",
+            or a git revision, and what dependencies have started to do. Use it to review an edit.",
         required: &[],
         optional: &["against", "baseline"],
         output: output::<Noted<Diff<'_>>>,
@@ -215,15 +216,18 @@ fn diff(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> 
     if arguments.against.is_some() && arguments.baseline.is_some() {
         return Err(Failure::message("pass `against` or `baseline`, and not both"));
     }
-    let (Held { loaded, .. }, earlier) =
-        session.with_earlier(arguments.baseline.as_deref(), arguments.against.as_deref())?;
-    let comparison = Comparison::new(&loaded.analysis, earlier);
-    let mut answer = comparison.diff();
-    // One new line can change hundreds of callers, and it belongs on the first page.
-    answer.changes.sort_by_key(|change| {
-        change.introduced.is_empty() && !change.destinations.iter().any(|destination| destination.introduced)
-    });
-    Ok(page(loaded, Noted { answer, notes: comparison.notes() }, &["/changes"], [], arguments))
+    let (prefix, against) = (arguments.baseline.as_deref(), arguments.against.as_deref());
+    let (held, answer) = session.compared(prefix, against, |Held { project, loaded, .. }| {
+        let (earlier, updates) = compare::earlier(project, loaded, prefix, against, true)?;
+        let comparison = Comparison::new(&loaded.analysis, &earlier);
+        let mut answer = Diff { dependencies: updates.gains(loaded), ..comparison.diff() };
+        // One new line can change hundreds of callers, and it belongs on the first page.
+        answer.changes.sort_by_key(|change| {
+            change.introduced.is_empty() && !change.destinations.iter().any(|destination| destination.introduced)
+        });
+        Ok(json!(Noted { answer, notes: comparison.notes() }))
+    })?;
+    Ok(page(&held.loaded, answer, &["/changes", "/dependencies"], [], arguments))
 }
 
 fn explain(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
