@@ -50,7 +50,12 @@ impl Render for Plan<'_> {
             rule(self.rule)
         ));
         page.line(format!("  It arises in {}.", some_of(&self.site)));
-        if self.perform_in.is_empty() {
+        if self.layer.is_empty() {
+            return page.line(format!(
+                "  The rule denies it everywhere: remove the call, or take it off line {} of the policy and `confine` it.",
+                self.rule.0.line.number
+            ));
+        } else if self.perform_in.is_empty() {
             page.line("  No caller may have it either: take its result as a parameter, or perform it in a new function outside the scope.");
         } else {
             page.line(format!(

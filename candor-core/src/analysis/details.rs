@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Analysis, FunctionRef, Walker};
 use crate::graph::{SiteRecord, Sym};
 use crate::solve::{Facts, Gathered, Plane, gather};
-use crate::{Effect, EffectSet, Mark};
+use crate::{Effect, EffectSet, Mark, surface};
 
 /// Which list a literal belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,13 +43,7 @@ pub struct Surfaces<'a> {
 impl<'a> Surfaces<'a> {
     /// The destinations of one effect.
     pub fn of(&self, effect: Effect) -> &[&'a str] {
-        match effect.surface() {
-            Some(Effect::Net) => &self.hosts,
-            Some(Effect::Exec) => &self.cmds,
-            Some(Effect::Fs) => &self.paths,
-            Some(Effect::Db) => &self.tables,
-            _ => &[],
-        }
+        surface::pick(effect, [&self.hosts, &self.cmds, &self.paths, &self.tables])
     }
 }
 

@@ -81,7 +81,11 @@ impl<'a, 'v> Trial<'a, 'v> {
 
     fn deny(&mut self, rule: &'a Rule, terms: &Terms) {
         let view = self.view;
-        let help = "move the effect out of the scope and pass its result in (see `fix`), or add a `waive` rule";
+        let help = if rule.kind.scopes().iter().all(|scope| scope.is_everything()) {
+            "the rule denies it everywhere: remove the call, or take the effect out of the rule and `confine` it"
+        } else {
+            "move the effect out of the scope and pass its result in (see `fix`), or add a `waive` rule"
+        };
         self.effects(rule, terms, &view.rows.full, help, |node, mark| view.solution.full[node as usize].has(mark));
     }
 

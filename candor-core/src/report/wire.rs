@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::is_default;
-use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, VERSION};
+use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, VERSION, surface};
 
 /// A string that is borrowed unless its JSON had escapes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -259,13 +259,7 @@ pub struct Entry<'a> {
 impl<'a> Entry<'a> {
     /// The known destinations of one effect.
     pub(super) fn destinations(&self, effect: Effect) -> &[Text<'a>] {
-        match effect.surface() {
-            Some(Effect::Net) => &self.hosts,
-            Some(Effect::Exec) => &self.cmds,
-            Some(Effect::Fs) => &self.paths,
-            Some(Effect::Db) => &self.tables,
-            _ => &[],
-        }
+        surface::pick(effect, [&self.hosts, &self.cmds, &self.paths, &self.tables])
     }
 }
 

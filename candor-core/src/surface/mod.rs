@@ -11,6 +11,17 @@ const COMMAND_HEADS: [(Effect, &[&str]); 2] = [
     (Effect::Db, &["psql", "mysql", "sqlite3", "mongosh", "mongo", "redis-cli", "cqlsh", "influx"]),
 ];
 
+/// Of the four lists of destinations, that of `effect`.
+pub(crate) fn pick<T>(effect: Effect, [hosts, cmds, paths, tables]: [&[T]; 4]) -> &[T] {
+    match effect.surface() {
+        Some(Effect::Net) => hosts,
+        Some(Effect::Exec) => cmds,
+        Some(Effect::Fs) => paths,
+        Some(Effect::Db) => tables,
+        _ => &[],
+    }
+}
+
 /// The literals that `destination` contributes to the surface of `effect`, or why it gives none.
 pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>, &'static str> {
     match effect.surface() {

@@ -12,6 +12,16 @@ fn policy(text: &str) -> Policy {
 }
 
 #[test]
+fn a_rule_with_no_scope_does_not_advise_moving_the_effect() {
+    let analysis = solve(SHOP);
+    for (rule, help) in [("deny Net", "everywhere"), ("deny Net domain", "out of the scope")] {
+        let policy = Policy::parse(rule).unwrap();
+        let findings = Gate::policy(&policy).judge(&analysis).unwrap().findings;
+        assert!(findings[0].help.contains(help), "{}", findings[0].help);
+    }
+}
+
+#[test]
 fn whatif_follows_callers() {
     let (a, deny) = (solve(SHOP), policy("deny Net domain::add"));
     assert_eq!(
