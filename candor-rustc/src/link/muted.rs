@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::frame::Frame;
 use super::program::{Def, Home};
 use super::traits;
-use super::walk::Linker;
+use super::walk::{Code, Linker};
 use crate::ir::Target;
 use crate::models::Action;
 use crate::term::{Item, Kind, Term, same_item};
@@ -28,7 +28,8 @@ impl<'p, 't> Linker<'p, 't> {
             program.is_foreign_to(root, unit)
                 || (frame.home == Home::Workspace && root.kind == Kind::Crate && program.home(root) == Home::Workspace)
         };
-        // `Query::execute` goes on to its own crate's `Executor::fetch`, which is the same operation.
+        // `Query::execute` goes on to `Executor::fetch`, in its own crate or a driver's. That is the
+        // same operation.
         let is_repeat = |inner: Term<'t>| {
             let effects = |modelled| {
                 program.actions(modelled).filter_map(|action| match action {
@@ -76,7 +77,10 @@ impl<'p, 't> Linker<'p, 't> {
             for sym in symbols.into_iter().filter(|sym| seen.insert(sym.id) && !program.is_quiet(*sym)) {
                 let Some(path) = program.path(sym) else { continue };
                 let subject = subject(path);
-                if path.home().is_some_and(is_foreign)
+                let in_driver = path.home().is_some_and(is_foreign) && program.home(path) != Home::Workspace;
+                if let Some(def) = program.definition(sym.id).filter(|_| in_driver && is_repeat(path)) {
+                    self.link(frame, Code::Muted(def), frame.external(program, path, used), used);
+                } else if path.home().is_some_and(is_foreign)
                     || (carried.contains(subject) && !is_repeat(path))
                     || (sym.is_legacy() && carried.iter().any(|ty| same_item(ty, subject)))
                     || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
