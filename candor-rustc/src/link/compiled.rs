@@ -129,9 +129,15 @@ impl<'p, 't> Linker<'p, 't> {
                 }
             }
         }
+        let is_called_here = |child: &&Def<'t>| {
+            let is_call = |target| matches!(target, Target::Call(symbol) if def.named(symbol).id == child.sym().id);
+            frame.flow.is_some()
+                && def.references().iter().any(|reference| is_call(reference.target))
+                && program.routine(**child).is_some_and(|child| child.is_only_called())
+        };
         let is_dropped =
             |child: &&Def<'t>| frame.flow.is_some() && program.routine(**child).is_some_and(|child| child.is_dropped());
-        for child in children(frame.maker(def)).iter().filter(|child| !is_dropped(child)) {
+        for child in children(frame.maker(def)).iter().filter(|child| !is_dropped(child) && !is_called_here(child)) {
             self.call_symbol(frame, child.sym(), child.handed_over().as_kind(frame.edge_to_closures(program)));
         }
         started

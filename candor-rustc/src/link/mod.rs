@@ -14,6 +14,7 @@ mod declared;
 mod dispatch;
 mod drops;
 mod emit;
+mod escape;
 mod flow;
 mod frame;
 mod functions;
