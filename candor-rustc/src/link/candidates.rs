@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use rustc_hash::FxHashMap;
 
 use super::program::{Def, Home, Program, Sym};
@@ -83,7 +83,7 @@ impl<'t> Vtable<'t> {
             .traits
             .iter()
             .map(|label| &self.module.strings[*label])
-            .filter(|label| label.contains(of_trait.last()));
+            .filter(|label| memmem::find(label.as_bytes(), of_trait.last().as_bytes()).is_some());
         labels.filter_map(|label| program.terms.mangled_type(label)).any(|label| same_item(label, of_trait))
     }
 

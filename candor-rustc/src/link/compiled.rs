@@ -212,7 +212,7 @@ impl<'p, 't> Linker<'p, 't> {
             Symbol::Unreadable => return self.unreadable(frame, used),
         };
         if quiet {
-            self.modelled(path);
+            // A user's row is never quiet, so there is none to mark as used.
             return self.leaf(frame, path, used);
         }
         // A project can have its own copy of a crate that std uses, such as hashbrown.

@@ -18,6 +18,8 @@ use crate::paths::relative;
 struct Files<'a, 't> {
     input: &'a Input<'a>,
     known: FxHashMap<(usize, &'t str), FileId>,
+    /// Each unit's number, a variable that names one of its folders, and that folder.
+    folders: Vec<(usize, &'static str, &'a str)>,
     /// By unit and variable: whether the unit's source reads it with `env!`.
     reads: FxHashMap<(usize, &'static str), bool>,
 }
@@ -27,7 +29,7 @@ impl<'t> Linker<'_, 't> {
     pub fn emit(&self, input: &Input<'_>, annotated: &Annotated<'t>) -> Result<(CallGraph, Vec<FunctionId>), Error> {
         let mut graph = GraphBuilder::new();
         graph.set_build(input.build.clone());
-        let mut files = Files { input, known: FxHashMap::default(), reads: FxHashMap::default() };
+        let mut files = Files::new(input);
         let packages: Vec<_> = input.packages.iter().map(|package| graph.add_package(package.clone())).collect();
         let polymorphic = self.polymorphic();
         let mut functions = Vec::new();
@@ -132,25 +134,30 @@ pub fn label<'t>(program: &Program<'t>, code: Code<'t>) -> String {
     }
 }
 
-impl<'t> Files<'_, 't> {
+impl<'a, 't> Files<'a, 't> {
+    fn new(input: &'a Input<'a>) -> Self {
+        let of_unit = |(number, unit): (usize, &'a Unit)| {
+            ["CARGO_MANIFEST_DIR", "OUT_DIR"]
+                .map(|variable| Some((number, variable, unit.facts.invocation.variable(variable)?)))
+        };
+        let folders = input.units.iter().enumerate().flat_map(of_unit).flatten().collect();
+        Self { input, folders, known: FxHashMap::default(), reads: FxHashMap::default() }
+    }
+
     /// A destination, with a folder that `env!` put there spelt as `$VARIABLE(package)`.
     fn portable(&mut self, text: &str) -> String {
+        let has_separator = text.contains(['/', '\\']);
+        let may_hold = |folder: &str| has_separator && folder.len() <= text.len();
         let mut found = Vec::new();
-        for (number, unit) in self.input.units.iter().enumerate().filter(|_| text.contains(['/', '\\'])) {
-            let invocation = &unit.facts.invocation;
-            for variable in ["CARGO_MANIFEST_DIR", "OUT_DIR"] {
-                let Some((before, after)) = invocation.variable(variable).and_then(|dir| text.split_once(dir)) else {
-                    continue;
-                };
-                let is_whole =
-                    !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']));
-                // A path that is written out stays as it is, even if the checkout happens to lie there.
-                let reads =
-                    || invocation.listing().map_or(true, |read| read.variables.iter().any(|name| name == variable));
-                if is_whole && *self.reads.entry((number, variable)).or_insert_with(reads) {
-                    let package = invocation.variable("CARGO_PKG_NAME").unwrap_or_default();
-                    found.push((after.len(), format!("{before}${variable}({package}){after}")));
-                }
+        for &(number, variable, folder) in self.folders.iter().filter(|(.., folder)| may_hold(folder)) {
+            let Some((before, after)) = text.split_once(folder) else { continue };
+            let invocation = &self.input.units[number].facts.invocation;
+            let is_whole =
+                !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']));
+            // A path that is written out stays as it is, even if the checkout happens to lie there.
+            let reads = || invocation.listing().map_or(true, |read| read.variables.iter().any(|name| name == variable));
+            if is_whole && *self.reads.entry((number, variable)).or_insert_with(reads) {
+                found.push((after.len(), format!("{before}${variable}({}){after}", invocation.package())));
             }
         }
         found.into_iter().min().map_or_else(|| text.to_owned(), |(_, spelt)| spelt)

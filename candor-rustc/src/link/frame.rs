@@ -240,7 +240,7 @@ impl<'p, 't> Frame<'p, 't> {
         }
         let has_handles =
             if self.flow.is_some() { self.flow_has_handles(program) } else { !self.context.handles.is_empty() };
-        if has_handles && path.holds(holds::ARGUMENTS) && path.any(|part| program.models.is_handle(part.name)) {
+        if has_handles && path.holds(holds::ARGUMENTS) && program.names_handle(path) {
             context.handles = if self.flow.is_some() { self.handles(program, used) } else { self.context.handles };
         }
         context
@@ -289,5 +289,10 @@ fn flattened<'t>(program: &Program<'t>, value: Value<'t>) -> Value<'t> {
 
 /// The function's own name in a printed path.
 pub fn last_name(path: &str) -> &str {
+    // Only generic arguments at the end call for reading the whole path.
+    let name = &path[path.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len()..];
+    if !name.is_empty() && path[..path.len() - name.len()].ends_with("::") {
+        return name;
+    }
     mir::segments(path).filter(|segment| !segment.starts_with('<')).last().unwrap_or_default()
 }

@@ -72,7 +72,7 @@ impl<'t> Program<'t> {
             Symbol::Rust { path, .. } => {
                 let is_pure = self.modelled(path).is_some() || !self.needs_row(path);
                 let has_own_types = path.holds(holds::ARGUMENTS)
-                    && path.any(|part| self.is_foreign_to(part, None) || self.models.is_handle(part.name));
+                    && (path.any(|part| self.is_foreign_to(part, None)) || self.names_handle(path));
                 self.home(path) == Home::Sysroot
                     && is_pure
                     && self.only_mutes(path)

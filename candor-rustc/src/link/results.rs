@@ -305,8 +305,18 @@ impl<'t> Flow<'_, 't> {
 impl<'t> super::program::Program<'t> {
     /// Whether a value of this type can be, or wrap, something that a row uses as a handle.
     pub fn may_hold_handle(&self, ty: Term<'t>) -> bool {
-        ty.kind != Kind::Hole
-            && (ty.holds(holds::PARAM | holds::INDIRECT) || ty.any(|part| self.models.is_handle(part.name)))
+        ty.kind != Kind::Hole && (ty.holds(holds::PARAM | holds::INDIRECT) || self.names_handle(ty))
+    }
+
+    /// Whether any part of a term is such a thing. Most parts are shared with other terms.
+    pub fn names_handle(&self, term: Term<'t>) -> bool {
+        if let Some(known) = self.handles.borrow().get(&term.id) {
+            return *known;
+        }
+        let inside = || term.kind != Kind::Anonymous && term.kids.iter().any(|kid| self.names_handle(kid));
+        let found = self.models.is_handle(term.name) || inside();
+        self.handles.borrow_mut().insert(term.id, found);
+        found
     }
 }
 

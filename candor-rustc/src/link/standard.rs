@@ -159,7 +159,11 @@ impl<'p, 't> Linker<'p, 't> {
         let module = call.callee.segments().first().copied().unwrap_or_default();
         let is_data = standard
             && item.of_trait().map_or_else(
-                || DATA_MODULES.contains(&module) || own_name == "str" || DATA_FUNCTIONS.contains(&item.name) && own_name != "Builder",
+                || {
+                    DATA_MODULES.contains(&module)
+                        || own_name == "str"
+                        || DATA_FUNCTIONS.contains(&item.name) && own_name != "Builder"
+                },
                 traits::is_inert,
             );
         if is_data || (performed && standard) || (own_name == "Option" && item.name == "zip") {

@@ -70,8 +70,11 @@ pub fn is_supplied(value: Value<'_>) -> bool {
 impl<'t> Terms<'t> {
     /// The value that is any of these atoms.
     pub fn value(&self, atoms: impl IntoIterator<Item = Atom<'t>>) -> Value<'t> {
-        let mut distinct: Vec<Atom<'t>> = Vec::new();
-        for atom in atoms {
+        let mut atoms = atoms.into_iter();
+        let Some(first) = atoms.next() else { return &[] };
+        let Some(second) = atoms.next() else { return self.list(&[first]) };
+        let mut distinct = vec![first];
+        for atom in [second].into_iter().chain(atoms) {
             let atom = if distinct.len() < MAX_ALTERNATIVES || atom == Atom::Supplied {
                 atom
             } else {

@@ -37,9 +37,10 @@ impl Rank {
 
 impl Pattern {
     pub fn rank(&self, name: &Name<'_>) -> Option<Rank> {
-        if !glob(&self.krate, name.krate) {
-            return None;
-        }
+        self.rank_in_crate(name).filter(|_| glob(&self.krate, name.krate))
+    }
+
+    fn rank_in_crate(&self, name: &Name<'_>) -> Option<Rank> {
         let in_order = |wanted: &[String]| {
             let mut modules = name.modules.iter();
             wanted.iter().all(|wanted| modules.any(|module| glob(wanted, module)))
@@ -69,11 +70,11 @@ impl Pattern {
 /// Matches text against a pattern with at most one `*`.
 pub fn glob(pattern: &str, text: &str) -> bool {
     // Nearly every pattern fails at its first letter.
-    if pattern.bytes().next().is_some_and(|first| first != b'*' && text.bytes().next() != Some(first)) {
-        return false;
-    }
-    match pattern.bytes().position(|byte| byte == b'*').map(|star| (&pattern[..star], &pattern[star + 1..])) {
-        Some((start, end)) => text.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => pattern == text,
+    let same =
+        pattern.bytes().zip(text.bytes()).take_while(|(wanted, found)| wanted == found && *wanted != b'*').count();
+    match &pattern.as_bytes()[same..] {
+        [] => same == text.len(),
+        [b'*', end @ ..] => text.as_bytes()[same..].ends_with(end),
+        _ => false,
     }
 }
