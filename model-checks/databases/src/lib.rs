@@ -34,14 +34,14 @@ pub fn postgres_connect() { let _ = postgres::Client::connect("", postgres::NoTl
 pub fn postgres_finish(w: postgres::CopyInWriter<'_>) { let _ = w.finish(); } //= Db
 pub fn postgres_new() { let _ = postgres::Config::new(); } //= pure
 
-pub async fn sqlx_execute(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").bind(1).execute(p).await; } //= Db tables=users incomplete=Db
+pub async fn sqlx_execute(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").bind(1).execute(p).await; } //= Db tables=users
 pub async fn sqlx_fetch_all_generic<T>(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").fetch_all(p).await; } //= Db tables=users
-pub async fn sqlx_fetch_one(m: &sqlx::MySqlPool) { let _ = sqlx::query_as::<_, (i32,)>("SELECT a FROM users").fetch_one(m).await; } //= Db tables=users incomplete=Db
-pub async fn sqlx_fetch_optional(p: &sqlx::PgPool) { let _ = sqlx::query_scalar::<_, i32>("SELECT a FROM users").fetch_optional(p).await; } //= Db tables=users incomplete=Db
-pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db Unknown tables=users incomplete=Db
-pub async fn sqlx_execute_3(p: &sqlx::PgPool) { let _ = sqlx::raw_sql("SELECT a FROM users").execute(p).await; } //= Db tables=users incomplete=Db
+pub async fn sqlx_fetch_one(m: &sqlx::MySqlPool) { let _ = sqlx::query_as::<_, (i32,)>("SELECT a FROM users").fetch_one(m).await; } //= Db tables=users
+pub async fn sqlx_fetch_optional(p: &sqlx::PgPool) { let _ = sqlx::query_scalar::<_, i32>("SELECT a FROM users").fetch_optional(p).await; } //= Db tables=users
+pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db Unknown tables=users
+pub async fn sqlx_execute_3(p: &sqlx::PgPool) { let _ = sqlx::raw_sql("SELECT a FROM users").execute(p).await; } //= Db tables=users
 pub async fn sqlx_connect() { let _ = sqlx::PgPool::connect("").await; } //= Db
-pub async fn sqlx_commit(p: &sqlx::PgPool) { let _ = p.begin().await.unwrap().commit().await; } //= Db
+pub async fn sqlx_commit(p: &sqlx::PgPool) { let _ = p.begin().await.unwrap().commit().await; } //= Db incomplete=
 pub async fn sqlx_run(p: &sqlx::PgPool, g: sqlx::migrate::Migrator) { let _ = g.run(p).await; } //= Db
 pub async fn sqlx_recv(mut l: sqlx::postgres::PgListener) { let _ = l.recv().await; } //= Db
 pub async fn sqlx_new() { let _ = sqlx::migrate::Migrator::new(std::path::Path::new("/a")).await; } //= Fs
@@ -60,7 +60,7 @@ pub async fn diesel_async_load(a: &mut diesel_async::AsyncPgConnection) { let _ 
 pub fn diesel_transaction(c: &mut diesel::PgConnection) { let _ = diesel::Connection::transaction(c, |_| diesel::QueryResult::Ok(std::env::args().len())); } //= Db Env
 pub fn diesel_limit() { let _ = diesel::QueryDsl::limit(schema::users::table, 1); } //= pure
 
-pub async fn sea_orm_execute_unprepared(c: &sea_orm::DatabaseConnection) { let _ = sea_orm::ConnectionTrait::execute_unprepared(c, "SELECT a FROM users").await; } //= Db tables=users incomplete=Db
+pub async fn sea_orm_execute_unprepared(c: &sea_orm::DatabaseConnection) { let _ = sea_orm::ConnectionTrait::execute_unprepared(c, "SELECT a FROM users").await; } //= Db tables=users
 pub async fn sea_orm_connect() { let _ = sea_orm::Database::connect("").await; } //= Db
 pub async fn sea_orm_all(c: &sea_orm::DatabaseConnection) { let _ = user::Entity::find().all(c).await; } //= Db
 pub fn sea_orm_find() { let _ = user::Entity::find(); } //= pure
@@ -68,7 +68,7 @@ pub fn sea_orm_clone(c: &sea_orm::DatabaseConnection) { let _ = drop(c.clone());
 
 pub fn mysql_query_drop(mut c: mysql::Conn, mut a: mysql_async::Conn) { let _ = mysql::prelude::Queryable::query_drop(&mut c, "SELECT a FROM users"); } //= Db tables=users
 pub fn mysql_next(mut c: mysql::Conn, mut a: mysql_async::Conn) { let _ = mysql::prelude::Queryable::query_iter(&mut c, "SELECT a FROM users").unwrap().next(); } //= Db tables=users
-pub async fn mysql_query_drop_2(mut a: mysql_async::Conn) { let _ = mysql_async::prelude::Queryable::query_drop(&mut a, "SELECT a FROM users").await; } //= Db tables=users incomplete=Db
+pub async fn mysql_query_drop_2(mut a: mysql_async::Conn) { let _ = mysql_async::prelude::Queryable::query_drop(&mut a, "SELECT a FROM users").await; } //= Db tables=users
 pub fn mysql_run(mut c: mysql::Conn, mut a: mysql_async::Conn) { let _ = mysql::prelude::TextQuery::run("SELECT a FROM users", &mut c); } //= Db tables=users
 pub fn mysql_new(o: mysql::Opts) { let _ = mysql::Conn::new(o); } //= Db
 pub fn mysql_new_2(o: mysql::Opts) { let _ = mysql::Pool::new(o); } //= Db
