@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Unit;
 use super::resolve::same_family;
 use crate::mir;
-use crate::term::{Others, is_std};
+use crate::term::Others;
 
 pub struct Declared<'t> {
     units: &'t [Unit],
@@ -44,7 +44,7 @@ impl Others for Declared<'_> {
     fn passes_on(&self, krate: &str, other: &str) -> bool {
         let mut named = self.units.iter().zip(&self.names).filter(|(_, name)| **name == krate);
         let depends = named.any(|(unit, _)| unit.dependencies.iter().any(|(_, unit)| self.names[*unit] == other));
-        (depends || is_std(other)) && !self.in_family(krate, &["mod"], other)
+        depends && !self.in_family(krate, &["mod"], other)
     }
 }
 

@@ -79,6 +79,7 @@ impl<'t> Program<'t> {
         {
             found = self.resolve_as_spelt(&call, reach);
         }
+        found.iter_mut().for_each(|found| self.bind_defaults(found));
         let others: Vec<_> = found.iter().flat_map(|found| self.for_namesake_parameters(call, found)).collect();
         found.extend(others);
         found
@@ -346,7 +347,11 @@ impl<'t> Program<'t> {
         let all_known = generics.len() + unnamed.len() == item.arguments.len();
         let generics = generics.chain(unnamed.into_iter().filter(|_| all_known));
         generics.zip(item.arguments).for_each(|(generic, actual)| bindings.bind(generic, actual));
-        // MIR leaves out a type argument that is the default.
+        Some(bindings)
+    }
+
+    /// MIR leaves out a type argument that is the default, so that is what is still unbound.
+    fn bind_defaults(&self, &mut Resolved { routine, ref mut bindings }: &mut Resolved<'t>) {
         for ty in self.signature(routine).flat_map(|ty| ty.find(holds::PARAM, |part| part.kind == Kind::Generic)) {
             for (_, place, default) in
                 routine.krate.defaults.iter().filter(|(name, ..)| routine.text(*name) == ty.last())
@@ -367,7 +372,6 @@ impl<'t> Program<'t> {
                 }
             }
         }
-        Some(bindings)
     }
 
     /// A dependency's compiled function that a call plainly names. This saves reading its MIR.
