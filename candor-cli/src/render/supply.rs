@@ -130,7 +130,9 @@ pub(super) fn conclusion(ledger: &Ledger<'_>) -> (&'static str, String) {
         (rows, from) => format!("{} ({})", count(rows, if from.is_some() { "new row" } else { "row" }), ledger.effects),
     };
     let unseen = if ledger.complete { "" } else { "; some code was not analysed, and may do anything" };
-    let sentence = format!("{found} in {}{unseen}", count(ledger.analyzed, "function"));
+    let theirs = ledger.rows.iter().filter(|row| row.source.package != ledger.name).count();
+    let theirs = if theirs == 0 { String::new() } else { format!(", {theirs} of them in its dependencies,") };
+    let sentence = format!("{found}{theirs} from {}{unseen}", count(ledger.analyzed, "function"));
     let violations = ledger.verdict.as_ref().map_or(0, |verdict| verdict.violations.len());
     match (ledger.outcome(), ledger.verdict.is_some(), ledger.complete) {
         (Outcome::Violated, ..) => ("Failed", format!("{} of the policy; {sentence}", count(violations, "violation"))),

@@ -102,7 +102,7 @@ fn a_comparison_names_the_line_that_changed() {
         text.contains("text 1.2.0, changes since 1.1.0") && text.contains("through count  src/lib.rs:3:5"),
         "{text}"
     );
-    assert!(project.text("vet tidy --no-sandbox", 0).contains("Complete: no effect in 1 function."));
+    assert!(project.text("vet tidy --no-sandbox", 0).contains("Complete: no effect from 1 function."));
     assert!(project.text("vet tidi --no-sandbox", 2).contains("no matching package"));
 }
 

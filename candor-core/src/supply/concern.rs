@@ -81,12 +81,14 @@ impl Concern {
         TITLES[self as usize]
     }
 
-    /// Ranks a source, given its line of code and whether a function that reaches it has Env and Net.
-    pub(super) fn of(source: &Source<'_>, private: bool, code: &str, env_with_net: bool) -> Concern {
+    /// Ranks a source, given the code of its line and of the one that it ends at, and whether a function that reaches it has Env and Net.
+    pub(super) fn of(source: &Source<'_>, private: bool, code: [&str; 2], env_with_net: bool) -> Concern {
         use Effect::*;
         let is = |effects: &[Effect]| effects.iter().copied().collect::<EffectSet>().contains(source.effect);
-        // A path that is put together at run time has no literal, but its parts are often on the line.
-        let names_secret = is(&[Fs]) && code.split('"').skip(1).step_by(2).any(is_private_path);
+        // There is no literal inside a dependency, or for a path that is put together at run time,
+        // but the words are often on the line.
+        let mut quoted = code.into_iter().flat_map(|line| line.split('"').skip(1).step_by(2));
+        let names_secret = quoted.any(|text| is_private_name(source.effect, text));
         let tests = [
             (Concern::BuildTime, source.when <= When::Macro && is(&[Net, Llm, Exec])),
             (Concern::Credentials, private || names_secret),
@@ -103,13 +105,16 @@ impl Concern {
 /// Whether a site is known to touch credentials or the home directory.
 pub(super) fn is_private(graph: &CallGraph, site: &SiteRecord) -> bool {
     let function = graph.text(site.api).rsplit("::").next().unwrap_or_default();
-    let mut literals = graph.literals_of(site);
-    PRIVATE_FUNCTIONS.iter().any(|start| function.starts_with(start))
-        || match site.mark() {
-            Mark::Effect(Effect::Env) => literals.any(is_private_variable),
-            Mark::Effect(Effect::Fs) => literals.any(is_private_path),
-            _ => false,
-        }
+    (site.mark() != Mark::Unknown && PRIVATE_FUNCTIONS.iter().any(|start| function.starts_with(start)))
+        || graph.literals_of(site).any(|text| is_private_name(site.mark(), text))
+}
+
+fn is_private_name(effect: Mark, name: &str) -> bool {
+    match effect {
+        Mark::Effect(Effect::Env) => !name.contains(' ') && is_private_variable(name),
+        Mark::Effect(Effect::Fs) => is_private_path(name),
+        _ => false,
+    }
 }
 
 fn has_secret_word(name: &str) -> bool {

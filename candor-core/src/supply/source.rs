@@ -129,6 +129,11 @@ impl<'a> Source<'a> {
         self.loc.map(|loc| (loc.file, loc.line))
     }
 
+    /// The last line of its chain that is not the standard library's.
+    pub(super) fn end(&self) -> Option<Place<'a>> {
+        self.chain.hops.iter().rev().filter(|hop| hop.package != "std").find_map(|hop| hop.loc)
+    }
+
     pub(super) fn new(package: &'a str, when: When, effect: Mark, chain: Chain<'a>) -> Source<'a> {
         let operation = chain.operation.as_ref();
         Source {

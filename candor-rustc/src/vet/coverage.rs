@@ -25,6 +25,8 @@ const NOT_SHIPPED: [&str; 7] = ["tests", "test", "benches", "examples", "fuzz", 
 /// Conditions that no user's build meets.
 const NEVER_SET: [&str; 6] = ["test", "doc", "doctest", "docsrs", "miri", "clippy"];
 
+const QUOTING_MACROS: [&str; 3] = ["quote", "quote_spanned", "parse_quote"];
+
 fn gap(kind: GapKind, what: &str, items: impl IntoIterator<Item = String>) -> Option<Gap> {
     Some(Gap { kind, what: what.into(), items: items.into_iter().collect() }).filter(|gap| !gap.items.is_empty())
 }
@@ -123,7 +125,7 @@ impl Found {
     fn scan(&mut self, file: &str, tokens: TokenStream, set: &[Cfg], with_features: &[Cfg]) {
         let is = |token: &TokenTree, word: &str| match token {
             TokenTree::Ident(ident) => ident == word,
-            TokenTree::Punct(punct) => word.starts_with(punct.as_char()),
+            TokenTree::Punct(punct) => word.chars().eq([punct.as_char()]),
             _ => false,
         };
         let (mut pending, mut off) = (vec![tokens], BTreeMap::new());
@@ -133,6 +135,10 @@ impl Found {
                 let TokenTree::Group(group) = token else { continue };
                 let (line, inner) = (group.span().start().line as u32, Vec::from_iter(group.stream()));
                 let before = |back: usize, word| at.checked_sub(back).is_some_and(|at| is(&tokens[at], word));
+                // What a macro writes is its user's code.
+                if before(1, "!") && QUOTING_MACROS.iter().any(|name| before(2, name)) {
+                    continue;
+                }
                 // `cfg!` and `cfg_if!` choose between branches, so one is left out either way.
                 let condition = match (group.delimiter(), &inner[..]) {
                     (Delimiter::Bracket, [name, TokenTree::Group(condition)]) if is(name, "cfg") => {
