@@ -90,6 +90,7 @@ fn with_progress<T>(
     listener: Option<&Listener>,
     work: impl FnOnce(&mut dyn FnMut(Progress<'_>)) -> Result<T, candor_rustc::Error>,
 ) -> Result<T, Failure> {
+    candor_rustc::end_children_on_interrupt();
     let (started, mut bar) = (Instant::now(), None);
     let result = work(&mut |progress| {
         if let Some(listener) = listener {

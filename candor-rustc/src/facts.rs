@@ -21,6 +21,8 @@ pub struct Facts {
     pub sources: Vec<(PathBuf, u64)>,
     /// Why the compiler's output could not be read, if it could not.
     pub unreadable: Option<String>,
+    /// A hash of the compiler's list of what it read. Cargo does not mind if that is damaged.
+    pub listing: Option<u64>,
 }
 
 /// Enough to run the compiler again as cargo did.

@@ -18,6 +18,7 @@ mod assembly;
 mod cargo;
 mod error;
 mod facts;
+mod interrupt;
 mod ir;
 mod link;
 mod mir;
@@ -41,6 +42,7 @@ use std::path::PathBuf;
 use candor_core::CallGraph;
 
 pub use error::Error;
+pub use interrupt::end_children_on_interrupt;
 pub use scan::scan;
 pub use supply::Inventory;
 pub use vet::{Subject, VetOptions, vet};

@@ -96,12 +96,19 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
 /// Waits for other scans that use this folder, and keeps them out until the file is dropped.
 pub fn lock(directory: &Path) -> Result<File, Error> {
     std::fs::create_dir_all(directory).at(directory)?;
+    let lock = lock_file(&directory.join(LOCK))?;
+    // Stored commands name this folder in full, so a copy of it would still use the original.
+    let (place, here) = (directory.join("place"), directory.canonicalize().at(directory)?);
+    if facts::load::<PathBuf>(&place).is_some_and(|known| known != here) {
+        clear(directory);
+    }
+    facts::store(&place, &here)?;
     // Cargo cleans only a folder that is marked as a cache, and marks only those that it makes.
     let tag = directory.join("CACHEDIR.TAG");
     if !tag.exists() {
         std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag)?;
     }
-    lock_file(&directory.join(LOCK))
+    Ok(lock)
 }
 
 pub fn lock_file(path: &Path) -> Result<File, Error> {

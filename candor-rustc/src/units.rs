@@ -29,8 +29,11 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         let moved = is_local(&artifact.package_id)
             && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
                 != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
-        (!moved && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash))
-            .then_some(facts)
+        let is_whole = facts::hash_file(&facts.invocation.listing_path()) == facts.listing;
+        (!moved
+            && is_whole
+            && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash))
+        .then_some(facts)
     };
     let loaded: Vec<_> = artifacts.par_iter().map(current).collect();
     let stale: Vec<_> = artifacts

@@ -15,7 +15,7 @@ pub use updates::Updates;
 use super::answer;
 use crate::args::{Compare, DiffFormat, Program, Sides, Style};
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, Batch};
 use crate::output::{self, Page};
 use crate::project::{self, Loaded, Project, load_baseline};
 use crate::render::{self, count};
@@ -107,7 +107,8 @@ fn compare(
 pub fn record(project: &Project, loaded: &Loaded, prefix: Option<&Path>) -> Result<Vec<PathBuf>, Failure> {
     let locator = project.baseline_locator(prefix, &loaded.root);
     let reports: Vec<_> = loaded.analysis.reports().into_iter().map(PackageReport::into_baseline).collect();
-    let write_dependencies = updates::prepare(loaded, &locator)?;
+    let mut batch = Batch::default();
+    updates::add_record(&mut batch, loaded, &locator)?;
     let written = if store::names_one_file(&locator) {
         let Ok([report]) = <[_; 1]>::try_from(reports) else {
             return Err(Failure::message(format!(
@@ -121,13 +122,13 @@ pub fn record(project: &Project, loaded: &Loaded, prefix: Option<&Path>) -> Resu
                 locator.display()
             )));
         }
-        files::write_report(&locator, &report.into_json())?;
+        batch.report(&locator, &report.into_json())?;
         vec![locator.clone()]
     } else {
         // Other projects may share a prefix that was named.
-        files::write_reports(&store::locate(&locator)?.0, reports, prefix.is_none() && project.is_whole(loaded))?
+        batch.reports(&store::locate(&locator)?.0, reports, prefix.is_none() && project.is_whole(loaded))?
     };
-    write_dependencies().map(|()| written)
+    batch.commit().map(|()| written)
 }
 
 fn snapshot(prefix: Option<PathBuf>, json: bool, program: Program) -> Result<(), Failure> {

@@ -162,7 +162,12 @@ impl Ledger<'_> {
 impl Survey {
     /// The lines that a ledger quotes.
     pub fn places(&self) -> BTreeSet<(String, u32)> {
-        self.rows().iter().flat_map(|row| [row.source.loc, row.source.end()]).flatten().map(|loc| (loc.file.into(), loc.line)).collect()
+        self.rows()
+            .iter()
+            .flat_map(|row| [row.source.loc, row.source.end()])
+            .flatten()
+            .map(|loc| (loc.file.into(), loc.line))
+            .collect()
     }
 
     /// Whether a build failed or ran out of time.
@@ -229,7 +234,13 @@ impl Survey {
             let loc = Place { file: &native.file, line: native.line, column: 0 };
             let source = Source::new(&self.name, When::Called, Mark::Unknown, Chain::default());
             let source = Source { loc: Some(loc), why: Some(&native.why), ..source };
-            Row { concern: Concern::NativeCode, code: self.code(source.loc), source, reached_by: Vec::new(), graph: None }
+            Row {
+                concern: Concern::NativeCode,
+                code: self.code(source.loc),
+                source,
+                reached_by: Vec::new(),
+                graph: None,
+            }
         }));
         rows.sort_by_key(|Row { concern, source, .. }| {
             (*concern, source.package != self.name, gravity(source), source.when, source.package, source.loc)
@@ -267,7 +278,12 @@ impl Survey {
             let has_both = |&node: &u32| {
                 [Effect::Env, Effect::Net].iter().all(|&it| analysis.solution.full[node as usize].has(it))
             };
-            let concern = Concern::of(&source, private, [source.loc, source.end()].map(|loc| self.code(loc)), above.iter().any(has_both));
+            let concern = Concern::of(
+                &source,
+                private,
+                [source.loc, source.end()].map(|loc| self.code(loc)),
+                above.iter().any(has_both),
+            );
             let callers = analysis.owners(above);
             let public = callers.iter().filter(|function| function.nodes().any(|node| is_public[node as usize]));
             Row {

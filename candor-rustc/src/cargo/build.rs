@@ -12,6 +12,19 @@ use crate::error::{At, Error};
 use crate::toolchain::Toolchain;
 use crate::{Options, Progress, wrapper};
 
+/// What the output of a failed build holds, and what to say of it.
+const KNOWN_FAILURES: [(&str, &str); 3] = [
+    ("No space left on device", "The disk that holds cargo's target directory is full."),
+    ("Read-only file system", "Cargo needs to write its target directory. CARGO_TARGET_DIR names another."),
+    (
+        "required to be available in rlib format",
+        "This compiler writes no IR for tests, so --all-targets needs Rust 1.90 or later.",
+    ),
+];
+
+/// Errors about a dependency's compiled form, which point into source all the same.
+const DAMAGE: [&str; 4] = ["E0786", "E0460", "E0463", "extern location for"];
+
 /// What cargo says that the build consists of.
 #[derive(Default)]
 pub struct Built {
@@ -91,12 +104,18 @@ pub fn check(
         return Ok(built);
     }
     let again = format!("cargo check {}", selection(options).join(" "));
-    let advice = if !built.in_source {
-        format!("If `{again}` works, this is a fault in candor: please report it.")
-    } else {
-        format!("candor can only judge code that compiles. `{again}` shows the same errors.")
+    let output = built.errors.concat() + notes.trim_end();
+    let cache = directory.display();
+    let advice = match KNOWN_FAILURES.iter().find(|(sign, _)| output.contains(sign)) {
+        Some((_, advice)) => (*advice).to_owned(),
+        None if built.in_source && !DAMAGE.iter().any(|sign| output.contains(sign)) => {
+            format!("candor can only judge code that compiles. `{again}` shows the same errors.")
+        }
+        None => format!(
+            "If `{again}` works, candor's cache may be damaged: delete {cache}. If that does not help, it is a fault in candor: please report it."
+        ),
     };
-    Err(Error::Build { output: built.errors.concat() + notes.trim_end(), advice })
+    Err(Error::Build { output, advice })
 }
 
 /// Has cargo forget what it built of a package, and says whether it could.

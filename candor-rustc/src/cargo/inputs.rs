@@ -110,26 +110,7 @@ impl Inputs {
     }
 
     pub fn add_sources(&mut self, artifact: &Artifact, project: &Project) {
-        let Some((folder, stem)) =
-            artifact.filenames.first().and_then(|file| Some((file.parent()?.as_std_path(), file.file_stem()?)))
-        else {
-            return;
-        };
-        // Cargo links some outputs into other folders, under names without their hash.
-        let name = artifact.target.name.replace('-', "_");
-        let exact = folder.join(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)));
-        let others = [folder.to_owned(), folder.join("deps")]
-            .into_iter()
-            .filter(|_| !exact.exists())
-            .flat_map(std::fs::read_dir)
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let others = others.filter(|file| {
-            file.extension().is_some_and(|ext| ext == "d")
-                && file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("{name}-")))
-        });
-        for listing in others.chain([exact.clone()]).filter_map(|file| DepInfo::read(&file, &project.root).ok()) {
+        for listing in listings(artifact).iter().filter_map(|file| DepInfo::read(file, &project.root).ok()) {
             self.add(Watch::Contents, listing.files);
             self.variables
                 .extend(listing.variables.into_iter().filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR"));
@@ -137,10 +118,7 @@ impl Inputs {
     }
 
     pub fn add_script(&mut self, script: &BuildScript, built: &Built, project: &Project) {
-        let printed = ["output", "run/stdout"]
-            .iter()
-            .find_map(|name| std::fs::read_to_string(script.out_dir.with_file_name(name)).ok())
-            .unwrap_or_default();
+        let printed = printed_by(script).and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
         let values = |key: &'static str| {
             printed
                 .lines()
@@ -164,4 +142,36 @@ impl Inputs {
             self.paths.extend(Some((path.clone(), Watch::Contents)).filter(|_| !path.exists()));
         }
     }
+}
+
+/// The files in which the compiler listed what it read for an artifact.
+pub fn listings(artifact: &Artifact) -> Vec<PathBuf> {
+    let Some((folder, stem)) =
+        artifact.filenames.first().and_then(|file| Some((file.parent()?.as_std_path(), file.file_stem()?)))
+    else {
+        return Vec::new();
+    };
+    // Cargo links some outputs into other folders, under names without their hash.
+    let name = artifact.target.name.replace('-', "_");
+    let exact = folder.join(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)));
+    let others = [folder.to_owned(), folder.join("deps")]
+        .into_iter()
+        .filter(|_| !exact.exists())
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let others = others.filter(|file| {
+        file.extension().is_some_and(|ext| ext == "d")
+            && file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("{name}-")))
+    });
+    others.chain([exact.clone()]).collect()
+}
+
+/// The file in which cargo keeps what a build script printed.
+pub fn printed_by(script: &BuildScript) -> Option<PathBuf> {
+    ["output", "run/stdout"]
+        .into_iter()
+        .map(|name| script.out_dir.with_file_name(name).into())
+        .find(|file: &PathBuf| file.exists())
 }

@@ -2,21 +2,25 @@
 //!
 //! Cargo judges by file times, so a file that is put back with an old time looks unchanged. A checked
 //! crate's facts are held to its sources' contents, but build scripts and procedural macros have no
-//! facts. So what they were made from is noted here.
+//! facts. So what they were made from is noted here, and so is what cargo keeps of their output, which
+//! it would use however damaged.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::build::{self, Built, checked, is_local};
-use super::inputs::Inputs;
+use super::inputs::{Inputs, listings, printed_by};
 use super::project::Project;
 use super::stamp::Watch;
 use crate::error::Error;
 use crate::{Options, facts};
 
+/// Below this, a script's folder is mostly the build tree of a C library.
+const GENERATED_DEPTH: usize = 2;
+
 pub struct Ledger {
     path: PathBuf,
-    /// The hash of each input, by package id.
+    /// The hash of each input and output, by package id.
     packages: BTreeMap<String, BTreeMap<PathBuf, Option<u64>>>,
 }
 
@@ -29,19 +33,24 @@ impl Ledger {
         let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let written = modified(&path);
         packages.retain(|package, files| {
-            let missed = files.iter().any(|(file, hash)| facts::hash_file(file) != *hash && modified(file) <= written);
+            let is_unseen = |file: &PathBuf| file.starts_with(directory) || modified(file) <= written;
+            let missed = files.iter().any(|(file, hash)| is_unseen(file) && facts::hash_file(file) != *hash);
             !(missed && build::clean(options, directory, package))
         });
         Self { path, packages }
     }
 
     pub fn record(mut self, built: &Built, project: &Project, directory: &Path) -> Result<(), Error> {
-        let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs| {
+        let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs, outputs: Vec<PathBuf>| {
             let files = inputs
                 .paths
                 .into_iter()
                 .filter(|(file, watch)| *watch == Watch::Contents && !file.starts_with(directory));
-            let hashes = files.map(|(file, _)| (facts::hash_file(&file), file)).map(|(hash, file)| (file, hash));
+            let hashes = files
+                .map(|(file, _)| file)
+                .chain(outputs)
+                .map(|file| (facts::hash_file(&file), file))
+                .map(|(hash, file)| (file, hash));
             self.packages.entry(package.repr.clone()).or_default().extend(hashes);
         };
         for artifact in
@@ -49,13 +58,20 @@ impl Ledger {
         {
             let mut inputs = Inputs::default();
             inputs.add_sources(artifact, project);
-            note(&artifact.package_id, inputs);
+            note(&artifact.package_id, inputs, listings(artifact));
         }
-        for script in built.scripts.iter().filter(|script| is_local(&script.package_id)) {
+        for script in &built.scripts {
             let mut inputs = Inputs::default();
             inputs.add_script(script, built, project);
-            note(&script.package_id, inputs);
+            note(&script.package_id, inputs, outputs(script));
         }
         facts::store(&self.path, &self.packages)
     }
+}
+
+/// What a build script printed, and the Rust that it wrote.
+fn outputs(script: &cargo_metadata::BuildScript) -> Vec<PathBuf> {
+    let written = walkdir::WalkDir::new(&script.out_dir).max_depth(GENERATED_DEPTH).into_iter().flatten();
+    let code = written.map(walkdir::DirEntry::into_path).filter(|file| file.extension().is_some_and(|it| it == "rs"));
+    code.chain(printed_by(script)).collect()
 }

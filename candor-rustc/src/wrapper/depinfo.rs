@@ -20,8 +20,12 @@ impl Invocation {
         self.variables.extend(values);
     }
 
+    pub fn listing_path(&self) -> PathBuf {
+        self.out_dir().join(format!("{}.d", self.stem()))
+    }
+
     pub fn listing(&self) -> Result<DepInfo, Error> {
-        let path = self.out_dir().join(format!("{}.d", self.stem()));
+        let path = self.listing_path();
         DepInfo::read(&path, &self.directory).at(&path)
     }
 }

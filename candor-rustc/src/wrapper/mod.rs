@@ -5,6 +5,7 @@ mod flags;
 pub mod host;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
@@ -110,30 +111,56 @@ fn invocation(line: &[OsString]) -> Option<Invocation> {
 }
 
 /// Checks a crate and stores its facts. The compiler's own failure is in the output, not an error.
-pub fn compile(mut invocation: Invocation, stable: bool) -> Result<Output, Error> {
+pub fn compile(invocation: Invocation, stable: bool) -> Result<Output, Error> {
+    let lock = crate::store::lock_file(&invocation.metadata().with_extension("busy"))?;
+    let (output, is_readable) = compile_once(invocation.clone(), stable, &lock)?;
+    if is_readable || !invocation.is_workspace() {
+        return Ok(output);
+    }
+    // The compiler hands back unchanged IR from its cache without looking at it.
+    let cache = invocation.directory.join(invocation.codegen("incremental").unwrap_or_default());
+    let is_own = |name: &str| name.rsplit_once('-').is_some_and(|(name, _)| name == invocation.crate_name());
+    for folder in cache.read_dir().into_iter().flatten().flatten() {
+        let _ = folder.file_name().to_str().is_some_and(is_own).then(|| std::fs::remove_dir_all(folder.path()));
+    }
+    compile_once(invocation, stable, &lock).map(|(output, _)| output)
+}
+
+/// The compiler's output, and whether all that it wrote could be read.
+fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result<(Output, bool), Error> {
     let path = Facts::path(&invocation.metadata());
+    // A compiler that outlives a killed scan keeps the lock, as its input, so that the next scan
+    // does not read or delete files that it is still writing.
+    let run = |invocation: &Invocation, dead_code| {
+        run(invocation, Purpose::Check { dead_code }, stable, lock.try_clone().at(&path)?.into())
+    };
     let earlier: Option<Facts> = facts::load(&path);
     // Left in place, the old facts could outlive a failed or interrupted run.
     let _ = std::fs::remove_file(&path);
     remove_text(&invocation);
-    let mut output = run(&invocation, Purpose::Check { dead_code: true }, stable)?;
+    let (mut output, mut is_readable) = (run(&invocation, true)?, true);
     // Unused code is not always fit to compile, as when it holds a constant that panics. Nothing
     // tells that failure from an ordinary one.
     if !output.status.success() && invocation.is_workspace() {
         remove_text(&invocation);
-        output = run(&invocation, Purpose::Check { dead_code: false }, stable)?;
+        output = run(&invocation, false)?;
     }
     if output.status.success() {
         let read = invocation.listing()?;
         if !invocation.is_workspace() {
             invocation.keep_variables(&read);
         }
-        let mut facts = Facts { invocation: invocation.clone(), ..Facts::default() };
+        let mut facts = Facts {
+            invocation: invocation.clone(),
+            listing: facts::hash_file(&invocation.listing_path()),
+            ..Facts::default()
+        };
         facts.unreadable = gather(&mut facts, earlier, &read.files).err().map(|error| error.0);
+        is_readable = facts.unreadable.is_none();
         facts::store(&path, &facts)?;
     }
     remove_text(&invocation);
-    Ok(output)
+    Ok((output, is_readable))
 }
 
 /// Compiles a dependency again, for its MIR alone.
@@ -144,7 +171,7 @@ pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error
     }
     let scratch = tempfile::tempdir_in(invocation.out_dir()).at(invocation.out_dir())?;
     let fail = |why: String| Error::Output { name: invocation.crate_name().to_owned(), why };
-    let output = run(invocation, Purpose::Mir(scratch.path()), stable)?;
+    let output = run(invocation, Purpose::Mir(scratch.path()), stable, Stdio::null())?;
     if !output.status.success() {
         return Err(failed_again(invocation.crate_name(), &output));
     }
@@ -162,7 +189,7 @@ pub fn failed_again(name: &str, output: &Output) -> Error {
     Error::Output { name: name.into(), why: format!("it failed to compile a second time: {why}") }
 }
 
-fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Result<Output, Error> {
+fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool, input: Stdio) -> Result<Output, Error> {
     let [program, leading @ ..] = &invocation.program[..] else {
         return Err(Error::Toolchain("cargo named no compiler".into()));
     };
@@ -178,7 +205,7 @@ fn run(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Result<Ou
         arguments = vec![format!("@{}", file.path().display())];
     }
     let mut command = Command::new(program);
-    command.args(leading).args(arguments).current_dir(&invocation.directory).stdin(Stdio::null());
+    command.args(leading).args(arguments).current_dir(&invocation.directory).stdin(input);
     command.envs(invocation.variables.iter().cloned()).env("RUSTC_BOOTSTRAP", "1").output().at(program)
 }
 

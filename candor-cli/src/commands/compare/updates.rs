@@ -7,8 +7,9 @@ use candor_core::store;
 use candor_core::supply::{Dependency, Gain, Record, Stage, Supply};
 
 use crate::failure::Failure;
+use crate::files::Batch;
 use crate::project::Loaded;
-use crate::{files, frontend, output};
+use crate::{frontend, output};
 
 /// What dependencies did, and those of today's build scripts and macros that may differ.
 #[derive(Default)]
@@ -28,10 +29,9 @@ fn record(loaded: &Loaded, wanted: impl Fn(&str) -> bool) -> Result<Option<Recor
     Ok(Some(Supply::new(&loaded.analysis, &inventory.dependencies, &stages).record()))
 }
 
-/// Works out the record for a baseline, and gives a step that writes it. Nothing is written if this fails.
-pub fn prepare(loaded: &Loaded, baseline: &Path) -> Result<impl FnOnce() -> Result<(), Failure>, Failure> {
-    let (record, path) = (record(loaded, |_| true)?, path(baseline)?);
-    Ok(move || record.map_or(Ok(()), |record| files::write_json(&path, &record)))
+/// Adds the record to a baseline's files.
+pub fn add_record(batch: &mut Batch, loaded: &Loaded, baseline: &Path) -> Result<(), Failure> {
+    record(loaded, |_| true)?.map_or(Ok(()), |record| batch.json(&path(baseline)?, &record))
 }
 
 fn dependencies(loaded: &Loaded) -> &[Dependency] {
