@@ -2,75 +2,26 @@
 """Time candor beside cargo check, candor-scan and candor-query, in one run. Prints Markdown tables.
 
 It installs the peers and unpacks the applications under target/bench. A full run takes about
-20 CPU minutes. docs/performance.md has the method and the latest figures.
+30 CPU minutes. docs/performance.md has the method and the latest figures.
 """
 
 import argparse
-import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
+
+from measure import Command, Cost, median, repeated, row, run, table
+from verbs import time_verbs
 
 ROOT = Path(__file__).resolve().parent.parent
 PEER_VERSION = "0.40.18"
-APPS = ["fd-find@10.5.0", "xh@0.26.3", "pgman@0.5.0"]
-DEADLINE_SECONDS = 30
+APPS = ["fd-find@10.5.0", "xh@0.26.3", "pgman@0.5.0", "hyperfine@1.20.0", "tokei@15.0.0"]
+# Every verb is timed on a small project and a large one.
+VERBS_ON = ("fd-find", "pgman")
 FUNCTION = re.compile(r"^(pub )?fn \w+\([^\n]*\{$", re.MULTILINE)
-
-Command = Sequence[str | Path]
-
-
-@dataclass(frozen=True)
-class Cost:
-    cpu: float
-    wall: float
-    megabytes: float
-    finished: bool = True
-
-    def __str__(self) -> str:
-        if not self.finished:
-            return f"over {DEADLINE_SECONDS} s"
-        return f"{self.cpu * 1000:.0f} ms" if self.cpu < 1 else f"{self.cpu:.1f} s"
-
-
-def run(command: Command, cwd: Path, *, allowed: Sequence[int] = (0,), limited: bool = False) -> Cost:
-    """CPU time includes children. Memory is the peak of the largest single process."""
-    started = time.perf_counter()
-    child = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    timer = threading.Timer(DEADLINE_SECONDS, child.kill)
-    if limited:
-        timer.start()
-    _, status, usage = os.wait4(child.pid, 0)
-    wall = time.perf_counter() - started
-    timer.cancel()
-    code = child.returncode = os.waitstatus_to_exitcode(status)
-    if code not in allowed and not (limited and code < 0):
-        sys.exit(f"exit {code} in {cwd}: {' '.join(map(str, command))}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, code >= 0)
-
-
-def median(costs: Sequence[Cost]) -> Cost:
-    return sorted(costs, key=lambda cost: cost.cpu)[len(costs) // 2]
-
-
-def repeated(times: int, once: Callable[[], Cost]) -> Cost:
-    return median([once() for _ in range(times)])
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def table(*headings: str) -> None:
-    print()
-    row(*headings)
-    row(*["---"] * len(headings))
 
 
 def edit_target(project: Path) -> Path:
@@ -169,12 +120,16 @@ def main() -> None:
 
     if args.apps:
         table("Project", "Work", "candor", "Against", "Theirs", "CPU ratio", "Wall ratio")
+    projects = []
     for app in args.apps:
         project = Path(app).resolve()
         if not project.is_dir():
             project = work / app.replace("@", "-")
             run([ROOT / "bench" / "get-apps", work, app], work)
         time_project(project, candor, scanner, with_deps=app == APPS[0])
+        projects += [project] if project.name.startswith(VERBS_ON) else []
+    if projects:
+        time_verbs(projects, candor)
     if args.sizes:
         table("Functions", "Query", "candor", "candor-query", "Times faster", "Memory", "Memory ratio")
     for size in args.sizes:
