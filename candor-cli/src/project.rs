@@ -230,7 +230,7 @@ impl Project {
 
 pub fn no_policy() -> Failure {
     Failure::message(format!(
-        "there is no policy: write rules such as `deny Net Unknown domain` in {DEFAULT_POLICY}, or name a file"
+        "there is no policy: `cargo candor init` infers one; or write rules such as `deny Net Unknown domain` in {DEFAULT_POLICY}, or name a file"
     ))
 }
 

@@ -28,8 +28,13 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
             let current = project.load(Depth::Names)?;
             let (baseline, updates) = earlier(&project, &current, prefix.as_deref(), against.as_deref(), true)?;
             let dependencies = &updates.gains(&current);
-            let gate =
-                Gate { baseline: Some(&baseline), dependencies, skip_findings: args.style.json, ..project.gate() };
+            let gate = Gate {
+                baseline: Some(&baseline),
+                revision: against.as_deref(),
+                dependencies,
+                skip_findings: args.style.json,
+                ..project.gate()
+            };
             announce(gate, &gate.judge(&current.analysis)?, &current, &args, sinks)
         }
     }

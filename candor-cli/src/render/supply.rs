@@ -10,6 +10,11 @@ fn set(effects: EffectSet) -> String {
     join(effects.iter().map(|mark| effect(mark.name())), " ")
 }
 
+/// An empty cell stays empty, so that a table can drop its column.
+fn inked(ink: Ink, text: &str) -> String {
+    if text.is_empty() { String::new() } else { ink.on(text) }
+}
+
 fn versioned(row: &Summary<'_>) -> String {
     format!("{} {}", row.name, row.versions.join(", "))
 }
@@ -40,11 +45,15 @@ impl Render for Table<'_> {
                 (_, true) => "direct",
                 (_, false) => "",
             };
-            [versioned(row), Ink::Faint.on(role), set(row.called), unasked(row), Ink::Doubt.on(native(row))]
+            [versioned(row), inked(Ink::Faint, role), set(row.called), unasked(row), inked(Ink::Doubt, &native(row))]
         };
         let titles = ["Package", "", "Your code reaches", "At build time or before main", "Native code"];
-        let titles = Some(titles.map(|title| Ink::Strong.on(title))).filter(|_| !active.is_empty());
-        let rows: Vec<_> = titles.into_iter().chain(active.into_iter().map(cells)).collect();
+        let mut rows: Vec<_> = active.into_iter().map(cells).collect();
+        let is_used = |column: usize| rows.iter().any(|row| !row[column].is_empty());
+        let titles = std::array::from_fn(|at| if is_used(at) { inked(Ink::Strong, titles[at]) } else { String::new() });
+        if !rows.is_empty() {
+            rows.insert(0, titles);
+        }
         page.table(&rows, Clone::clone);
         page.gap();
         if !quiet.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::finding::{Case, Findings};
 use super::rules::Trial;
-use super::{Code, Refusal, Violation};
+use super::{Code, Gate, Refusal, Violation};
 use crate::analysis::{Quarry, Trail, Walker, flags};
 use crate::compare::{Comparison, Gain, Origin};
 use crate::graph::SiteRecord;
@@ -15,14 +15,14 @@ use crate::{Access, Analysis, Chain, Effect, EffectSet, FunctionRef, Mark};
 const NAMES_IN_NOTE: usize = 3;
 
 impl<'a> Trial<'a, '_> {
-    pub(super) fn guard(&mut self, baseline: &'a Analysis, unknown_ratchet: bool) -> Result<(), Refusal> {
+    pub(super) fn guard(&mut self, baseline: &'a Analysis, gate: &Gate<'a>) -> Result<(), Refusal> {
         check_baseline(baseline)?;
         let comparison = Comparison::new(self.analysis, baseline);
         self.notes.extend(comparison.notes());
         let mut offenders: BTreeMap<Gain<'a>, Vec<FunctionRef<'a>>> = BTreeMap::new();
         let mut newly_unknown = Vec::new();
         for (function, mut gains) in comparison.regressions() {
-            if !unknown_ratchet && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0 {
+            if !gate.unknown_ratchet && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0 {
                 newly_unknown.push(function);
             }
             if gains.is_empty() {
@@ -31,7 +31,7 @@ impl<'a> Trial<'a, '_> {
             gains.iter().for_each(|&gain| offenders.entry(gain).or_default().push(function));
             let effects: EffectSet = gains.iter().map(|gain| gain.mark()).collect();
             let list: Vec<String> = gains.iter().map(Gain::to_string).collect();
-            let detail = format!("`{}` gained {} since the baseline", function.name(), list.join(", "));
+            let detail = format!("`{}` gained {} since {}", function.name(), list.join(", "), gate.baseline_name());
             let origin = Some(comparison.origin(function));
             self.violations.push(Violation { origin, ..Violation::new(Code::Gain, function, effects.into(), detail) });
         }
@@ -52,7 +52,7 @@ impl<'a> Trial<'a, '_> {
             self.note(vague, effect.into(), &format!("gained {what} that is not known, which may be a new one"));
         }
         if let Some(findings) = &mut self.findings {
-            offenders.iter().for_each(|(&gain, offenders)| trace(&comparison, gain, offenders, findings));
+            offenders.iter().for_each(|(&gain, offenders)| trace(gate, &comparison, gain, offenders, findings));
         }
         Ok(())
     }
@@ -93,7 +93,13 @@ fn check_baseline(baseline: &Analysis) -> Result<(), Refusal> {
 
 /// Blames the lines where the gain enters functions that lacked it: a new operation, or a new
 /// call to a function that had it all along.
-fn trace<'a>(comparison: &Comparison<'a>, gain: Gain<'a>, offenders: &[FunctionRef<'a>], findings: &mut Findings<'a>) {
+fn trace<'a>(
+    gate: &Gate<'a>,
+    comparison: &Comparison<'a>,
+    gain: Gain<'a>,
+    offenders: &[FunctionRef<'a>],
+    findings: &mut Findings<'a>,
+) {
     let (analysis, graph) = (comparison.current, &comparison.current.graph);
     let site = &|node, site: &SiteRecord| {
         site.mark() == gain.mark()
@@ -122,10 +128,9 @@ fn trace<'a>(comparison: &Comparison<'a>, gain: Gain<'a>, offenders: &[FunctionR
         None if comparison.origin(function) == Origin::New => {
             format!("`{function}` is new, and brings {gain} to a module that had none")
         }
-        _ => format!("`{function}` gained {gain} since the baseline"),
+        _ => format!("`{function}` gained {gain} since {}", gate.baseline_name()),
     };
-    let help = "if this is intended, record a new baseline with `cargo candor snapshot`";
-    let case = Case { code: Code::Gain, rule: None, offenders, message, help };
+    let case = Case { code: Code::Gain, rule: None, offenders, message, help: gate.how_to_accept() };
     let offenders = &findings.trace(&case, &trail, |node| !is_old(node));
     findings.blame_functions(&Case { offenders, ..case });
 }

@@ -32,6 +32,8 @@ pub struct Gate<'a> {
     pub policy: Option<&'a Policy>,
     /// An earlier state of the program, which it may not gain effects over.
     pub baseline: Option<&'a Analysis>,
+    /// The revision that the baseline was built from, if it was not stored. It only words the findings.
+    pub revision: Option<&'a str>,
     /// What dependencies have started to do since the baseline.
     pub dependencies: &'a [Gain<'a>],
     /// Whether functions must keep the promises of their annotations.
@@ -59,6 +61,19 @@ impl<'a> Gate<'a> {
         Gate { baseline: Some(baseline), ..Gate::default() }
     }
 
+    fn baseline_name(&self) -> String {
+        self.revision.map_or("the baseline".into(), |revision| format!("`{revision}`"))
+    }
+
+    fn how_to_accept(&self) -> &'static str {
+        match self.revision {
+            Some(_) => {
+                "--against fails every gain; to accept gains in review, commit a `cargo candor snapshot` and guard against that"
+            }
+            None => "if this is intended, record a new baseline with `cargo candor snapshot`",
+        }
+    }
+
     /// Judges a program. A certain violation outranks any doubt; with none, a rule that cannot be
     /// decided is a refusal.
     pub fn judge(&self, analysis: &'a Analysis) -> Result<Verdict<'a>, Refusal> {
@@ -71,9 +86,9 @@ impl<'a> Gate<'a> {
         let view = View::new(analysis, self.policy);
         let mut trial = Trial::new(&view, !self.skip_findings);
         if let Some(baseline) = self.baseline {
-            trial.guard(baseline, self.unknown_ratchet)?;
+            trial.guard(baseline, self)?;
         }
-        trial.updates(self.dependencies);
+        trial.updates(self);
         self.policy.inspect(|policy| trial.apply(policy));
         trial.declarations(self);
         if trial.violations.is_empty() && !trial.unevaluated.is_empty() {

@@ -2,26 +2,22 @@
 
 use super::finding::Case;
 use super::rules::Trial;
-use super::{Code, Violation};
+use super::{Code, Gate, Violation};
 use crate::EffectSet;
-use crate::supply::Gain;
 
 /// One effect of a large dependency can have hundreds of sources.
 const LINES_BLAMED: usize = 3;
 
 impl<'a> Trial<'a, '_> {
-    pub(super) fn updates(&mut self, gains: &'a [Gain<'a>]) {
-        for gain in gains {
+    pub(super) fn updates(&mut self, gate: &Gate<'a>) {
+        for gain in gate.dependencies {
             let detail = format!("{} started to perform {}", gain.label(), gain.what());
             let Some(head) = gain.head.filter(|_| gain.fails) else {
                 self.notes.push(detail);
                 continue;
             };
             if let Some(findings) = &mut self.findings {
-                let help = format!(
-                    "`cargo candor deps {}` lists every line; to accept it, record a new baseline with `cargo candor snapshot`",
-                    gain.name
-                );
+                let help = format!("`cargo candor deps {}` lists every line; {}", gain.name, gate.how_to_accept());
                 let case = Case {
                     code: Code::Update,
                     rule: None,
