@@ -9,6 +9,7 @@ mod live;
 mod mcp;
 mod output;
 mod project;
+mod quote;
 mod render;
 mod revision;
 mod setup;

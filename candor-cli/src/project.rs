@@ -47,6 +47,15 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The text of a file that the graph names, the project's or a dependency's. Nothing vouches
+    /// that the files beside some reports are the ones that were analysed.
+    pub fn source(&self, file: &str) -> Option<String> {
+        let file = Some(file).filter(|file| !self.analysis.is_from_reports() && Path::new(file).is_relative())?;
+        let path = self.inventory().and_then(|inventory| inventory.path_of(file));
+        let text = store::read(&path.unwrap_or_else(|| self.root.join(file))).ok()?;
+        Some(text.trim_start_matches('\u{feff}').into())
+    }
+
     /// The packages that it is built from, if cargo ran.
     pub fn inventory(&self) -> Option<&frontend::Inventory> {
         self.sources.as_ref().map(|sources| &sources.inventory)

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cargo::build::selection;
+use crate::cargo::inputs::SETTINGS;
 use crate::cargo::stamp::Stamp;
 use crate::error::{At, Error};
 use crate::{Freshness, Inventory, Options, Scan, facts};
@@ -38,8 +39,13 @@ pub fn build_dir(target_dir: &Path) -> PathBuf {
 
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
     let modes = (options.details, options.paranoid);
-    let question =
-        format!("{:?}", (ENGINE, &options.dir, &options.manifest_path, &options.rules, modes, selection(options)));
+    // Cargo acts alike in every folder below the nearest settings, so those folders share an answer.
+    let here = options.dir.canonicalize().unwrap_or_else(|_| options.dir.clone());
+    let settled = here.ancestors().find(|folder| SETTINGS.iter().any(|name| folder.join(name).exists()));
+    let question = format!(
+        "{:?}",
+        (ENGINE, settled.unwrap_or(&here), &options.manifest_path, &options.rules, modes, selection(options))
+    );
     build_dir(target_dir).join(format!("answer-{:016x}", xxh3_64(question.as_bytes())))
 }
 

@@ -42,17 +42,7 @@ pub fn run(verb: Compare) -> Result<Outcome, Failure> {
     }
 }
 
-/// The baseline that `current` is to be compared with.
-pub fn baseline(
-    project: &Project,
-    current: &Loaded,
-    prefix: Option<&Path>,
-    against: Option<&str>,
-) -> Result<Analysis, Failure> {
-    earlier(project, current, prefix, against, false).map(|(analysis, _)| analysis)
-}
-
-/// That baseline, and if they are wanted, what it takes to tell what dependencies have gained since.
+/// The baseline that `current` is to be compared with, and if wanted, what dependencies did then.
 pub fn earlier(
     project: &Project,
     current: &Loaded,

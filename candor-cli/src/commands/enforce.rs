@@ -169,7 +169,7 @@ fn announce(
         return Err(Failure::message("--format and `--gate-json -` would both write to standard output"));
     }
     sinks.deliver(verdict)?;
-    let judged = Judged { gate, verdict, root: &loaded.root, has_sources: !loaded.analysis.is_from_reports() };
+    let judged = Judged { gate, verdict, loaded };
     render::verdict::warnings(&judged).print_aside();
     // Tools read these formats, so nothing is cut unless that was asked for.
     let mut page = Page::new(args.style.limit.or((args.format == Format::Github).then_some(0)));

@@ -34,7 +34,7 @@ fn deps(name: Option<&str>, style: Style, cargo: Cargo) -> Result<(), Failure> {
     let stages = frontend::stages(inventory, |package, _| wanted.contains(package))?;
     let supply = supply::Supply::new(analysis, all, &stages);
     match named {
-        Some(at) => answer(style, analysis, &supply.profile(at)),
+        Some(at) => answer(style, analysis, &render::supply::Quoted { profile: supply.profile(at), loaded: &loaded }),
         // A table that is cut could hide the one row that matters.
         None => answer(Style { limit: style.limit.or(Some(0)), ..style }, analysis, &supply.table()),
     }

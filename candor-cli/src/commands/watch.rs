@@ -103,7 +103,7 @@ impl Watch<'_> {
             return Ok(());
         };
         let verdict = &gate.judge(&loaded.analysis)?;
-        let judged = Judged { gate, verdict, root: &loaded.root, has_sources: true };
+        let judged = Judged { gate, verdict, loaded };
         render::verdict::warnings(&judged).print_aside();
         render::verdict::text(page, &judged);
         Ok(())

@@ -2,7 +2,6 @@
 
 mod arguments;
 mod paging;
-mod quote;
 mod session;
 mod tools;
 mod transport;

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::arguments::Arguments;
-use super::quote::Quoter;
 use crate::project::Loaded;
+use crate::quote::Quoter;
 
 /// About 2,000 tokens: paths and punctuation come to a token for every three bytes or so.
 const BUDGET: usize = 6000;
@@ -73,7 +73,7 @@ pub fn page<'a>(
         let (mut places, mut clips) = (Vec::new(), false);
         for item in lists.iter_mut().filter_map(|(_, items)| items.get_mut(end)) {
             clips |= clip(item, inner);
-            if let Some(code) = item["loc"].as_str().and_then(|loc| quoter.quote(loc)) {
+            if let Some(code) = item["loc"].as_str().and_then(|loc| quoter.quote(candor_core::Place::parse(loc))) {
                 item["code"] = code.into();
             }
             let place = locate(item, &named).filter(|(name, _)| !locations.contains_key(name));

@@ -5,6 +5,8 @@ use candor_core::gate::Outcome;
 use candor_core::supply::{Gain, Gap, GapKind, Ledger, Profile, Provenance, Row, Source, Summary, Table, When};
 
 use super::*;
+use crate::project::Loaded;
+use crate::quote::Quoter;
 
 fn set(effects: EffectSet) -> String {
     join(effects.iter().map(|mark| effect(mark.name())), " ")
@@ -85,17 +87,27 @@ pub(super) fn call(source: &Source<'_>) -> String {
     }
 }
 
-impl Render for Profile<'_> {
+/// One dependency's profile, with the means to quote its lines.
+#[derive(serde::Serialize)]
+#[serde(transparent)]
+pub struct Quoted<'a> {
+    pub profile: Profile<'a>,
+    #[serde(skip)]
+    pub loaded: &'a Loaded,
+}
+
+impl Render for Quoted<'_> {
     fn render(&self, page: &mut Page) {
-        page.line(Ink::Strong.on(versioned(&self.summary)));
-        let native = native(&self.summary);
+        let (Profile { summary, sources }, mut quoter) = (&self.profile, Quoter::new(self.loaded));
+        page.line(Ink::Strong.on(versioned(summary)));
+        let native = native(summary);
         if !native.is_empty() {
             page.line(format!("Native code, which cannot be seen into: {}", Ink::Doubt.on(native)));
         }
-        if self.sources.is_empty() {
+        if sources.is_empty() {
             page.line("No effect is reached through it, and it performs none at build time.");
         }
-        for group in self.sources.chunk_by(|a, b| (a.when, a.effect) == (b.when, b.effect)) {
+        for group in sources.chunk_by(|a, b| (a.when, a.effect) == (b.when, b.effect)) {
             let title = format!("{} {}, from {}", group[0].effect, group[0].when, count(group.len(), "line"));
             page.heading(&title, group.len());
             let mut first = true;
@@ -111,6 +123,11 @@ impl Render for Profile<'_> {
                     [format!("{}{name}", if *at == 0 { "" } else { "-> " }), place(*loc)]
                 });
                 page.limit = limit;
+                source
+                    .loc
+                    .and_then(|loc| quoter.quote(loc))
+                    .iter()
+                    .for_each(|code| page.line(format!("     | {code}")));
             });
         }
     }

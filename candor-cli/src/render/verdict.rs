@@ -7,15 +7,13 @@ use candor_core::gate::{Code, Finding, Gate, Outcome, Verdict};
 use candor_core::{LineError, SourceLine};
 
 use super::*;
+use crate::project::Loaded;
 
 /// A verdict, with what it takes to show it.
 pub struct Judged<'a> {
     pub gate: Gate<'a>,
     pub verdict: &'a Verdict<'a>,
-    /// The directory that locations start at.
-    pub root: &'a Path,
-    /// Whether the files there are the ones that were analysed.
-    pub has_sources: bool,
+    pub loaded: &'a Loaded,
 }
 
 /// A fault in the policy that is no violation.
@@ -53,24 +51,22 @@ impl Judged<'_> {
     }
 
     pub(super) fn source_line(&self, place: Place<'_>) -> Option<String> {
-        let is_ours = self.has_sources && Path::new(place.file).is_relative();
-        let text = std::fs::read_to_string(self.root.join(is_ours.then_some(place.file)?)).ok()?;
-        Some(text.trim_start_matches('\u{feff}').lines().nth(place.line.checked_sub(1)? as usize)?.into())
+        Some(self.loaded.source(place.file)?.lines().nth(place.line.checked_sub(1)? as usize)?.into())
     }
 
     /// Where in the workspace a finding lies. A macro can put its line in a dependency, and a
     /// report may give none.
     pub(super) fn workspace_place<'f>(&self, finding: &Finding<'f>) -> Place<'f> {
         let places = [finding.loc, finding.function.place()];
-        let existing = places.into_iter().flatten().find(|place| self.root.join(place.file).is_file());
+        let existing = places.into_iter().flatten().find(|place| self.loaded.root.join(place.file).is_file());
         existing.or(finding.loc).unwrap_or(Place { file: "Cargo.toml", line: 0, column: 0 })
     }
 
     /// A workspace file as CI names it: from the root of the repository, where that is known.
     pub(super) fn ci_path(&self, file: impl AsRef<Path>) -> String {
         let checkout = std::env::var_os("GITHUB_WORKSPACE").and_then(|dir| PathBuf::from(dir).canonicalize().ok());
-        let base = checkout.filter(|dir| self.root.starts_with(dir)).unwrap_or_else(|| self.root.into());
-        let path = self.root.join(file);
+        let base = checkout.filter(|dir| self.loaded.root.starts_with(dir)).unwrap_or_else(|| self.loaded.root.clone());
+        let path = self.loaded.root.join(file);
         pathdiff::diff_paths(&path, base).unwrap_or(path).display().to_string().replace('\\', "/")
     }
 
@@ -79,7 +75,7 @@ impl Judged<'_> {
     }
 
     pub(super) fn remarks(&self) -> Vec<Remark> {
-        let fails = self.has_sources && !self.gate.allow_unmatched;
+        let fails = !self.loaded.analysis.is_from_reports() && !self.gate.allow_unmatched;
         let unmatched =
             self.verdict.zero_match.iter().map(|row| Remark { error: row.error.clone(), code: None, fails });
         let unused = self.verdict.unused_waivers.iter().map(|rule| {

@@ -127,7 +127,7 @@ fn check_policy(page: &mut Page, Held { project, loaded, .. }: &Held, record: &R
     let gate = project.policy_gate(Some(&policy), &loaded.analysis).unwrap_or_default();
     let verdict = &gate.judge(&loaded.analysis)?;
     if verdict.outcome() == Outcome::Passed {
-        render::verdict::text(page, &Judged { gate, verdict, root: &loaded.root, has_sources: true });
+        render::verdict::text(page, &Judged { gate, verdict, loaded });
     } else {
         page.line(format!("The code does not pass the policy; `{}` shows why.", record.command("policy")));
     }

@@ -112,6 +112,7 @@ pub fn unused() { let _ = std::fs::read("x"); }"#,
     );
     assert_eq!(rows(&sources("early"), &["when", "loc"]), ["before-main early-1.0.0/src/lib.rs:1"]);
     assert!(project.text("deps", 0).contains("script: Exec"));
+    assert!(project.text("deps store", 0).contains("| && std::fs::write(\"b\", \"\").is_ok()"));
     assert!(project.text("deps stor", 2).contains("did you mean `store`?"));
 
     // A note that is lost costs one refusal, and is then made again.

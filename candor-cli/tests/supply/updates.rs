@@ -47,7 +47,7 @@ fn a_connection_in_an_old_function_fails_although_we_had_net() {
     for baseline in ["", " --against HEAD"] {
         let text = project.text(&format!("guard{baseline}"), 1);
         assert!(text.contains("text 1.0.0 -> 1.1.0 started to perform Net when called"), "{text}");
-        assert!(text.contains("text-1.1.0/src/lib.rs:2"), "{text}");
+        assert!(text.contains("text-1.1.0/src/lib.rs:2") && text.contains("203.0.113.7:80"), "{text}");
         let diff = project.json(&format!("diff{baseline}"), "diff", 0);
         assert_eq!(rows(&diff["dependencies"], &["name", "when", "effect", "fails"]), ["text called Net true"]);
     }

@@ -12,7 +12,7 @@ use crate::toolchain::Toolchain;
 use crate::wrapper::DepInfo;
 
 /// Files that cargo and rustup look for in the working directory and each one above it.
-const SETTINGS: [&str; 5] =
+pub const SETTINGS: [&str; 5] =
     [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain", "Cargo.toml"];
 
 /// Folders of a package in which a new file is a new target, or one more that is left out.

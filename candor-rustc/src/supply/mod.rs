@@ -6,6 +6,7 @@
 mod packages;
 pub(crate) mod replay;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -25,12 +26,25 @@ pub struct Inventory {
     pub dependencies: Vec<Dependency>,
     /// The wrapper's note on each build script and macro.
     pub(crate) notes: Vec<PathBuf>,
+    /// The folder of each fetched package, by the name that the graph gives it.
+    folders: BTreeMap<String, PathBuf>,
     replay: Replay,
 }
 
 impl Inventory {
     pub(crate) fn new(built: &Built, project: &Project, replay: Replay) -> Inventory {
-        Inventory { dependencies: packages::list(built, project), notes: packages::notes(built), replay }
+        Inventory {
+            dependencies: packages::list(built, project),
+            notes: packages::notes(built),
+            folders: packages::folders(built),
+            replay,
+        }
+    }
+
+    /// Where a dependency's file lies, given its name in the graph, such as `log-0.4.1/src/lib.rs`.
+    pub fn path_of(&self, file: &str) -> Option<PathBuf> {
+        let (package, rest) = file.split_once('/')?;
+        Some(self.folders.get(package)?.join(rest))
     }
 
     /// Analyses the build scripts and procedural macros that are `wanted`, given the package that each

@@ -75,6 +75,14 @@ pub fn list(built: &Built, project: &Project) -> Vec<Dependency> {
     all.into_iter().map(finish).collect()
 }
 
+pub fn folders(built: &Built) -> BTreeMap<String, PathBuf> {
+    let folder = |artifact: &Artifact| {
+        let (name, version) = name_and_version(&artifact.package_id);
+        Some((format!("{name}-{version}"), artifact.manifest_path.parent()?.into()))
+    };
+    built.artifacts.iter().filter(|artifact| !is_local(&artifact.package_id)).filter_map(folder).collect()
+}
+
 /// Where the wrapper's notes on the build scripts and macros should be.
 pub fn notes(built: &Built) -> Vec<PathBuf> {
     let is_program = |artifact: &&Artifact| {

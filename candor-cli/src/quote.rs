@@ -1,7 +1,6 @@
-//! The source at a location, which spares an agent opening the file.
+//! The source at a location, which spares a reader opening the file.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use candor_core::Place;
 
@@ -21,14 +20,11 @@ impl<'a> Quoter<'a> {
 
     /// The line at `loc`, and those that it takes to close its parentheses. That gives a whole
     /// call or signature.
-    pub fn quote(&mut self, loc: &str) -> Option<String> {
-        let Place { file, line, .. } = Place::parse(loc);
-        // Only a scan vouches that the files here are the ones that were analysed.
-        self.loaded.sources.as_ref().filter(|_| Path::new(file).is_relative())?;
-        let read = || std::fs::read_to_string(self.loaded.root.join(file)).unwrap_or_default();
+    pub fn quote(&mut self, Place { file, line, .. }: Place<'_>) -> Option<String> {
+        let read = || self.loaded.source(file).unwrap_or_default();
         let text = self.files.entry(file.into()).or_insert_with(read);
         let mut code = String::new();
-        for line in text.trim_start_matches('\u{feff}').lines().skip(line.checked_sub(1)? as usize) {
+        for line in text.lines().skip(line.checked_sub(1)? as usize) {
             code.extend([if code.is_empty() { "" } else { " " }, line.trim()]);
             if code.len() > LONGEST || code.matches('(').count() <= code.matches(')').count() {
                 break;
