@@ -34,7 +34,7 @@ pub fn run(args: Html) -> Result<(), Failure> {
     let gate = project.with_modes(Gate { policy: policy.as_ref(), annotations, ..project.gate() });
     let verdict = (policy.is_some() || annotations || project.has_modes()).then(|| gate.judge(analysis));
     let findings = verdict.as_ref().map(|verdict| match verdict {
-        Ok(verdict) => html::findings(&Judged { gate, verdict, root, has_sources }),
+        Ok(verdict) => html::findings(&Judged { gate, verdict, loaded: &loaded }),
         Err(refusal) => html::refusal(refusal),
     });
     let baseline = baseline(&project, &loaded, args.baseline.as_deref(), args.against.as_deref())?;
