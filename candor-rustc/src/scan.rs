@@ -116,7 +116,7 @@ pub fn compile(
     progress: &mut dyn FnMut(Progress<'_>),
 ) -> Result<(Built, Loaded), Error> {
     let directory = options.build_dir(project);
-    let ledger = Ledger::settle(options, &directory);
+    let ledger = Ledger::settle(options, &directory)?;
     let mut stale = Vec::new();
     for _ in 0..MAX_BUILDS {
         let built = std::thread::scope(|scope| {

@@ -20,6 +20,7 @@ const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-", env!("CANDOR_FACTS_
 pub const ENGINE: &str = env!("CANDOR_ENGINE");
 
 const LOCK: &str = "lock";
+const TAG: &str = "CACHEDIR.TAG";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -103,18 +104,9 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
 pub fn lock(directory: &Path) -> Result<File, Error> {
     std::fs::create_dir_all(directory).at(directory)?;
     let lock = lock_file(&directory.join(LOCK))?;
-    // Stored commands name this folder in full, so a copy of it would still use the original.
-    let (place, here) = (directory.join("place"), directory.canonicalize().at(directory)?);
-    if facts::load::<PathBuf>(&place).is_some_and(|known| known != here) {
-        clear(directory);
-    }
-    facts::store(&place, &here)?;
     // Cargo cleans only a folder that is marked as a cache, and marks only those that it makes.
-    let tag = directory.join("CACHEDIR.TAG");
-    if !tag.exists() {
-        std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag)?;
-    }
-    Ok(lock)
+    let tag = directory.join(TAG);
+    std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag).map(|()| lock)
 }
 
 pub fn lock_file(path: &Path) -> Result<File, Error> {
@@ -124,7 +116,13 @@ pub fn lock_file(path: &Path) -> Result<File, Error> {
 
 /// Deletes all that was built and stored, for the holder of the lock.
 pub fn clear(directory: &Path) {
-    for entry in directory.read_dir().into_iter().flatten().flatten().filter(|entry| entry.file_name() != LOCK) {
+    for entry in directory
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| ![LOCK, TAG].iter().any(|name| entry.file_name() == *name))
+    {
         let _ = std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path()));
     }
 }

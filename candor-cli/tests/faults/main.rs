@@ -149,13 +149,14 @@ fn four_at_once_agree() {
 fn a_damaged_cache_gives_no_wrong_answer() {
     let (project, mut random) = (project(), fastrand::Rng::with_seed(2));
     let cache = project.root.join("target/candor");
-    // Each of these once gave a wrong answer, or could have.
-    let kinds = ["facts", "/output", ".d", "made.rs", ".ll", "answer-", ".rmeta", ""];
+    // Cargo and the compiler use most of these without checking them.
+    let kinds = ["facts", "/output", ".d", "made.rs", ".ll", "answer-", ".rmeta", "ledger made.rs", ""];
     assert_right(&scan(&project), 0);
     for round in 1..=rounds(kinds.len()) {
         let kind = kinds[(round - 1) % kinds.len()];
         let mut victims = files(&cache);
-        victims.retain(|file| file.strip_prefix(&cache).unwrap().to_str().unwrap().contains(kind));
+        let name = |file: &PathBuf| file.strip_prefix(&cache).unwrap().display().to_string();
+        victims.retain(|file| kind.split(' ').any(|part| name(file).contains(part)));
         random.shuffle(&mut victims);
         victims.truncate(if kind.is_empty() { 3 } else { usize::MAX });
         assert!(!victims.is_empty(), "{kind}");

@@ -7,40 +7,64 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
 
 use super::build::{self, Built, checked, is_local};
 use super::inputs::{Inputs, listings, printed_by};
 use super::project::Project;
 use super::stamp::Watch;
-use crate::error::Error;
-use crate::{Options, facts};
+use crate::error::{At, Error};
+use crate::{Options, facts, store};
 
 /// Below this, a script's folder is mostly the build tree of a C library.
 const GENERATED_DEPTH: usize = 2;
 
+/// The hash of each input and output, by package id.
+type Packages = BTreeMap<String, BTreeMap<PathBuf, Option<u64>>>;
+
 pub struct Ledger {
-    path: PathBuf,
-    /// The hash of each input and output, by package id.
-    packages: BTreeMap<String, BTreeMap<PathBuf, Option<u64>>>,
+    /// The profile and the target in hand.
+    build: String,
+    stored: Stored,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    /// Where the folder was. Stored commands name it in full, so a copy would still use the original.
+    place: PathBuf,
+    /// For each profile and target: when it was last noted, and what.
+    builds: BTreeMap<String, (Option<SystemTime>, Packages)>,
+}
+
+const FILE: &str = "ledger";
+
 impl Ledger {
-    /// Opens the ledger, and has cargo forget each package with an edit that it would miss.
-    pub fn settle(options: &Options, directory: &Path) -> Self {
-        let key = format!("{:?}", (options.profile_name(), &options.target));
-        let path = directory.join(format!("ledger-{:016x}", xxhash_rust::xxh3::xxh3_64(key.as_bytes())));
-        let mut packages: BTreeMap<String, BTreeMap<PathBuf, _>> = facts::load(&path).unwrap_or_default();
+    /// Opens the ledger, and has cargo forget each package with a change that it would miss.
+    pub fn settle(options: &Options, directory: &Path) -> Result<Self, Error> {
+        let (path, place) = (directory.join(FILE), directory.canonicalize().at(directory)?);
+        let mut stored: Stored = facts::load(&path).unwrap_or_default();
+        // It is written before anything is built, so without it nothing here can be vouched for.
+        if stored.place != place {
+            store::clear(directory);
+            stored = Stored { place, ..Stored::default() };
+            facts::store(&path, &stored)?;
+        }
+        let build = format!("{:?}", (options.profile_name(), &options.target));
+        let (written, packages) = stored.builds.entry(build.clone()).or_default();
         let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-        let written = modified(&path);
         packages.retain(|package, files| {
-            let is_unseen = |file: &PathBuf| file.starts_with(directory) || modified(file) <= written;
+            let is_unseen = |file: &PathBuf| file.starts_with(directory) || modified(file) <= *written;
             let missed = files.iter().any(|(file, hash)| is_unseen(file) && facts::hash_file(file) != *hash);
             !(missed && build::clean(options, directory, package))
         });
-        Self { path, packages }
+        Ok(Self { build, stored })
     }
 
     pub fn record(mut self, built: &Built, project: &Project, directory: &Path) -> Result<(), Error> {
+        let (written, packages) = self.stored.builds.entry(self.build).or_default();
+        *written = Some(SystemTime::now());
         let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs, outputs: Vec<PathBuf>| {
             let files = inputs
                 .paths
@@ -51,7 +75,7 @@ impl Ledger {
                 .chain(outputs)
                 .map(|file| (facts::hash_file(&file), file))
                 .map(|(hash, file)| (file, hash));
-            self.packages.entry(package.repr.clone()).or_default().extend(hashes);
+            packages.entry(package.repr.clone()).or_default().extend(hashes);
         };
         for artifact in
             built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id) && checked(artifact).is_none())
@@ -65,7 +89,7 @@ impl Ledger {
             inputs.add_script(script, built, project);
             note(&script.package_id, inputs, outputs(script));
         }
-        facts::store(&self.path, &self.packages)
+        facts::store(&directory.join(FILE), &self.stored)
     }
 }
 
