@@ -8,7 +8,7 @@ use candor_core::CallGraph;
 use candor_core::config::Config;
 use candor_core::supply::{Stage, Survey};
 use candor_rustc::{Details, Options};
-pub use candor_rustc::{Freshness, Inventory, Progress, Subject, VetOptions, run_if_wrapper};
+pub use candor_rustc::{Freshness, Inventory, Progress, Subject, VetOptions, end_children, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;

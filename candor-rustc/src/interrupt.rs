@@ -3,14 +3,20 @@
 /// From now on, a signal that ends this process first kills cargo and all that it started.
 ///
 /// A terminal sends Ctrl-C to all of them, but an editor or an agent signals only the process that
-/// it started. This does nothing if the program handles or ignores such signals itself.
+/// it started. This does nothing outside Linux, or if the program handles or ignores such signals.
 pub fn end_children_on_interrupt() {
     #[cfg(target_os = "linux")]
     let _ = ctrlc::try_set_handler(|| {
-        descendants::kill();
+        end_children();
         // What shells give for a program that Ctrl-C ended.
         std::process::exit(130)
     });
+}
+
+/// Kills every process that this one started, for a program that exits while a scan is under way.
+pub fn end_children() {
+    #[cfg(target_os = "linux")]
+    descendants::kill();
 }
 
 #[cfg(target_os = "linux")]

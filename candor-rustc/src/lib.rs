@@ -42,7 +42,7 @@ use std::path::PathBuf;
 use candor_core::CallGraph;
 
 pub use error::Error;
-pub use interrupt::end_children_on_interrupt;
+pub use interrupt::{end_children, end_children_on_interrupt};
 pub use scan::scan;
 pub use supply::Inventory;
 pub use vet::{Subject, VetOptions, vet};

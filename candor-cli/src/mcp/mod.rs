@@ -73,6 +73,7 @@ pub fn serve(source: Source) -> Result<(), Failure> {
     });
     // Neither a read of standard input nor a scan can be interrupted.
     runtime.shutdown_background();
+    crate::frontend::end_children();
     ended
 }
 

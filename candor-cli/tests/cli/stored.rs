@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use candor_core::supply::Record;
 use serde_json::Value;
 
 use crate::harness::Scratch;
@@ -99,6 +100,9 @@ fn every_releases_graph_and_baseline_open_whole() {
     for project in releases() {
         let graph = project.run("graph --graph .candor/graph.json").exits(0).json();
         holds(&renumbered(graph), &renumbered(project.read_json(".candor/graph.json")));
+
+        let stored = project.read_json(".candor/baseline.dependencies.json");
+        holds(&serde_json::json!(Record::parse(&stored.to_string()).unwrap()), &stored);
 
         let ask =
             |question: String| project.run(&format!("{question} --report .candor/baseline --json")).exits(0).json();

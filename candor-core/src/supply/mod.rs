@@ -3,6 +3,7 @@
 //! A [`Supply`] answers for a project's dependencies, and a [`Survey`] for one crate on its own.
 
 mod ability;
+mod changes;
 mod concern;
 mod ledger;
 mod reach;

@@ -178,6 +178,20 @@ impl<'a> Supply<'a> {
         stages.flat_map(|stage| stage.in_region(|region| ask(region, &stage.descent()))).collect()
     }
 
+    /// What dependencies do before `main`, other than what the project's own constructors call.
+    pub(super) fn before_main(&self) -> Vec<Found<'a>> {
+        let early = self.abilities().into_iter().enumerate().filter(|(_, does)| does.contains_key(&When::BeforeMain));
+        let found = early.flat_map(|(at, _)| self.sources(at, When::BeforeMain, None));
+        found
+            .filter(|found| found.source.chain.hops.iter().all(|hop| hop.external || !self.is_member(hop.package)))
+            .collect()
+    }
+
+    fn is_member(&self, package: &str) -> bool {
+        let mut members = self.dependencies.iter().filter(|it| it.provenance == Provenance::Member);
+        members.any(|member| member.name.replace('-', "_") == package)
+    }
+
     /// The sources of an ability that lie below some of a dependency's nodes.
     pub(super) fn sources_below(&self, at: usize, nodes: &[u32], ability: &Ability) -> Vec<Found<'a>> {
         let mut walker = Walker::new(self.program);
