@@ -52,7 +52,9 @@ def time_project(project: Path, candor: Path, scanner: Path, with_deps: bool) ->
     def compare(work: str, ours: Cost, peer: str, theirs: Cost) -> None:
         row(project.name, work, ours, peer, theirs, f"{ours.cpu / theirs.cpu:.2f}", f"{ours.wall / theirs.wall:.2f}")
 
-    shutil.rmtree(project / "target", ignore_errors=True)
+    # The peer keeps what it has learnt of dependencies in .candor.
+    for cache in ("target", ".candor/cache", ".candor/deps"):
+        shutil.rmtree(project / cache, ignore_errors=True)
     check = ["cargo", "check", "--workspace"]
     cold_check, cold = run(check, project), run([candor], project)
     compare("cold", cold, "`cargo check`", cold_check)
