@@ -74,7 +74,7 @@ def time_project(project: Path, candor: Path, scanner: Path, with_deps: bool) ->
         answer.unlink()
     linked = run([candor], project)
     ours = sum(file.stat().st_size for file in stored if file.name.endswith("facts") or "answer-" in file.name)
-    left = sum(file.suffix in (".ll", ".mir") and "incremental" not in file.parts for file in stored)
+    left = sum(file.suffix in (".ll", ".mir") and file.parent.name == "deps" for file in stored)
     row(project.name, "linking alone", linked, f"{linked.megabytes:.0f} MB peak", f"{ours / 1e6:.0f} MB stored",
         f"{left} IR files left", "")
 
