@@ -102,7 +102,10 @@ fn mask(line: &str) -> String {
             _ => until(start, &['"', '\'', ' ', '&', ';']),
         }
     });
-    let mut secrets: Vec<Range<usize>> = users.chain(values).filter(|secret| !secret.is_empty()).collect();
+    let users: Vec<Range<usize>> = users.collect();
+    // What only looks like a key inside a URL's password ends where the password does.
+    let values = values.filter(|value| !users.iter().any(|user| user.contains(&value.start)));
+    let mut secrets: Vec<_> = users.iter().cloned().chain(values).filter(|secret| !secret.is_empty()).collect();
     secrets.sort_by_key(|secret| secret.start);
     let (mut masked, mut shown) = (String::new(), 0);
     for secret in secrets {
