@@ -131,25 +131,30 @@ fn versions(locked: &[String]) -> Vec<String> {
 impl<'a> Supply<'a> {
     /// What to keep in a baseline.
     pub fn record(&self) -> Record {
-        let entry = |((dependency, mut does), entrances): ((&Dependency, Abilities), BTreeMap<&str, Vec<u32>>)| {
+        self.record_of(&self.entrances())
+    }
+
+    fn record_of(&self, entrances: &[BTreeMap<&str, Vec<u32>>]) -> Record {
+        let entry = |((dependency, mut does), entrances): ((&Dependency, Abilities), &BTreeMap<&str, Vec<u32>>)| {
             does.retain(|_, abilities| !abilities.is_empty());
             // The project's own reports cover the functions of a local package.
             let is_fetched = dependency.provenance == Provenance::Fetched;
             does.retain(|when, _| is_fetched || *when != When::Called);
             let has_guarded = does.get(&When::Called).is_some_and(|all| all.iter().any(is_guarded));
-            let functions = entrances.into_iter().filter(|_| has_guarded).map(|(name, nodes)| {
-                (name.to_owned(), self.abilities_below(&nodes).into_iter().filter(is_guarded).collect())
+            let functions = entrances.iter().filter(|_| has_guarded).map(|(&name, nodes)| {
+                (name.to_owned(), self.abilities_below(nodes).into_iter().filter(is_guarded).collect())
             });
             (dependency.name.clone(), Entry { locked: dependency.locked.clone(), does, functions: functions.collect() })
         };
-        let all = self.dependencies.iter().zip(self.abilities()).zip(self.entrances()).map(entry);
+        let all = self.dependencies.iter().zip(self.abilities()).zip(entrances).map(entry);
         Record { format: FORMAT, dependencies: all.filter(|(_, entry)| *entry != Entry::default()).collect() }
     }
 
     /// What dependencies do that they did not. At run time only those that changed count, since the
     /// project may well call more of an old one.
     pub fn gains(&self, baseline: &Record) -> Vec<Gain<'a>> {
-        let (current, entrances, nothing) = (self.record(), self.entrances(), Entry::default());
+        let entrances = self.entrances();
+        let (current, nothing) = (self.record_of(&entrances), Entry::default());
         let mut gains = Vec::new();
         for (at, dependency) in self.dependencies.iter().enumerate() {
             let Some(now) = current.dependencies.get(&dependency.name) else { continue };

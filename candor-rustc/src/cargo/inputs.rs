@@ -8,6 +8,7 @@ use super::build::{Built, is_local};
 use super::project::{Project, entries_in};
 use super::stamp::Watch;
 use crate::Options;
+use crate::paths::tool_home;
 use crate::toolchain::Toolchain;
 use crate::wrapper::DepInfo;
 
@@ -27,10 +28,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn of(options: &Options, project: &Project, toolchain: &Toolchain, built: &Built) -> Self {
         let mut inputs = Self::default();
-        let home = |variable, folder| {
-            std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(folder)))
-        };
-        let (cargo_home, rustup_home) = (home("CARGO_HOME", ".cargo"), home("RUSTUP_HOME", ".rustup"));
+        let (cargo_home, rustup_home) = (tool_home("CARGO_HOME", ".cargo"), tool_home("RUSTUP_HOME", ".rustup"));
         inputs.add(Watch::Contents, options.dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name))));
         inputs.add(
             Watch::Contents,

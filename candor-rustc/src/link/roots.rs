@@ -115,7 +115,7 @@ impl<'t> Linker<'_, 't> {
         let is_macro = |routine: Routine<'t>| {
             routine.body.header.public
                 && routine.segments.len() == 1
-                && program.units[routine.unit].facts.invocation.values("--crate-type").any(|kind| kind == "proc-macro")
+                && program.units[routine.unit].facts.invocation.is_macro()
         };
         let routines = program
             .workspace_routines()

@@ -127,7 +127,7 @@ impl Replay {
         let units: Vec<Unit> = program.0.iter().map(unit).collect::<Result<_, Error>>()?;
         let package = program.package().to_owned();
         let packed = self.link(&units, &[Package::new(&package, "")])?;
-        let is_macro = top.invocation.values("--crate-type").any(|kind| kind == "proc-macro");
+        let is_macro = top.invocation.is_macro();
         let stored = StoredStage { key, package, when: if is_macro { When::Macro } else { When::Build }, packed };
         facts::store(&path, &stored)?;
         stored.open()

@@ -91,7 +91,7 @@ pub fn of_build(
         let all = dependencies.iter().filter(move |it| (it.provenance == Provenance::Member) == own);
         all.flat_map(|it| it.links.iter().map(move |library| format!("{library} (by {})", it.name)))
     };
-    let macros = own.iter().filter(|it| it.values("--crate-type").any(|kind| kind == "proc-macro"));
+    let macros = own.iter().filter(|it| it.is_macro());
     let gaps = [
         gap(GapKind::Platforms, "Rust files that this build does not compile", unread),
         gap(GapKind::Platforms, "code for other platforms or configurations", found.switched_off),

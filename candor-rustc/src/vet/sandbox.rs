@@ -57,7 +57,7 @@ impl Access {
 fn without_private(paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let real = |paths: Vec<PathBuf>| paths.iter().filter_map(|path| path.canonicalize().ok()).collect::<Vec<_>>();
     let home = std::env::home_dir();
-    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(home.as_ref()?.join(".cargo")));
+    let cargo_home = crate::paths::tool_home("CARGO_HOME", ".cargo");
     let private = real(home.into_iter().chain(cargo_home).collect());
     let (mut pending, mut allowed) = (real(paths), BTreeSet::new());
     while let Some(path) = pending.pop() {

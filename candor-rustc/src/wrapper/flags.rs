@@ -119,6 +119,10 @@ impl Invocation {
         self.codegen("incremental").is_some()
     }
 
+    pub fn is_macro(&self) -> bool {
+        self.values("--crate-type").any(|kind| kind == "proc-macro")
+    }
+
     pub fn crate_name(&self) -> &str {
         self.values("--crate-name").last().unwrap_or_default()
     }
@@ -146,7 +150,7 @@ impl Invocation {
         // Typed virtual calls need `-Clto=fat`, and only for an rlib does rustc then skip the LTO itself,
         // which is slow and can fail. Nothing is linked, so any crate can be one unless the compiler
         // has to add to it.
-        let as_library = !self.has("--test") && self.values("--crate-type").all(|kind| kind != "proc-macro");
+        let as_library = !self.has("--test") && !self.is_macro();
         let kept = self.options().filter(|&(name, value, _)| match name {
             // LTO runs for what is not an rlib. It would read an incremental unit back from disk, and
             // LLVM cannot read what it wrote of one with typed virtual calls.

@@ -53,8 +53,10 @@ impl Updates {
             }
             return Ok(Updates::default());
         }
-        let record = Record::parse(&store::read(&path)?);
-        Updates::since(current, record.map_err(|error| Failure::message(format!("{}: {error}", path.display())))?)
+        let record = Record::parse(&store::read(&path)?)
+            .map_err(|error| Failure::message(format!("{}: {error}", path.display())))?;
+        let stages = stages(current, &names(dependencies(current), |it| record.has_changed(it)))?;
+        Ok(Updates(Some((record, stages))))
     }
 
     /// Since a revision that was just scanned.
@@ -69,11 +71,6 @@ impl Updates {
         differing.extend(stages.iter().map(|stage| stage.package.as_str()));
         let record = record(earlier, |part| differing.contains(part))?;
         Ok(Updates(record.map(|record| (record, stages))))
-    }
-
-    fn since(current: &Loaded, record: Record) -> Result<Updates, Failure> {
-        let stages = stages(current, &names(dependencies(current), |it| record.has_changed(it)))?;
-        Ok(Updates(Some((record, stages))))
     }
 
     pub fn gains<'a>(&'a self, current: &'a Loaded) -> Vec<Gain<'a>> {

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use candor_core::Analysis;
-use candor_core::gate::Gate;
 use candor_core::store::{self, Depth, LoadError};
 
 use crate::args::Html;
@@ -30,10 +29,7 @@ pub fn run(args: Html) -> Result<(), Failure> {
     let (analysis, root) = (&loaded.analysis, &loaded.root);
     let has_sources = !analysis.is_from_reports();
 
-    let annotations = analysis.graph().is_annotated();
-    let gate = project.with_modes(Gate { policy: policy.as_ref(), annotations, ..project.gate() });
-    let verdict = (policy.is_some() || annotations || project.has_modes()).then(|| gate.judge(analysis));
-    let findings = verdict.as_ref().map(|verdict| match verdict {
+    let findings = project.policy_gate(policy.as_ref(), analysis).map(|gate| match &gate.judge(analysis) {
         Ok(verdict) => html::findings(&Judged { gate, verdict, loaded: &loaded }),
         Err(refusal) => html::refusal(refusal),
     });
