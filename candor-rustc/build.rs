@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 /// The code that decides what is in every crate's facts. A change to the MIR reader recompiles only
 /// the workspace, and one elsewhere nothing.
 const FACTS: [&str; 6] =
-    ["src/assembly.rs", "src/facts.rs", "src/strings.rs", "src/ir", "src/term/symbol.rs", "src/wrapper"];
+    ["src/read/assembly.rs", "src/facts.rs", "src/read/strings.rs", "src/read/ir", "src/term/symbol.rs", "src/wrapper"];
 
 fn digest(roots: &[&str]) -> std::io::Result<u32> {
     let mut hasher = Xxh3::new();
@@ -24,7 +24,7 @@ fn digest(roots: &[&str]) -> std::io::Result<u32> {
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=src");
     println!("cargo::rustc-env=CANDOR_FACTS_FORMAT={:08x}", digest(&FACTS)?);
-    println!("cargo::rustc-env=CANDOR_MIR_FORMAT={:08x}", digest(&["src/mir"])?);
+    println!("cargo::rustc-env=CANDOR_MIR_FORMAT={:08x}", digest(&["src/read/mir"])?);
     println!("cargo::rustc-env=CANDOR_ENGINE={:08x}", digest(&["src"])?);
     Ok(())
 }

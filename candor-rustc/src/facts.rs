@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{At, Error};
-use crate::{ir, mir};
+use crate::read::{ir, mir};
 
 /// One compilation of one crate.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Facts {
     pub mir: Option<mir::Crate>,
     /// For a workspace crate, each file that the compiler read, with a hash of its contents.
     pub sources: Vec<(PathBuf, u64)>,
+    /// The variables that its source reads with `env!` or `option_env!`.
+    pub variables_read: Vec<String>,
     /// Why the compiler's output could not be read, if it could not.
     pub unreadable: Option<String>,
     /// A hash of the compiler's list of what it read. Cargo does not mind if that is damaged.

@@ -13,21 +13,17 @@
 //!
 //! Cargo needs a program to run in place of the compiler: see [`run_if_wrapper`].
 
-mod annotations;
-mod assembly;
 mod cargo;
 mod error;
 mod facts;
 mod interrupt;
-mod ir;
 mod link;
-mod mir;
 mod models;
 mod paths;
+mod read;
 mod scan;
 mod selfcheck;
 mod store;
-mod strings;
 mod supply;
 mod term;
 #[cfg(test)]

@@ -25,7 +25,7 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
     let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
         let facts: Facts = facts::load(&Facts::path(metadata))
-            .filter(|facts: &Facts| facts.mir.as_ref().is_none_or(|mir| mir.format == crate::mir::FORMAT))?;
+            .filter(|facts: &Facts| facts.mir.as_ref().is_none_or(|mir| mir.format == crate::read::mir::FORMAT))?;
         let moved = is_local(&artifact.package_id)
             && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
                 != artifact.manifest_path.parent().map(|folder| folder.as_std_path());

@@ -10,8 +10,8 @@ use super::emit::shown;
 use super::functions::outermost;
 use super::program::Program;
 use super::routines::Routine;
-use crate::annotations::{self, Claim, Item, Kind, Position};
 use crate::error::{At, Error};
+use crate::read::annotations::{self, Claim, Item, Kind, Position};
 
 #[derive(Default)]
 pub struct Annotated<'t> {

@@ -8,7 +8,7 @@ use super::routines::Routine;
 use super::rows::short_type;
 use super::traits;
 use super::walk::{Code, Context, Linker};
-use crate::mir::Written;
+use crate::read::mir::Written;
 use crate::term::{Bindings, Item, Kind, Term, holds};
 
 impl<'t> Program<'t> {

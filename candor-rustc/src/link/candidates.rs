@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::program::{Def, Home, Program, Sym};
 use super::routines::Routine;
 use super::traits;
-use crate::ir::{Module, Table, Target};
+use crate::read::ir::{Module, Table, Target};
 use crate::term::{Item, Kind, Term, alike, holds, same_item};
 
 /// Slots before this one are drop, size and alignment.
@@ -203,8 +203,9 @@ impl<'p, 't> Candidates<'p, 't> {
 
     fn origins_in(&self, routine: Routine<'t>) -> Vec<Origin<'t>> {
         let program = self.program;
-        let is_indirect =
-            |text: &crate::strings::Str| routine.text(*text).contains("dyn ") || routine.text(*text).contains("fn(");
+        let is_indirect = |text: &crate::read::strings::Str| {
+            routine.text(*text).contains("dyn ") || routine.text(*text).contains("fn(")
+        };
         let mut found = Vec::new();
         let mut add = |types: Vec<Term<'t>>, how| found.extend(types.into_iter().map(|ty| Origin { ty, routine, how }));
         for (from, to) in
@@ -339,7 +340,7 @@ impl<'t> Program<'t> {
                 .and_then(|item| item.of_trait())
                 .is_some_and(|other| same_item(other, of_trait)),
             (true, None) => {
-                routine.body.header.of_trait == crate::mir::Written::Hidden
+                routine.body.header.of_trait == crate::read::mir::Written::Hidden
                     || routine.written(routine.body.header.of_trait) == Some(of_trait.last())
             }
         };

@@ -10,8 +10,8 @@ use super::routines::Routine;
 use super::traits;
 use super::values::{Atom, OPAQUE, Value};
 use super::walk::{Code, Context, Linker, Spot};
-use crate::ir::{Position, Target};
 use crate::models::Action;
+use crate::read::ir::{Position, Target};
 use crate::term::{Item, Kind, Symbol, Term, holds};
 
 /// Tables of tables nest no deeper than constants do, unless they form a cycle.
@@ -76,7 +76,6 @@ impl<'p, 't> Linker<'p, 't> {
                     }
                 }
                 Target::Pointer { arity } => self.pointer_call(frame, arity, used),
-                Target::Assembly => self.unknown(frame, "native:assembly".into(), "asm!", used),
             }
         }
         if let Some(routine) = frame.routine() {

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Unit;
 use super::resolve::same_family;
-use crate::mir;
+use crate::read::mir;
 use crate::term::Others;
 
 pub struct Declared<'t> {

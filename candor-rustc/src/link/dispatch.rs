@@ -11,7 +11,7 @@ use super::rows::short_type;
 use super::traits;
 use super::values::{Atom, Value};
 use super::walk::{Code, Condition, Context, Linker};
-use crate::mir::{Operand, Rvalue};
+use crate::read::mir::{Operand, Rvalue};
 use crate::term::{Bindings, Item, Kind, Term, alike, holds, same_item};
 
 /// With more candidates than this, their union says little, so the call is also Unknown.
@@ -76,7 +76,7 @@ impl<'p, 't> Linker<'p, 't> {
         };
         let mut seen = false;
         if let Some(flow) = &frame.flow {
-            let callee = |statement: &'t crate::mir::Statement| match &statement.value {
+            let callee = |statement: &'t crate::read::mir::Statement| match &statement.value {
                 Rvalue::Call(Operand::Item(path), operands) if flow.routine.text(*path).contains("dyn ") => {
                     let method = program.item(flow.routine, *path);
                     Some((

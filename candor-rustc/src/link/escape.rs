@@ -1,8 +1,8 @@
 //! Which closures never leave the function that makes them.
 
 use super::routines::Source;
-use crate::mir::{Operand, Rvalue, Statement, closure_spans};
-use crate::strings::Str;
+use crate::read::mir::{Operand, Rvalue, Statement, closure_spans};
+use crate::read::strings::Str;
 
 impl Source<'_> {
     /// Whether this is a closure that its maker does nothing with but call. Those calls then say

@@ -12,7 +12,7 @@ use super::program::Program;
 use super::resolve::Reach;
 use super::routines::Routine;
 use super::values::{Atom, OPAQUE, Value, is_supplied};
-use crate::mir::{self, BodyKind, Operand, Place, Rvalue, Statement, Step};
+use crate::read::mir::{self, BodyKind, Operand, Place, Rvalue, Statement, Step};
 use crate::term::{Item, Kind, is_std};
 
 /// How many locals one question may visit, across all the bodies that it leads into.
@@ -136,7 +136,7 @@ impl<'p, 't> Flow<'p, 't> {
             let mut uses = Uses::default();
             for statement in self.statements() {
                 match &statement.value {
-                    Rvalue::Drop | Rvalue::Assembly => continue,
+                    Rvalue::Drop | Rvalue::Assembly(_) => continue,
                     Rvalue::BorrowMut(place) => {
                         uses.borrowed.entry(place.local).or_default().push((place, statement));
                         uses.read.entry(place.local).or_default().push(statement);
@@ -367,7 +367,7 @@ impl<'t> Program<'t> {
     }
 
     /// The constants or statics that a printed path can name, in crates whose MIR is at hand.
-    pub fn constants(&self, from: Routine<'t>, path: crate::strings::Str, reach: Reach) -> Vec<Routine<'t>> {
+    pub fn constants(&self, from: Routine<'t>, path: crate::read::strings::Str, reach: Reach) -> Vec<Routine<'t>> {
         self.constants_as(from, path, self.item(from, path), reach)
     }
 
@@ -375,7 +375,7 @@ impl<'t> Program<'t> {
     pub fn constants_as(
         &self,
         from: Routine<'t>,
-        path: crate::strings::Str,
+        path: crate::read::strings::Str,
         term: crate::term::Term<'t>,
         reach: Reach,
     ) -> Vec<Routine<'t>> {

@@ -11,7 +11,7 @@ use super::routines::Routine;
 use super::traits;
 use super::values::{Atom, OPAQUE, Value};
 use super::walk::{Code, Context, Spot};
-use crate::mir::{self, Operand, Rvalue, Statement};
+use crate::read::mir::{self, Operand, Rvalue, Statement};
 use crate::term::{Bindings, Kind, Term, holds};
 
 /// Under these names a drop and a call through a pointer are looked up among a body's calls.

@@ -10,9 +10,9 @@ use super::resolve::{Call, Reach};
 use super::routines::Routine;
 use super::traits;
 use super::walk::{Code, Context, Linker, Spot};
-use crate::ir::{Position, Target};
-use crate::mir::{Operand, Rvalue, Span, Statement};
-use crate::strings::Str;
+use crate::read::ir::{Position, Target};
+use crate::read::mir::{Operand, Rvalue, Span, Statement};
+use crate::read::strings::Str;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds};
 
 impl<'t> super::routines::Source<'t> {
@@ -207,7 +207,7 @@ impl<'p, 't> Linker<'p, 't> {
                     used,
                 ),
                 Rvalue::Drop => self.drop_value(frame, apply(program.place_type(routine, &statement.into)), used),
-                Rvalue::Assembly => self.unknown(frame, "native:assembly".into(), "asm!", used),
+                Rvalue::Assembly(symbol) => self.call_native(frame, routine.text(*symbol), used),
                 Rvalue::Coerce(_, number) => {
                     if let Some((from, to)) = program.coercion(routine, *number) {
                         let used = used.within().as_kind(EdgeKind::HandOver);

@@ -45,8 +45,8 @@ use candor_core::{Build, CallGraph, FunctionId, Package};
 
 use crate::error::Error;
 use crate::facts::Facts;
-use crate::mir;
 use crate::models::Models;
+use crate::read::mir;
 
 /// The linker recurses over types and values, to depths that it bounds but that need room.
 pub const STACK_SIZE: usize = 256 << 20;

@@ -10,8 +10,8 @@ use super::frame::Frame;
 use super::program::{Def, Home};
 use super::traits;
 use super::walk::{Code, Linker};
-use crate::ir::Target;
 use crate::models::Action;
+use crate::read::ir::Target;
 use crate::term::{Item, Kind, Term, same_item};
 
 impl<'p, 't> Linker<'p, 't> {

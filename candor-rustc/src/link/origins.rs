@@ -11,8 +11,8 @@ use super::frame::last_name;
 use super::program::{Home, Program};
 use super::resolve::{Call, Reach};
 use super::routines::Routine;
-use crate::mir::{Operand, Place, Rvalue, Statement, Step};
 use crate::models::{Action, Operation};
+use crate::read::mir::{Operand, Place, Rvalue, Statement, Step};
 use crate::term::{Item, Kind};
 
 /// Fields are told apart to this depth.

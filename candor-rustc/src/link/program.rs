@@ -12,10 +12,10 @@ use super::routines::{Index, Routine};
 use super::rows::{Modelled, RowKey};
 use super::{Input, Unit};
 use crate::error::Error;
-use crate::ir::{self, Definition, Module, Reference, Target};
-use crate::mir;
 use crate::models::Models;
-use crate::strings::Str;
+use crate::read::ir::{self, Definition, Module, Reference, Target};
+use crate::read::mir;
+use crate::read::strings::Str;
 use crate::term::{Kind, Symbol, Term, Terms, is_std};
 
 /// Crates that the standard library is built from, besides its own.

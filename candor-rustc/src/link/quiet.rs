@@ -8,8 +8,8 @@ use std::cell::RefCell;
 use rustc_hash::FxHashMap;
 
 use super::program::{Def, Home, Program, Sym};
-use crate::ir::Target;
 use crate::models::Action;
+use crate::read::ir::Target;
 use crate::term::{Symbol, holds};
 
 /// A chain of calls longer than this is walked in the ordinary way.
@@ -46,7 +46,7 @@ impl<'t> Program<'t> {
         let is_quiet = |target: Target| match target {
             Target::Call(symbol) | Target::Address(symbol) => self.is_quiet_within(def.named(symbol), depth),
             Target::Table(_) => true,
-            Target::Virtual { .. } | Target::Pointer { .. } | Target::Assembly => false,
+            Target::Virtual { .. } | Target::Pointer { .. } => false,
         };
         let mut closures = self.children.get(&def.sym().id).into_iter().flatten();
         def.targets().into_iter().all(is_quiet) && closures.all(|closure| self.is_quiet_within(closure.sym(), depth))

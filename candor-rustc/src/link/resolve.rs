@@ -9,8 +9,8 @@ use super::program::{Def, Home, Program};
 use super::reexports::is_reexported_by;
 use super::routines::Routine;
 use super::traits;
-use crate::ir::name_hash;
-use crate::mir::Written;
+use crate::read::ir::name_hash;
+use crate::read::mir::Written;
 use crate::term::{Bindings, Item, Kind, Term, alike, holds, is_std, same_item, standard_type};
 
 /// A call, with the types of its result and arguments where they are known.

@@ -7,8 +7,8 @@ use super::program::Home;
 use super::resolve::{Call, Reach};
 use super::traits;
 use super::values::{Atom, OPAQUE, Value};
-use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
+use crate::read::mir::{Operand, Rvalue, Statement};
 use crate::term::{Item, Kind, Term, holds};
 
 /// Standard functions that give back their first argument, borrowed, wrapped or converted.

@@ -13,8 +13,8 @@ use super::origins::{Origins, Part};
 use super::routines::Routine;
 use super::sites::INSIDE_DEPENDENCY;
 use super::walk::{Linker, Node};
-use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
+use crate::read::mir::{Operand, Rvalue, Statement};
 use crate::term::Item;
 
 /// The types that a dependency's function may take a destination as, paths first.

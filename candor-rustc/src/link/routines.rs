@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::program::{Def, Program};
-use crate::mir::{self, Body, BodyKind, Operand, Place, Written};
-use crate::strings::Str;
+use crate::read::mir::{self, Body, BodyKind, Operand, Place, Written};
+use crate::read::strings::Str;
 use crate::term::{Item, Kind, Scope, Term, alike, is_std};
 
 /// Stands for any impl block in the key that joins a symbol to a body.

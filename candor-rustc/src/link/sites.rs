@@ -8,8 +8,8 @@ use super::results::Destinations;
 use super::rows::Modelled;
 use super::values::Atom;
 use super::walk::{Code, Condition, Context, Doubt, Link, Linker};
-use crate::mir::{Operand, Rvalue, Statement};
 use crate::models::{Action, Destination, Operation};
+use crate::read::mir::{Operand, Rvalue, Statement};
 use crate::term::Term;
 
 /// The origin of a destination that a dependency's own code passes.
@@ -66,6 +66,7 @@ impl<'p, 't> Linker<'p, 't> {
         }
         match self.note_used(self.program.modelled_symbol(symbol)) {
             Some(modelled) => drop(self.apply_rows(frame, modelled, used)),
+            None if symbol.starts_with("asm.") => self.unknown(frame, "native:assembly".into(), "asm!", used),
             None => self.unknown(frame, format!("native:{symbol}"), symbol, used),
         }
     }

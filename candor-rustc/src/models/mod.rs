@@ -18,8 +18,7 @@ macro_rules! built_in {
     ($($name:literal)*) => { &[$((concat!($name, ".rules"), include_str!(concat!("rows/", $name, ".rules")))),*] };
 }
 
-const BUILT_IN: &[(&str, &str)] =
-    built_in!("std" "c" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient");
+const BUILT_IN: &[(&str, &str)] = built_in!("std" "c" "processor" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient");
 
 /// A row of a file, for one of the names that its braces stand for.
 #[derive(Clone, Debug)]
@@ -133,8 +132,18 @@ impl Models {
         best.map(|(_, found)| found)
     }
 
-    /// The rows for a C symbol.
+    /// The rows for a C symbol. A request without a row, such as `fcntl.3`, has those of its function.
     pub fn for_symbol(&self, symbol: &str) -> Vec<usize> {
+        let rows = self.for_spelling(symbol);
+        match symbol.split_once('.') {
+            Some((function, request)) if rows.is_empty() && request.parse::<u32>().is_ok() => {
+                self.for_spelling(function)
+            }
+            _ => rows,
+        }
+    }
+
+    fn for_spelling(&self, symbol: &str) -> Vec<usize> {
         // macOS versions some symbols with a suffix after `$`.
         let symbol = symbol.split('$').next().unwrap_or(symbol);
         let exact = self.symbols.get(symbol).into_iter().flatten().map(|row| (usize::MAX, *row));

@@ -15,8 +15,9 @@ use crate::error::{At, Error};
 use crate::facts::{self, Facts, Invocation};
 use crate::link::{Input, Linked, Unit, link};
 use crate::models::Models;
+use crate::read::mir;
+use crate::store;
 use crate::wrapper::{self, host};
-use crate::{mir, store};
 
 /// A reviewer wants to know which variable is read, which a report has no place for.
 const VARIABLE_NAMES: &str = "Env path std::env::{var, var_os, set_var, remove_var} arg=0";

@@ -14,8 +14,8 @@ use super::SAMPLE;
 use crate::facts::Facts;
 use crate::link::{Input, STACK_SIZE, Unit, link};
 use crate::models::Models;
+use crate::read::{annotations, ir, mir};
 use crate::term::{Item, Scope, Symbol, Terms};
-use crate::{annotations, ir, mir};
 
 /// An attempt takes milliseconds, so this is a hang even on a busy machine.
 const HANG: Duration = Duration::from_secs(120);

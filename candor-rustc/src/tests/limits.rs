@@ -3,8 +3,8 @@
 use super::SAMPLE;
 use super::fuzz::linked;
 use crate::models::Models;
+use crate::read::{ir, mir};
 use crate::term::{Kind, Scope, Symbol, Terms};
-use crate::{ir, mir};
 
 const DEEP: usize = 100_000;
 

@@ -1,7 +1,7 @@
 //! The symbol reader must agree with rustc-demangle.
 
 use crate::facts::{self, Facts};
-use crate::ir::{self, Module};
+use crate::read::ir::{self, Module};
 use crate::term::{Symbol, Terms};
 
 /// The names and the shape of a printed path, without what our terms erase or spell differently.

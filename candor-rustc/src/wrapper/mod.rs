@@ -20,7 +20,7 @@ pub use flags::Purpose;
 
 use crate::error::{At, Error, Unreadable};
 use crate::facts::{self, Facts, Invocation};
-use crate::{ir, mir};
+use crate::read::{ir, mir};
 
 /// Set for cargo by a scan: `stable` or `nightly`, as the compiler is.
 pub const CHANNEL_VARIABLE: &str = "CANDOR_WRAPPER_CHANNEL";
@@ -153,6 +153,7 @@ fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result
         let mut facts = Facts {
             invocation: invocation.clone(),
             listing: facts::hash_file(&invocation.listing_path()),
+            variables_read: read.variables,
             ..Facts::default()
         };
         facts.unreadable = gather(&mut facts, earlier, &read.files).err().map(|error| error.0);

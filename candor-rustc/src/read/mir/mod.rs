@@ -16,7 +16,7 @@ pub use read::read;
 pub use source::{declarations, describe};
 pub use text::{closure_spans, segments};
 
-use crate::strings::{Str, Strings};
+use crate::read::strings::{Str, Strings};
 
 /// Names this reader's source.
 pub const FORMAT: &str = env!("CANDOR_MIR_FORMAT");
@@ -191,7 +191,8 @@ pub enum Rvalue {
     Call(Operand, Vec<Operand>),
     /// Drops the statement's place.
     Drop,
-    Assembly,
+    /// An instruction of inline assembly, by the symbol that stands for it.
+    Assembly(Str),
     Other,
 }
 

@@ -3,6 +3,8 @@
 //! A line in a body that we cannot read marks that body as damaged. Anything wrong outside a body
 //! could hide a whole function, so it fails the crate.
 
+use std::borrow::Cow;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::blocks_in_loops;
@@ -10,7 +12,7 @@ use super::statement::BodyReader;
 use super::text::{self, find, list, number, split};
 use super::{Body, BodyKind, Crate, Header, Operand, Place, Rvalue, Span, Statement};
 use crate::error::Unreadable;
-use crate::strings::{Str, lines};
+use crate::read::strings::{Str, lines};
 
 /// A damaged file could name a local far beyond any real body's.
 const MAX_LOCALS: u32 = 10_000_000;
@@ -50,7 +52,13 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
                 if line == "}" {
                     break;
                 }
-                reader.body.damaged |= reader.line(line).is_none();
+                let mut line = Cow::Borrowed(line);
+                // An assembly template keeps its line breaks.
+                while line.trim_ascii_start().starts_with("asm!(") && !line.contains("// scope ") {
+                    let (_, next) = lines.next().ok_or_else(|| fail("a body does not end"))?;
+                    line.to_mut().extend(["\n", next]);
+                }
+                reader.body.damaged |= reader.line(&line).is_none();
             },
         }
         let mut allocations = FxHashMap::default();

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Position;
 use super::text::{after, number, number_after, unescape};
-use crate::strings::{Str, Strings};
+use crate::read::strings::{Str, Strings};
 
 /// Real chains of inlined locations are a few long; a damaged file could hold a cycle.
 const MAX_INLINING: usize = 256;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use read::read;
 
-use crate::strings::{Str, Strings};
+use crate::read::strings::{Str, Strings};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Module {
@@ -68,6 +68,7 @@ pub struct Reference {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Target {
+    /// A call to a function. A processor's intrinsic and an instruction of inline assembly count as one.
     Call(u32),
     /// A function's or static's address is taken.
     Address(u32),
@@ -81,8 +82,6 @@ pub enum Target {
     Pointer {
         arity: u16,
     },
-    /// Inline assembly that traps into the kernel or calls out.
-    Assembly,
 }
 
 #[derive(Default, Serialize, Deserialize)]

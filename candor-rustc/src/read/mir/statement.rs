@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::text::{self, find, list, number, split};
 use super::{Body, Code, Crate, Operand, Place, Rvalue, Span, Statement, Step};
-use crate::strings::Str;
+use crate::read::assembly;
+use crate::read::strings::Str;
 
 /// Statements that neither call nor give a place a value that we follow.
 const INERT_STATEMENTS: [&str; 17] = [
@@ -92,21 +93,29 @@ impl<'a> BodyReader<'a> {
         } else if let Some(dropped) = line.strip_prefix("drop(") {
             (self.place(dropped)?.0, Rvalue::Drop)
         } else if let Some(assembly) = line.strip_prefix("asm!(") {
-            let template = text::displayed(list(assembly).next()?).unwrap_or_else(|| assembly.to_owned());
-            if !crate::assembly::escapes(&template) {
-                return Some(());
-            }
-            (Place::default(), Rvalue::Assembly)
+            return self.assembly(assembly, span);
         } else {
             return (is_jump || INERT_STATEMENTS.iter().any(|start| line.starts_with(start))).then_some(());
         };
-        let placed = matches!(
-            value,
-            Rvalue::Call(..) | Rvalue::Drop | Rvalue::Assembly | Rvalue::Coerce(..) | Rvalue::Build(..)
-        );
+        let placed = matches!(value, Rvalue::Call(..) | Rvalue::Drop | Rvalue::Coerce(..) | Rvalue::Build(..));
         let span = if placed { span(self.krate) } else { Span::default() };
+        self.push(into, value, span);
+        Some(())
+    }
+
+    fn push(&mut self, into: Place, value: Rvalue, span: Span) {
         self.blocks.push(self.successors.len().saturating_sub(1) as u32);
         self.code.statements.push(Statement { into, value, span, in_loop: false, unwinding: self.unwinding });
+    }
+
+    /// Reads the operands of `asm!`. Its template is printed as it is, without escapes.
+    fn assembly(&mut self, operands: &str, span: impl FnOnce(&mut Crate) -> Span) -> Option<()> {
+        let (template, _) = operands.strip_prefix('"')?.rsplit_once("\", ")?;
+        let span = span(self.krate);
+        for instruction in assembly::instructions(template) {
+            let symbol = self.krate.strings.add(&instruction);
+            self.push(Place::default(), Rvalue::Assembly(symbol), span);
+        }
         Some(())
     }
 

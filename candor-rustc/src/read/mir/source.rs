@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::text::{self, list, split};
 use super::{Body, BodyKind, Crate, Header, Written};
-use crate::strings::{Str, Strings};
+use crate::read::strings::{Str, Strings};
 use crate::term::is_std;
 
 /// Words that can stand between `pub` and the keyword of an item.

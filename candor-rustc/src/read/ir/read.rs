@@ -13,11 +13,27 @@ use super::debuginfo::Metadata;
 use super::text::{self, after, globals, number, number_after};
 use super::{Definition, Module, Position, Reference, Symbol, Table, Target, name_hash};
 use crate::error::Unreadable;
-use crate::strings::lines;
+use crate::read::assembly;
+use crate::read::strings::lines;
 use crate::term::{self, Kind, Terms, holds};
 
 /// Lines outside a body that say nothing of calls.
 const IGNORED_LINES: [&str; 7] = [";", "declare ", "%", "$", "source_filename", "target ", "module asm"];
+
+/// C functions whose effect depends on one argument. A constant there becomes part of the name.
+const REQUESTS: [(&str, usize); 5] = [("ioctl", 1), ("fcntl", 1), ("fcntl64", 1), ("socket", 0), ("syscall", 0)];
+
+/// The families of intrinsics that rustc emits for any processor, the commonest first.
+#[rustfmt::skip]
+const PORTABLE_INTRINSICS: &[&str] = &[
+    "memcpy", "lifetime", "assume", "expect", "memset", "memmove", "dbg", "trap", "debugtrap", "threadlocal",
+    "uadd", "usub", "umul", "sadd", "ssub", "smul", "ushl", "sshl", "ucmp", "scmp", "umin", "umax", "smin", "smax", "abs",
+    "ctpop", "ctlz", "cttz", "bswap", "bitreverse", "fshl", "fshr", "clmul", "ptrmask", "is", "prefetch", "sideeffect",
+    "fabs", "copysign", "sqrt", "pow", "powi", "exp", "exp2", "log", "log2", "log10", "sin", "cos", "fma", "fmuladd",
+    "floor", "ceil", "trunc", "round", "roundeven", "rint", "nearbyint", "minnum", "maxnum", "minimum", "maximum",
+    "minimumnum", "maximumnum", "fptosi", "fptoui", "vector", "vscale", "masked", "load", "type", "eh", "experimental",
+    "va_start", "va_end", "va_copy", "donothing",
+];
 
 /// Sections whose functions the loader calls by itself, as a program starts or ends.
 const LOADER_SECTIONS: [&str; 9] = [
@@ -61,7 +77,7 @@ pub fn read(text: &str) -> Result<Module, Unreadable> {
     reader
         .finish()
         .filter(|_| whole)
-        .ok_or_else(|| Unreadable::new(crate::strings::lines(text).count(), "the file is cut short", ""))
+        .ok_or_else(|| Unreadable::new(crate::read::strings::lines(text).count(), "the file is cut short", ""))
 }
 
 struct Global<'a> {
@@ -122,11 +138,10 @@ impl<'a, 't> Reader<'a, 't> {
         })
     }
 
-    /// A symbol for one request of a function, such as `ioctl.21523`.
-    fn requested(&mut self, function: u32, request: u32) -> u32 {
-        let name = format!("{}.{request}", &self.module.strings[self.module.symbols[function as usize].text]);
+    /// A symbol that the text does not spell, such as `ioctl.21523`.
+    fn made_up(&mut self, name: &str) -> u32 {
         self.paths.push(None);
-        self.module.symbols.push(Symbol { text: self.module.strings.add(&name), id: xxh3_64(name.as_bytes()) });
+        self.module.symbols.push(Symbol { text: self.module.strings.add(name), id: xxh3_64(name.as_bytes()) });
         self.module.symbols.len() as u32 - 1
     }
 
@@ -328,13 +343,16 @@ impl<'a, 't> Reader<'a, 't> {
     fn call(&mut self, result: &'a str, operands: &'a str, body: &mut Body<'a>) -> Option<()> {
         let Some((sigil, callee, arguments)) = callee(operands) else {
             // What is left is assembly, or a call to a constant address.
-            let target = match operands.split_once("asm ").and_then(|(_, rest)| rest.split('"').nth(1)) {
-                Some(template) => crate::assembly::escapes(&text::unescape(template)).then_some(Target::Assembly),
-                None => Some(Target::Pointer { arity: 0 })
-                    .filter(|_| operands.contains("inttoptr") || operands.contains(" null("))
-                    .map(Some)?,
-            };
-            target.into_iter().for_each(|target| self.push(target, operands));
+            if let Some(template) = operands.split_once("asm ").and_then(|(_, rest)| rest.split('"').nth(1)) {
+                for instruction in assembly::instructions(&text::unescape(template)) {
+                    let symbol = self.made_up(&instruction);
+                    self.push(Target::Call(symbol), operands);
+                }
+            } else if operands.contains("inttoptr") || operands.contains(" null(") {
+                self.push(Target::Pointer { arity: 0 }, operands);
+            } else {
+                return None;
+            }
             self.addresses(operands, operands);
             return Some(());
         };
@@ -356,9 +374,11 @@ impl<'a, 't> Reader<'a, 't> {
             let slot = u16::try_from(number_after(arguments, " i32 ")? / self.pointer_size).ok()?;
             body.loaded.push((result, self.module.references.len()));
             self.push(Target::Virtual { of_trait, slot, arity: 0 }, trailer);
-        } else if !callee.starts_with("llvm.") {
-            let symbol = self.symbol(callee);
-            let symbol = request(callee, arguments).map_or(symbol, |request| self.requested(symbol, request));
+        } else if !is_portable_intrinsic(callee) {
+            let symbol = match request(callee, arguments) {
+                Some(request) => self.made_up(&format!("{callee}.{request}")),
+                None => self.symbol(callee),
+            };
             self.push(Target::Call(symbol), trailer);
         }
         self.addresses(&arguments[..arguments.len() - trailer.len()], trailer);
@@ -402,10 +422,17 @@ fn unresolved(trailer: &str) -> Position {
     Position { line: number_after(trailer, "!dbg !").map_or(0, |node| node.saturating_add(1)), ..Position::default() }
 }
 
-/// What `ioctl` does depends on its second argument, so a constant there becomes part of its name.
+/// The constant that says what one of the [`REQUESTS`] is asked to do.
 fn request(callee: &str, arguments: &str) -> Option<u32> {
-    let second = Some(arguments).filter(|_| callee == "ioctl")?.split([',', ')']).nth(1)?;
-    second.rsplit(' ').next()?.parse().ok()
+    let (_, position) = REQUESTS.iter().find(|(name, _)| *name == callee)?;
+    arguments.split([',', ')']).nth(*position)?.rsplit(' ').next()?.parse().ok()
+}
+
+/// Whether a callee is one of LLVM's own operations that only compute. Those of one processor,
+/// such as `llvm.x86.rdtsc`, are left to the model rows.
+fn is_portable_intrinsic(callee: &str) -> bool {
+    let family = callee.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+    family.is_some_and(|family| PORTABLE_INTRINSICS.contains(&family))
 }
 
 /// The sigil and name of what a call calls, and the text after its opening bracket.

@@ -3,7 +3,7 @@
 use rustc_literal_escaper::{unescape_byte_str, unescape_char, unescape_str};
 
 use super::Span;
-use crate::strings::Strings;
+use crate::read::strings::Strings;
 
 /// The bytes of `text` that lie outside every bracket and quotation, with their offsets.
 /// An opening bracket counts as outside itself, and so does a closing one that matches none.
