@@ -6,21 +6,23 @@ use std::time::SystemTime;
 use candor_core::Build;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::cargo::build::{self, Built};
-use crate::cargo::inputs::Inputs;
-use crate::cargo::ledger::Ledger;
-use crate::cargo::project::Project;
-use crate::cargo::stamp::Stamp;
+use crate::answer::{self, Freshness, Scan};
+use crate::build::cargo::project::Project;
+use crate::build::freshness::inputs::Inputs;
+use crate::build::freshness::stamp::Stamp;
+use crate::build::replay::Replay;
+use crate::build::toolchain::Toolchain;
+use crate::build::units::Loaded;
+use crate::build::{store, wrapper};
+use crate::compile::compile;
 use crate::error::{At, Error};
-use crate::link::{Input, Unit, link};
+use crate::link::{Input, link};
 use crate::models::Models;
-use crate::supply::replay::Replay;
-use crate::toolchain::Toolchain;
-use crate::units::{self, Loaded};
-use crate::{Freshness, Inventory, Options, Progress, Scan, paths, selfcheck, store, wrapper};
-
-/// How often cargo is run again for crates whose facts are missing or out of date.
-const MAX_BUILDS: usize = 3;
+use crate::options::Options;
+use crate::paths;
+use crate::progress::Progress;
+use crate::supply::Inventory;
+use crate::unit::Unit;
 
 /// Scans a cargo project. The answer is never stale: it is reused only if the sources, manifests,
 /// lockfile, rules, flags and toolchain are as they were.
@@ -33,16 +35,16 @@ const MAX_BUILDS: usize = 3;
 pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result<Scan, Error> {
     let options = &absolute(options)?;
     if let Some(scan) =
-        store::likely_target_dirs(options).iter().find_map(|target_dir| store::fresh(options, target_dir))
+        answer::likely_target_dirs(options).iter().find_map(|target_dir| answer::fresh(options, target_dir))
     {
         return Ok(scan);
     }
     let (project, toolchain) = rayon::join(|| Project::read(options), || Toolchain::find(options));
     let (toolchain, project) = (toolchain?, project?);
     let target_dir = options.target_dir.as_ref().unwrap_or(&project.target_dir);
-    let _lock = store::lock(&options.build_dir(&project))?;
+    let _lock = store::lock(&project.build_dir(options))?;
     // Whoever held the lock may have done the work.
-    if let Some(scan) = store::fresh(options, target_dir) {
+    if let Some(scan) = answer::fresh(options, target_dir) {
         return Ok(scan);
     }
     let started = SystemTime::now();
@@ -77,8 +79,12 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
     let inputs = Inputs::of(options, &project, &toolchain, &built);
-    let replay =
-        Replay { directory: options.build_dir(&project), root: project.root.clone(), stable: toolchain.is_stable() };
+    let replay = Replay {
+        directory: project.build_dir(options),
+        root: project.root.clone(),
+        lockfile: project.lockfile(),
+        stable: toolchain.is_stable(),
+    };
     let scan = Scan {
         graph: linked.graph,
         root: project.root.clone(),
@@ -90,7 +96,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         freshness: Freshness(Stamp::new(inputs.paths, inputs.variables, started)),
         warnings,
     };
-    store::save(options, target_dir, &scan)?;
+    answer::save(options, target_dir, &scan)?;
     Ok(scan)
 }
 
@@ -105,34 +111,6 @@ fn absolute(options: &Options) -> Result<Options, Error> {
         target_dir: options.target_dir.as_ref().map(full).transpose()?,
         ..options.clone()
     })
-}
-
-/// Runs cargo, with `flags` beside those that the options give, until every crate has current facts.
-pub fn compile(
-    options: &Options,
-    flags: &[&str],
-    project: &Project,
-    toolchain: &Toolchain,
-    progress: &mut dyn FnMut(Progress<'_>),
-) -> Result<(Built, Loaded), Error> {
-    let directory = options.build_dir(project);
-    let ledger = Ledger::settle(options, &directory)?;
-    let mut stale = Vec::new();
-    for _ in 0..MAX_BUILDS {
-        let built = std::thread::scope(|scope| {
-            let checking = scope.spawn(|| selfcheck::run(toolchain, &directory));
-            let built = build::check(options, flags, toolchain, &directory, progress);
-            checking.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(built)
-        })?;
-        stale = match units::load(&built, project)? {
-            Ok(loaded) => return ledger.record(&built, project, &directory).map(|()| (built, loaded)),
-            Err(stale) => stale,
-        };
-        // Cargo builds a crate again when its output is gone.
-        stale.iter().try_for_each(|metadata| std::fs::remove_file(metadata).at(metadata))?;
-    }
-    let name = stale.first().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy().into_owned();
-    Err(Error::Output { name, why: "its facts are missing, or its source keeps changing during the scan".into() })
 }
 
 fn describe(options: &Options, toolchain: &Toolchain, loaded: &Loaded) -> Build {
@@ -162,7 +140,7 @@ fn describe(options: &Options, toolchain: &Toolchain, loaded: &Loaded) -> Build 
 }
 
 fn sources(units: &[Unit], options: &Options, project: &Project) -> (Vec<PathBuf>, String) {
-    let generated = options.build_dir(project);
+    let generated = project.build_dir(options);
     let mut all: Vec<_> =
         units.iter().flat_map(|unit| &unit.facts.sources).filter(|(file, _)| !file.starts_with(&generated)).collect();
     all.sort();

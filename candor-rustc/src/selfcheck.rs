@@ -7,19 +7,20 @@ use std::path::Path;
 
 use candor_core::{Analysis, Build, Package};
 
+use crate::build::toolchain::Toolchain;
+use crate::build::{files, store, wrapper};
 use crate::error::{At, Error};
-use crate::facts::{self, Facts, Invocation};
-use crate::link::{Input, Unit, link};
+use crate::link::{Input, link};
 use crate::models::Models;
-use crate::toolchain::Toolchain;
-use crate::wrapper;
+use crate::options::Details;
+use crate::unit::{Facts, Invocation, Unit};
 
 /// Each function is named after its effects, as in `fs_..`, `unknown_..` or `pure_..`.
 const SOURCE: &str = include_str!("selfcheck/known.rs");
 
 pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
-    let passed =
-        directory.join(format!("checked-{:016x}", xxhash_rust::xxh3::xxh3_64(toolchain.description.as_bytes())));
+    let key = xxhash_rust::xxh3::xxh3_64([store::ENGINE, &toolchain.description].concat().as_bytes());
+    let passed = directory.join(format!("checked-{key:016x}"));
     if passed.exists() {
         return Ok(());
     }
@@ -40,7 +41,7 @@ pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
         models: &Models::new(None)?,
         mir_of: &mir_of,
         unmuted: false,
-        details: crate::Details::default(),
+        details: Details::default(),
         paranoid: false,
         annotations: false,
     };
@@ -64,7 +65,7 @@ fn compile(toolchain: &Toolchain, directory: &Path) -> Result<Result<Unit, Strin
     };
     let path = Facts::path(&invocation.metadata());
     let output = wrapper::compile(invocation, toolchain.is_stable())?;
-    Ok(match facts::load::<Facts>(&path) {
+    Ok(match files::load::<Facts>(&path) {
         Some(Facts { unreadable: Some(why), .. }) => Err(why),
         Some(facts) => Ok(Unit::new(facts, Some(0), Vec::new())),
         None => Err(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or("it wrote nothing").to_owned()),

@@ -7,6 +7,7 @@ mod incremental;
 mod layouts;
 mod project;
 mod staleness;
+mod wrapper;
 
 use project::Project;
 

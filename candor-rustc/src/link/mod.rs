@@ -44,23 +44,12 @@ use std::path::Path;
 use candor_core::{Build, CallGraph, FunctionId, Package};
 
 use crate::error::Error;
-use crate::facts::Facts;
 use crate::models::Models;
 use crate::read::mir;
+use crate::unit::Unit;
 
 /// The linker recurses over types and values, to depths that it bounds but that need room.
 pub const STACK_SIZE: usize = 256 << 20;
-
-/// One compiled crate.
-pub struct Unit {
-    pub facts: Facts,
-    /// For a workspace crate, its package's place in [`Input::packages`].
-    pub package: Option<usize>,
-    /// Each by the name that this crate has for it.
-    pub dependencies: Vec<(String, usize)>,
-    /// Whether its files lie in the project. A dependency's build script is a package, and does not.
-    pub is_local: bool,
-}
 
 pub struct Input<'a> {
     pub units: &'a [Unit],
@@ -113,19 +102,4 @@ pub fn link(input: &Input<'_>) -> Result<Linked, Error> {
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
-}
-
-impl Unit {
-    pub fn new(facts: Facts, package: Option<usize>, dependencies: Vec<(String, usize)>) -> Self {
-        Self { facts, package, dependencies, is_local: package.is_some() }
-    }
-
-    pub fn is_test(&self) -> bool {
-        self.facts.invocation.has("--test")
-    }
-
-    /// Whether other Rust crates can call into it.
-    pub fn is_library(&self) -> bool {
-        self.facts.invocation.values("--crate-type").any(|kind| matches!(kind, "lib" | "rlib" | "dylib"))
-    }
 }

@@ -4,7 +4,7 @@
 //! dependencies a second time, so that waits until somebody asks.
 
 mod packages;
-pub(crate) mod replay;
+pub(crate) mod stages;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,11 +13,12 @@ use std::sync::Mutex;
 use candor_core::supply::{Dependency, Stage};
 use serde::{Deserialize, Serialize};
 
-use crate::cargo::build::Built;
-use crate::cargo::project::Project;
+use crate::build::cargo::check::Built;
+use crate::build::cargo::project::Project;
+use crate::build::replay::{Program, Replay};
+use crate::build::store;
 use crate::error::Error;
-use crate::{Progress, store};
-use replay::{Program, Replay};
+use crate::progress::Progress;
 
 /// What a project is built from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -79,7 +80,8 @@ impl Inventory {
             for sender in vec![sender; std::thread::available_parallelism().map_or(1, usize::from)] {
                 let next = || queue.lock().ok()?.next();
                 scope.spawn(move || {
-                    std::iter::from_fn(next).try_for_each(|(at, it)| sender.send((at, self.replay.stage(it))).ok())
+                    std::iter::from_fn(next)
+                        .try_for_each(|(at, it)| sender.send((at, stages::analyse(&self.replay, it))).ok())
                 });
             }
             let report = |(done, (at, stage)): (usize, (usize, Result<Stage, Error>))| {

@@ -5,27 +5,14 @@ use std::path::PathBuf;
 
 use candor_core::supply::{Dependency, Provenance};
 use cargo_metadata::{Artifact, PackageId, TargetKind};
-use serde::Deserialize;
 
-use crate::cargo::build::{Built, checked, is_local};
-use crate::cargo::project::Project;
-use crate::wrapper::host;
+use crate::build::cargo::check::{Built, checked, is_local};
+use crate::build::cargo::lockfile::{Locked, Lockfile};
+use crate::build::cargo::project::Project;
+use crate::build::wrapper::host;
 
 /// How much of a checksum or a commit's hash tells one from another.
 const HASH_DIGITS: usize = 12;
-
-#[derive(Default, Deserialize)]
-struct Lockfile {
-    package: Vec<Locked>,
-}
-
-#[derive(Deserialize)]
-struct Locked {
-    name: String,
-    version: String,
-    source: Option<String>,
-    checksum: Option<String>,
-}
 
 /// An id ends in `#name@version`, or in `#version` if the address ends in the name.
 fn name_and_version(id: &PackageId) -> (&str, &str) {
@@ -55,9 +42,8 @@ pub fn list(built: &Built, project: &Project) -> Vec<Dependency> {
         all.entry(name_and_version(&script.package_id).0).or_default().links.extend(names.map(String::from));
     }
     // Cargo has just read or written it. Were it gone, every package would count as changed.
-    let text = std::fs::read_to_string(project.root.join("Cargo.lock")).unwrap_or_default();
-    let lockfile: Lockfile = toml::from_str(&text).unwrap_or_default();
-    for Locked { name, version, source, checksum } in &lockfile.package {
+    let lockfile = Lockfile::read(&project.lockfile());
+    for Locked { name, version, source, checksum } in &lockfile.packages {
         let Some(source) = source else { continue };
         // A repository's address can name this machine, or hold a password.
         let hash = checksum.as_deref().or(source.rsplit_once('#').map(|(_, commit)| commit)).unwrap_or_default();

@@ -11,11 +11,11 @@ use candor_core::{Build, Package};
 use fastrand::Rng;
 
 use super::SAMPLE;
-use crate::facts::Facts;
-use crate::link::{Input, STACK_SIZE, Unit, link};
+use crate::link::{Input, STACK_SIZE, link};
 use crate::models::Models;
 use crate::read::{annotations, ir, mir};
 use crate::term::{Item, Scope, Symbol, Terms};
+use crate::unit::{Facts, Unit};
 
 /// An attempt takes milliseconds, so this is a hang even on a busy machine.
 const HANG: Duration = Duration::from_secs(120);

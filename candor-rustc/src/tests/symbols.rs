@@ -1,8 +1,9 @@
 //! The symbol reader must agree with rustc-demangle.
 
-use crate::facts::{self, Facts};
+use crate::build::files;
 use crate::read::ir::{self, Module};
 use crate::term::{Symbol, Terms};
+use crate::unit::Facts;
 
 /// The names and the shape of a printed path, without what our terms erase or spell differently.
 fn essentials(text: &str) -> Vec<String> {
@@ -52,7 +53,7 @@ fn scanned_symbols_agree() {
     let files = walkdir::WalkDir::new(std::env::var("CANDOR_SCANNED").unwrap()).into_iter().flatten();
     let stored = files.filter(|file| file.path().extension().is_some_and(|ext| ext == "facts"));
     let count: usize = stored
-        .filter_map(|file| facts::load::<Facts>(file.path()))
+        .filter_map(|file| files::load::<Facts>(file.path()))
         .map(|facts| facts.modules.iter().map(agree).sum::<usize>())
         .sum();
     println!("{count} symbols agree");

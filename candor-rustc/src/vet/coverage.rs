@@ -8,11 +8,11 @@ use cargo_metadata::Package;
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::cargo::project::files_in;
+use crate::build::cargo::project::files_in;
+use crate::build::toolchain::Toolchain;
 use crate::error::Error;
-use crate::facts::Invocation;
 use crate::paths::relative;
-use crate::toolchain::Toolchain;
+use crate::unit::Invocation;
 
 const NATIVE_FILES: [(&str, &[&str]); 2] = [
     ("C, C++ or assembly sources", &["c", "cc", "cpp", "cxx", "m", "mm", "s", "S", "asm", "cu"]),

@@ -10,10 +10,11 @@ use std::process::{Command, Stdio};
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
 use serde_json::{Value, json};
 
-use super::{Subject, VetOptions};
+use super::options::{Subject, VetOptions};
+use crate::build::toolchain::Toolchain;
 use crate::error::{At, Error};
-use crate::toolchain::Toolchain;
-use crate::{Options, paths};
+use crate::options::Options;
+use crate::paths;
 
 const STUB: &str = "candor-vet-root";
 

@@ -5,21 +5,24 @@
 
 mod coverage;
 mod fetch;
+mod options;
 mod process;
 mod sandbox;
 mod worker;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use candor_core::supply::{Gap, GapKind, Survey};
 use candor_core::{Analysis, GraphBuilder};
 
+pub use options::{Subject, VetOptions};
 pub use worker::{before_it_runs, run_if_worker};
 
-use crate::Progress;
 use crate::error::{At, Error};
+use crate::paths::is_under;
+use crate::progress::Progress;
+use crate::supply::stages;
 use fetch::{Fetched, Scratch};
 use process::Ending;
 use worker::{Findings, Job};
@@ -27,53 +30,6 @@ use worker::{Findings, Job};
 /// How much of a line of source, and how many lines of a failed build's output, a ledger quotes.
 const QUOTED_CHARACTERS: usize = 200;
 const QUOTED_LINES: usize = 30;
-
-/// A crate to survey.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Subject {
-    /// One in cargo's default registry.
-    Registry {
-        /// Its name.
-        name: String,
-        /// Its version; if none, the one that `cargo add` would take.
-        version: Option<String>,
-    },
-    /// The package in this folder.
-    Folder(PathBuf),
-}
-
-/// How to survey a crate.
-#[derive(Clone, Debug)]
-pub struct VetOptions {
-    /// Features to turn on.
-    pub features: Vec<String>,
-    /// Whether to turn on every feature.
-    pub all_features: bool,
-    /// Whether to leave the default features off.
-    pub no_default_features: bool,
-    /// Whether a feature that the crate lacks is passed over, and not an error.
-    pub skip_missing_features: bool,
-    /// Whether to fetch only from what cargo has already.
-    pub offline: bool,
-    /// Whether to build in the sandbox. Without it, build scripts and macros can do all that the user can.
-    pub sandbox: bool,
-    /// How long the build may take, after which the survey is partial.
-    pub deadline: Duration,
-}
-
-impl Default for VetOptions {
-    fn default() -> VetOptions {
-        VetOptions {
-            features: Vec::new(),
-            all_features: false,
-            no_default_features: false,
-            skip_missing_features: false,
-            offline: false,
-            sandbox: true,
-            deadline: Duration::from_secs(600),
-        }
-    }
-}
 
 /// Fetches and builds a crate in a scratch folder, and says all that it can do.
 ///
@@ -104,7 +60,7 @@ pub fn vet(subject: &Subject, options: &VetOptions, progress: &mut dyn FnMut(Pro
         program: Analysis::solve(GraphBuilder::new().finish()?),
         public: Vec::new(),
         dependencies: Vec::new(),
-        stages: job.replay().stored_stages()?,
+        stages: stages::stored(&job.replay())?,
         native,
         gaps: Vec::new(),
         lines: BTreeMap::new(),
@@ -149,8 +105,4 @@ fn quote(survey: &Survey, fetched: &Fetched, scratch: &Scratch) -> BTreeMap<(Str
         Some(((file, number), lines.get(number.checked_sub(1)? as usize)?.clone()))
     };
     survey.places().into_iter().filter_map(line).collect()
-}
-
-fn is_under(path: &Path, folders: &[PathBuf]) -> bool {
-    folders.iter().any(|folder| path.starts_with(folder))
 }

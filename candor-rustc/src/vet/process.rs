@@ -6,8 +6,8 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use super::worker::{FLAG, Job};
-use crate::Progress;
 use crate::error::{At, Error};
+use crate::progress::Progress;
 
 pub enum Ending {
     Exited,
@@ -57,14 +57,4 @@ fn kill_all(worker: &Child) {
 #[cfg(not(unix))]
 fn kill_all(worker: &Child) {
     let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &worker.id().to_string()]).output();
-}
-
-/// A process group of its own hides the worker from Ctrl-C. Its input closes when its parent ends,
-/// however that happens.
-pub fn end_with_parent() {
-    #[cfg(unix)]
-    std::thread::spawn(|| {
-        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
-        let _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
-    });
 }

@@ -48,7 +48,7 @@ impl Access {
     }
 
     pub fn can_read(&self, path: &Path) -> bool {
-        path.is_absolute() && path.canonicalize().is_ok_and(|path| super::is_under(&path, &self.readable))
+        path.is_absolute() && path.canonicalize().is_ok_and(|path| crate::paths::is_under(&path, &self.readable))
     }
 }
 

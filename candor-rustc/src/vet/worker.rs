@@ -12,16 +12,21 @@ use candor_core::supply::{Dependency, Gap, Native, Provenance};
 use cargo_metadata::TargetKind;
 use serde::{Deserialize, Serialize};
 
+use super::coverage;
 use super::fetch::{Fetched, Scratch};
 use super::sandbox::{self, Access};
-use super::{coverage, process};
-use crate::cargo::project::Project;
+use crate::build::cargo::project::Project;
+use crate::build::replay::{Program, Replay};
+use crate::build::toolchain::Toolchain;
+use crate::build::wrapper::launch;
+use crate::build::{files, store};
+use crate::compile::compile;
 use crate::error::{At, Error};
-use crate::facts::{self, Invocation};
+use crate::options::Options;
+use crate::progress::Progress;
 use crate::supply::Inventory;
-use crate::supply::replay::{Packed, Program, Replay, damaged};
-use crate::toolchain::Toolchain;
-use crate::{Options, Progress, scan, store, wrapper};
+use crate::supply::stages::{self, Packed, damaged};
+use crate::unit::Invocation;
 
 /// The first argument of a worker. The second is its job.
 pub const FLAG: &str = "--candor-vet-worker";
@@ -58,7 +63,7 @@ impl Job {
             matches!(kind, TargetKind::Lib | TargetKind::RLib | TargetKind::DyLib | TargetKind::ProcMacro)
         };
         let linkable = package.targets.iter().flat_map(|target| &target.kind).any(is_linkable);
-        let (program, tools) = (wrapper::program()?, ["cargo", "rustc"].map(|name| toolchain.program(name)));
+        let (program, tools) = (launch::program()?, ["cargo", "rustc"].map(|name| toolchain.program(name)));
         // To find a package's workspace, cargo reads the manifests above it and looks for their targets.
         let above = fetched.sources.iter().flat_map(|folder| folder.ancestors()).map(Path::to_owned);
         let above: Vec<_> = above.filter(|folder| folder.join("Cargo.toml").is_file()).collect();
@@ -82,7 +87,12 @@ impl Job {
     }
 
     pub fn replay(&self) -> Replay {
-        Replay { directory: store::build_dir(&self.scratch.work()), root: self.folder.clone(), stable: self.stable }
+        Replay {
+            directory: store::build_dir(&self.scratch.work()),
+            root: self.folder.clone(),
+            lockfile: self.scratch.manifest().with_extension("lock"),
+            stable: self.stable,
+        }
     }
 
     /// The whole environment of the build.
@@ -114,7 +124,7 @@ impl Job {
         if !path.exists() {
             return Ok(Err("the build was killed".into()));
         }
-        match facts::load(&path).ok_or_else(|| damaged(&path))? {
+        match files::load(&path).ok_or_else(|| damaged(&path))? {
             Outcome::Found(findings) => Ok(Ok(findings)),
             Outcome::Failed(why) => Ok(Err(why)),
             Outcome::NoSandbox(why) => Err(Error::NoSandbox(why)),
@@ -125,7 +135,7 @@ impl Job {
         if let Some(Err(why)) = self.access.as_ref().map(sandbox::enter) {
             return Outcome::NoSandbox(why);
         }
-        process::end_with_parent();
+        end_with_parent();
         match self.survey() {
             Ok(findings) => Outcome::Found(findings),
             Err(Error::Build { output, .. }) => Outcome::Failed(format!("the build failed\n{output}")),
@@ -144,23 +154,28 @@ impl Job {
             ..Options::default()
         };
         let (project, toolchain) = (Project::read(&options)?, Toolchain::find(&options)?);
-        let _lock = store::lock(&options.build_dir(&project))?;
+        let _lock = store::lock(&project.build_dir(&options))?;
         let mut progress = |progress: Progress<'_>| {
             if let Progress::Compiling { done, total, name } = progress {
                 let _ = writeln!(std::io::stdout(), "{done} {total} {name}");
             }
         };
         // One build script that fails must not hide the others.
-        let (built, loaded) = scan::compile(&options, &["--keep-going"], &project, &toolchain, &mut progress)?;
+        let (built, loaded) = compile(&options, &["--keep-going"], &project, &toolchain, &mut progress)?;
         let Inventory { mut dependencies, notes, .. } = Inventory::new(&built, &project, self.replay());
         dependencies.retain(|dependency| dependency.provenance != Provenance::Member);
         dependencies.iter_mut().filter(|it| it.name == self.name).for_each(|it| it.provenance = Provenance::Member);
-        let programs: Vec<Invocation> = notes.iter().filter_map(|note| facts::load(note)).collect();
+        let programs: Vec<Invocation> = notes.iter().filter_map(|note| files::load(note)).collect();
         let own = loaded.units.iter().map(|unit| &unit.facts.invocation).chain(&programs);
         let own: Vec<_> =
             own.filter(|it| it.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&self.folder)).collect();
         let (native, gaps) = coverage::of_build(&self.folder, &own, &self.features, &dependencies, &toolchain)?;
-        Ok(Findings { packed: self.replay().link(&loaded.units, &loaded.packages)?, dependencies, native, gaps })
+        Ok(Findings {
+            packed: stages::pack(&self.replay(), &loaded.units, &loaded.packages)?,
+            dependencies,
+            native,
+            gaps,
+        })
     }
 }
 
@@ -176,11 +191,21 @@ pub fn run_if_worker() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     let job = arguments.next().filter(|first| first == FLAG).and(arguments.next())?;
     let job: Job = serde_json::from_slice(job.as_encoded_bytes()).ok()?;
-    Some(if facts::store(&job.result_path(), &job.run()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Some(if files::store(&job.result_path(), &job.run()).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// In a survey, analyses a build script or a macro that cargo is about to run.
 pub fn before_it_runs(note: &Path) -> Result<(), Error> {
     let replay = std::env::var(REPLAY_VARIABLE).ok().and_then(|text| serde_json::from_str::<Replay>(&text).ok());
-    replay.map_or(Ok(()), |replay| replay.stage(&Program::load(note)?).map(drop))
+    replay.map_or(Ok(()), |replay| stages::analyse(&replay, &Program::load(note)?).map(drop))
+}
+
+/// A process group of its own hides the worker from Ctrl-C. Its input closes when its parent ends,
+/// however that happens.
+fn end_with_parent() {
+    #[cfg(unix)]
+    std::thread::spawn(|| {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        let _ = rustix::process::kill_current_process_group(rustix::process::Signal::KILL);
+    });
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Options;
 use crate::error::{At, Error};
+use crate::options::Options;
 
 /// The oldest minor version of Rust whose output we read.
 const OLDEST: u32 = 85;

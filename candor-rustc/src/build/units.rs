@@ -6,11 +6,11 @@ use candor_core::Package;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cargo::build::{Built, checked, is_local};
-use crate::cargo::project::Project;
+use super::cargo::check::{Built, checked, is_local};
+use super::cargo::project::Project;
+use super::{files, release};
 use crate::error::Error;
-use crate::facts::{self, Facts};
-use crate::link::Unit;
+use crate::unit::{Facts, Unit};
 
 pub struct Loaded {
     pub units: Vec<Unit>,
@@ -24,15 +24,15 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     let artifacts: Vec<_> =
         built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
     let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
-        let facts: Facts = facts::load(&Facts::path(metadata))
+        let facts: Facts = files::load(&Facts::path(metadata))
             .filter(|facts: &Facts| facts.mir.as_ref().is_none_or(|mir| mir.format == crate::read::mir::FORMAT))?;
         let moved = is_local(&artifact.package_id)
             && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
                 != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
-        let is_whole = facts::hash_file(&facts.invocation.listing_path()) == facts.listing;
+        let is_whole = files::hash_file(&facts.invocation.listing_path()) == facts.listing;
         (!moved
             && is_whole
-            && facts.sources.iter().all(|(file, hash)| facts::hash_file(file).unwrap_or_default() == *hash))
+            && facts.sources.iter().all(|(file, hash)| files::hash_file(file).unwrap_or_default() == *hash))
         .then_some(facts)
     };
     let loaded: Vec<_> = artifacts.par_iter().map(current).collect();
@@ -69,7 +69,9 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
         let externs = facts.invocation.externs();
         let dependencies =
             externs.filter_map(|(name, file)| Some((name.to_owned(), *numbers.get(&file.file_name())?))).collect();
-        units.push(Unit::new(facts, package, dependencies));
+        let source = artifact.package_id.repr.split('#').next().unwrap_or_default();
+        let is_release = release::is_release(source, &facts.invocation);
+        units.push(Unit { is_release, ..Unit::new(facts, package, dependencies) });
     }
     Ok(Ok(Loaded { units, packages }))
 }

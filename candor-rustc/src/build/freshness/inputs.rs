@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Artifact, BuildScript};
 
-use super::build::{Built, is_local};
-use super::project::{Project, entries_in};
 use super::stamp::Watch;
-use crate::Options;
+use crate::build::cargo::check::{Built, is_local};
+use crate::build::cargo::project::{Project, entries_in};
+use crate::build::toolchain::Toolchain;
+use crate::build::wrapper::DepInfo;
+use crate::options::Options;
 use crate::paths::tool_home;
-use crate::toolchain::Toolchain;
-use crate::wrapper::DepInfo;
 
 /// Files that cargo and rustup look for in the working directory and each one above it.
 pub const SETTINGS: [&str; 5] =
@@ -39,7 +39,7 @@ impl Inputs {
         );
         inputs.add(
             Watch::Contents,
-            [project.root.join("Cargo.toml"), project.root.join("Cargo.lock")].into_iter().chain(options.rules.clone()),
+            [project.root.join("Cargo.toml"), project.lockfile()].into_iter().chain(options.rules.clone()),
         );
         inputs.add_included_configs();
         inputs.add(Watch::Status, toolchain.files.iter().cloned());
@@ -75,7 +75,7 @@ impl Inputs {
         local().for_each(|artifact| inputs.add_sources(artifact, project));
         built.scripts.iter().for_each(|script| inputs.add_script(script, built, project));
         // What a build script generates follows from that script's own inputs.
-        let generated = options.build_dir(project);
+        let generated = project.build_dir(options);
         inputs.paths.retain(|(path, _)| !path.starts_with(&generated));
         inputs
     }

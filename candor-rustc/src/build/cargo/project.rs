@@ -7,8 +7,9 @@ use candor_core::{Excluded, Package};
 use cargo_metadata::{Metadata, MetadataCommand, TargetKind};
 use rustc_hash::FxHashSet;
 
-use crate::Options;
+use crate::build::store;
 use crate::error::{At, Error};
+use crate::options::Options;
 use crate::paths::relative;
 
 pub struct Project {
@@ -44,6 +45,15 @@ impl Project {
             target_dir: metadata.target_directory.clone().into(),
             metadata,
         })
+    }
+
+    /// Where candor builds this project.
+    pub fn build_dir(&self, options: &Options) -> PathBuf {
+        store::build_dir(options.target_dir.as_ref().unwrap_or(&self.target_dir))
+    }
+
+    pub fn lockfile(&self) -> PathBuf {
+        self.root.join("Cargo.lock")
     }
 
     /// Describes a package, given the source files that the build read.

@@ -1,28 +1,20 @@
-//! Compiles a build script or a macro again, this time for its facts, and links it.
+//! Compiles a build script or a macro again, this time for its facts.
 //!
 //! The flags that give usable IR give no usable program, and they change each crate's metadata. So
 //! the whole tree below it is compiled again too, in a folder of its own.
 
 use std::path::{Path, PathBuf};
 
-use candor_core::supply::{Stage, When};
-use candor_core::{Analysis, Build, CallGraph, Package};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::cargo::stamp::status;
+use super::cargo::lockfile::Lockfile;
+use super::freshness::stamp::status;
+use super::wrapper::{self, host};
+use super::{files, release, store};
 use crate::error::{At, Error};
-use crate::facts::{self, Facts, Invocation};
-use crate::link::{Input, Linked, Unit, link};
-use crate::models::Models;
 use crate::read::mir;
-use crate::store;
-use crate::wrapper::{self, host};
-
-/// A reviewer wants to know which variable is read, which a report has no place for.
-const VARIABLE_NAMES: &str = "Env path std::env::{var, var_os, set_var, remove_var} arg=0";
-
-const STAGE_EXTENSION: &str = "stage";
+use crate::unit::{Facts, Invocation, Unit};
 
 /// Where and how to compile again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +23,8 @@ pub struct Replay {
     pub directory: PathBuf,
     /// Where the names of local files start.
     pub root: PathBuf,
+    /// It says where each package came from, which the compiler is not told.
+    pub lockfile: PathBuf,
     pub stable: bool,
 }
 
@@ -46,22 +40,6 @@ struct Noted {
     key: u64,
 }
 
-/// A graph with its public functions, as it is stored.
-#[derive(Serialize, Deserialize)]
-pub struct Packed {
-    public: Vec<usize>,
-    #[serde(with = "serde_bytes")]
-    graph: Vec<u8>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredStage {
-    key: u64,
-    package: String,
-    when: When,
-    packed: Packed,
-}
-
 impl Program {
     pub fn load(note: &Path) -> Result<Program, Error> {
         let mut program = Program(Vec::new());
@@ -72,7 +50,7 @@ impl Program {
         if let Some(known) = self.0.iter().position(|unit| unit.note == note) {
             return Ok(known);
         }
-        let invocation: Invocation = facts::load(note).ok_or_else(|| Error::Output {
+        let invocation: Invocation = files::load(note).ok_or_else(|| Error::Output {
             name: note.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             why: "the note of how it was built is missing or damaged. Run this again, to build it afresh".into(),
         })?;
@@ -86,11 +64,20 @@ impl Program {
     }
 
     pub fn package(&self) -> &str {
-        self.top().invocation.package()
+        self.invocation().package()
     }
 
     pub fn packages(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|unit| unit.invocation.package())
+    }
+
+    pub fn invocation(&self) -> &Invocation {
+        &self.top().invocation
+    }
+
+    /// Changes whenever cargo builds any part of it again.
+    pub fn key(&self) -> u64 {
+        self.top().key
     }
 
     fn top(&self) -> &Noted {
@@ -103,7 +90,7 @@ fn is_library(file: &Path) -> bool {
 }
 
 impl Replay {
-    fn folder(&self) -> PathBuf {
+    pub fn folder(&self) -> PathBuf {
         self.directory.join("build-time")
     }
 
@@ -112,58 +99,27 @@ impl Replay {
         let _ = std::fs::remove_dir_all(self.folder());
     }
 
-    pub fn stage(&self, program: &Program) -> Result<Stage, Error> {
-        let top = program.top();
-        let path = self.folder().join(format!("{}.{STAGE_EXTENSION}", top.invocation.stem()));
-        let key = xxh3_64(format!("{:?}", (store::ENGINE, &self.root, top.key)).as_bytes());
-        if let Some(stored) = facts::load::<StoredStage>(&path).filter(|stored| stored.key == key) {
-            return stored.open();
-        }
+    /// The crates of a program, with itself as the one package.
+    pub fn units(&self, program: &Program) -> Result<Vec<Unit>, Error> {
+        let lockfile = Lockfile::read(&self.lockfile);
         let unit = |noted: &Noted| {
-            let package = std::ptr::eq(noted, top).then_some(0);
-            let mut unit = Unit::new(self.facts(noted)?, package, noted.dependencies.clone());
-            unit.is_local = noted.invocation.is_workspace();
-            Ok(unit)
+            let invocation = &noted.invocation;
+            let version = invocation.variable("CARGO_PKG_VERSION").unwrap_or_default();
+            let source = lockfile.source_of(invocation.package(), version);
+            let package = std::ptr::eq(noted, program.top()).then_some(0);
+            Ok(Unit {
+                is_local: invocation.is_workspace(),
+                is_release: source.is_some_and(|source| release::is_release(source, invocation)),
+                ..Unit::new(self.facts(noted)?, package, noted.dependencies.clone())
+            })
         };
-        let units: Vec<Unit> = program.0.iter().map(unit).collect::<Result<_, Error>>()?;
-        let package = program.package().to_owned();
-        let packed = self.link(&units, &[Package::new(&package, "")])?;
-        let is_macro = top.invocation.is_macro();
-        let stored = StoredStage { key, package, when: if is_macro { When::Macro } else { When::Build }, packed };
-        facts::store(&path, &stored)?;
-        stored.open()
+        program.0.iter().map(unit).collect()
     }
 
-    /// Every stage that has been analysed here.
-    pub fn stored_stages(&self) -> Result<Vec<Stage>, Error> {
-        let mut files: Vec<_> = self.folder().read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect();
-        files.retain(|file| file.extension().is_some_and(|extension| extension == STAGE_EXTENSION));
-        files.sort();
-        let open = |file: &PathBuf| facts::load::<StoredStage>(file).ok_or_else(|| damaged(file))?.open();
-        let mut stages: Vec<Stage> = files.iter().map(open).collect::<Result<_, _>>()?;
-        stages.sort_by(|a, b| (&a.package, a.when).cmp(&(&b.package, b.when)));
-        Ok(stages)
-    }
-
-    /// Links code that is not the user's, so that neither its annotations nor the user's rules apply.
-    pub fn link(&self, units: &[Unit], packages: &[Package]) -> Result<Packed, Error> {
-        let mir_of = |unit: &Unit| {
-            let _lock = store::lock_file(&unit.facts.invocation.metadata().with_extension("lock"))?;
-            wrapper::mir_of(&unit.facts.invocation, self.stable)
-        };
-        let Linked { graph, public, .. } = link(&Input {
-            units,
-            packages,
-            build: &Build::default(),
-            root: &self.root,
-            models: &Models::new(Some(("built in", VARIABLE_NAMES)))?,
-            mir_of: &mir_of,
-            unmuted: false,
-            details: crate::Details::default(),
-            paranoid: false,
-            annotations: false,
-        })?;
-        Ok(Packed { public: public.into_iter().map(|function| function.index()).collect(), graph: graph.to_bytes() })
+    /// Programs share their libraries, and are linked at the same time.
+    pub fn mir_of(&self, unit: &Unit) -> Result<mir::Crate, Error> {
+        let _lock = store::lock_file(&unit.facts.invocation.metadata().with_extension("lock"))?;
+        wrapper::mir_of(&unit.facts.invocation, self.stable)
     }
 
     /// A crate's facts. Those of its dependencies must have been asked for first.
@@ -175,18 +131,18 @@ impl Replay {
         let (path, key_path) = (Facts::path(&metadata), metadata.with_extension("key"));
         let _lock = store::lock_file(&metadata.with_extension("lock"))?;
         let is_current = |facts: &Facts| {
-            facts::load(&key_path) == Some(noted.key)
+            files::load(&key_path) == Some(noted.key)
                 && metadata.exists()
                 && facts.mir.as_ref().is_none_or(|mir| mir.format == mir::FORMAT)
         };
-        if let Some(facts) = facts::load(&path).filter(is_current) {
+        if let Some(facts) = files::load(&path).filter(is_current) {
             return Ok(facts);
         }
         // The compiler looks for the macros that a dependency re-exports beside that dependency.
         for (_, file) in noted.invocation.externs().filter(|(_, file)| !is_library(file)) {
             let copy = folder.join(file.file_name().unwrap_or_default());
             let _lock = store::lock_file(&copy.with_extension("copy-lock"))?;
-            if facts::hash_file(&copy) != facts::hash_file(file) {
+            if files::hash_file(&copy) != files::hash_file(file) {
                 let _ = std::fs::remove_file(&copy);
                 std::fs::copy(file, &copy).at(file)?;
             }
@@ -194,10 +150,10 @@ impl Replay {
         let incremental = invocation.codegen("incremental").map(PathBuf::from);
         let output = wrapper::compile(invocation, self.stable)?;
         let _ = incremental.map(std::fs::remove_dir_all);
-        let facts = facts::load::<Facts>(&path).ok_or_else(|| wrapper::failed_again(&name, &output))?;
+        let facts = files::load::<Facts>(&path).ok_or_else(|| wrapper::failed_again(&name, &output))?;
         match facts.unreadable {
             Some(why) => Err(Error::Output { name, why }),
-            None => facts::store(&key_path, &noted.key).map(|()| facts),
+            None => files::store(&key_path, &noted.key).map(|()| facts),
         }
     }
 
@@ -223,25 +179,5 @@ impl Replay {
         let incremental = folder.join(format!("incremental-{}", invocation.stem()));
         arguments.extend(invocation.is_program().then(|| format!("-Cincremental={}", incremental.display())));
         Invocation { arguments, ..invocation.clone() }
-    }
-}
-
-pub fn damaged(file: &Path) -> Error {
-    Error::Output {
-        name: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        why: "it is damaged".into(),
-    }
-}
-
-impl Packed {
-    pub fn open(self) -> Result<(Analysis, Vec<usize>), Error> {
-        Ok((Analysis::solve(CallGraph::from_bytes(&self.graph)?), self.public))
-    }
-}
-
-impl StoredStage {
-    fn open(self) -> Result<Stage, Error> {
-        let (analysis, entries) = self.packed.open()?;
-        Ok(Stage { package: self.package, when: self.when, analysis, entries })
     }
 }

@@ -3,22 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use crate::build::files;
 use crate::error::{At, Error};
-use crate::facts::{self, Invocation};
+use crate::unit::Invocation;
 
 pub const EXTENSION: &str = "host";
-
-impl Invocation {
-    /// Whether this is cargo building a build script, a procedural macro or a dependency of one.
-    pub fn is_host(&self) -> bool {
-        self.is_from_cargo() && self.values("--emit").any(|kinds| kinds.split(',').any(|kind| kind == "link"))
-    }
-
-    /// Whether what it builds is run, and not only linked into something else.
-    pub fn is_program(&self) -> bool {
-        self.values("--crate-type").any(|kind| matches!(kind, "bin" | "proc-macro"))
-    }
-}
 
 /// The note on the crate that has this file as its output.
 pub fn note_for(output: &Path) -> PathBuf {
@@ -28,16 +17,19 @@ pub fn note_for(output: &Path) -> PathBuf {
     output.with_file_name(format!("{stem}.{EXTENSION}"))
 }
 
+/// Is given the note on each build script and macro, once it is built and before cargo runs it.
+pub type Inspect = fn(&Path) -> Result<(), Error>;
+
 /// Runs the compiler just as cargo asked.
-pub fn compile(mut invocation: Invocation, command: &mut Command) -> Result<ExitStatus, Error> {
+pub fn compile(mut invocation: Invocation, command: &mut Command, inspect: Inspect) -> Result<ExitStatus, Error> {
     let note = invocation.out_dir().join(format!("{}.{EXTENSION}", invocation.stem()));
     let _ = std::fs::remove_file(&note);
     let status = command.status().at(command.get_program())?;
     if status.success() {
         invocation.keep_variables(&invocation.listing()?);
-        facts::store(&note, &invocation)?;
+        files::store(&note, &invocation)?;
         if invocation.is_program() {
-            crate::vet::before_it_runs(&note)?;
+            inspect(&note)?;
         }
     }
     Ok(status)

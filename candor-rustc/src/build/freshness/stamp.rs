@@ -6,6 +6,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use crate::build::files;
+
 /// File times are coarser than the clock, so a file this young may change without its time doing so.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
@@ -131,7 +133,7 @@ fn contents(path: &Path, watch: Watch) -> u64 {
         paths.map(|path| xxh3_64(path.as_os_str().as_encoded_bytes())).fold(0, u64::wrapping_add)
     };
     match watch {
-        Watch::Contents => crate::facts::hash_file(path).unwrap_or_default(),
+        Watch::Contents => files::hash_file(path).unwrap_or_default(),
         Watch::Status => 0,
         Watch::Names => names(
             &mut entries()

@@ -1,26 +1,53 @@
-//! Keeps the last answer to each question, in candor's folder under cargo's target directory.
+//! The result of a scan, which is kept until something that it came from changes.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use candor_core::CallGraph;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::cargo::build::selection;
-use crate::cargo::inputs::SETTINGS;
-use crate::cargo::stamp::Stamp;
+use crate::build::cargo::check::selection;
+use crate::build::files;
+use crate::build::freshness::inputs::SETTINGS;
+use crate::build::freshness::stamp::Stamp;
+use crate::build::store::{self, ENGINE};
 use crate::error::{At, Error};
-use crate::{Freshness, Inventory, Options, Scan, facts};
+use crate::options::Options;
+use crate::supply::Inventory;
 
-/// Names the format of everything stored. The build script derives it from this crate's source.
-const FORMAT: &str = concat!(env!("CARGO_PKG_VERSION"), "-", env!("CANDOR_FACTS_FORMAT"));
+/// The result of a scan.
+#[derive(Debug)]
+pub struct Scan {
+    /// Every function of the workspace, and what it reaches.
+    pub graph: CallGraph,
+    /// The workspace's root directory, where the graph's relative paths start.
+    pub root: PathBuf,
+    /// Cargo's target directory.
+    pub target_dir: PathBuf,
+    /// The files that the compiler read for the workspace's crates.
+    pub sources: Vec<PathBuf>,
+    /// A hash of their names and contents, in hexadecimal.
+    pub digest: String,
+    /// The packages that it is built from.
+    pub inventory: Inventory,
+    /// Whether anything had changed since the last scan.
+    pub rescanned: bool,
+    /// Tells a program that keeps the answer when it needs another.
+    pub freshness: Freshness,
+    /// What the user should hear of, although there is an answer.
+    pub warnings: Vec<String>,
+}
 
-/// Names all that decides an answer, the linker and its models included.
-pub const ENGINE: &str = env!("CANDOR_ENGINE");
+/// All that a scan was computed from.
+#[derive(Clone, Debug, Default)]
+pub struct Freshness(pub(crate) Option<Stamp>);
 
-const LOCK: &str = "lock";
-const TAG: &str = "CACHEDIR.TAG";
+impl Freshness {
+    /// Whether a new scan would give the same answer. This looks at file times, and starts nothing.
+    pub fn holds(&self) -> bool {
+        self.0.as_ref().is_some_and(Stamp::is_fresh)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -33,11 +60,6 @@ struct Stored {
     warnings: Vec<String>,
 }
 
-/// Where we build, so that neither cargo nor another release of candor rebuilds our crates.
-pub fn build_dir(target_dir: &Path) -> PathBuf {
-    target_dir.join("candor").join(FORMAT)
-}
-
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
     let modes = (options.details, options.paranoid);
     // Cargo acts alike in every folder below the nearest settings, so those folders share an answer.
@@ -47,12 +69,12 @@ fn path(options: &Options, target_dir: &Path) -> PathBuf {
         "{:?}",
         (ENGINE, settled.unwrap_or(&here), &options.manifest_path, &options.rules, modes, selection(options))
     );
-    build_dir(target_dir).join(format!("answer-{:016x}", xxh3_64(question.as_bytes())))
+    store::build_dir(target_dir).join(format!("answer-{:016x}", xxh3_64(question.as_bytes())))
 }
 
 /// The stored answer, if nothing that it came from has changed.
 pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
-    facts::load_bytes(&path(options, target_dir), |bytes| {
+    files::load_bytes(&path(options, target_dir), |bytes| {
         let (Stored { stamp, root, target_dir, sources, digest, inventory, warnings }, graph) =
             postcard::take_from_bytes(bytes).ok()?;
         let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
@@ -97,32 +119,5 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
     };
     let mut bytes = postcard::to_stdvec(&stored).map_err(std::io::Error::other).at(&path)?;
     bytes.extend(scan.graph.to_bytes());
-    facts::store_bytes(&path, &bytes)
-}
-
-/// Waits for other scans that use this folder, and keeps them out until the file is dropped.
-pub fn lock(directory: &Path) -> Result<File, Error> {
-    std::fs::create_dir_all(directory).at(directory)?;
-    let lock = lock_file(&directory.join(LOCK))?;
-    // Cargo cleans only a folder that is marked as a cache, and marks only those that it makes.
-    let tag = directory.join(TAG);
-    std::fs::write(&tag, "Signature: 8a477f597d28d172789f06886806bc55\n").at(&tag).map(|()| lock)
-}
-
-pub fn lock_file(path: &Path) -> Result<File, Error> {
-    let file = File::create(path).at(path)?;
-    file.lock().at(path).map(|()| file)
-}
-
-/// Deletes all that was built and stored, for the holder of the lock.
-pub fn clear(directory: &Path) {
-    for entry in directory
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| ![LOCK, TAG].iter().any(|name| entry.file_name() == *name))
-    {
-        let _ = std::fs::remove_dir_all(entry.path()).or_else(|_| std::fs::remove_file(entry.path()));
-    }
+    files::store_bytes(&path, &bytes)
 }

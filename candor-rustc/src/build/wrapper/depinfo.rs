@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{At, Error};
-use crate::facts::Invocation;
+use crate::unit::Invocation;
 
 #[derive(Default)]
 pub struct DepInfo {
@@ -18,10 +18,6 @@ impl Invocation {
         let missing = read.variables.iter().filter(|name| self.variable(name).is_none());
         let values: Vec<_> = missing.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect();
         self.variables.extend(values);
-    }
-
-    pub fn listing_path(&self) -> PathBuf {
-        self.out_dir().join(format!("{}.d", self.stem()))
     }
 
     pub fn listing(&self) -> Result<DepInfo, Error> {

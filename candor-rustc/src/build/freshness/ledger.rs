@@ -11,12 +11,13 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::build::{self, Built, checked, is_local};
 use super::inputs::{Inputs, listings, printed_by};
-use super::project::Project;
 use super::stamp::Watch;
+use crate::build::cargo::check::{self, Built, checked, is_local};
+use crate::build::cargo::project::Project;
+use crate::build::{files, store};
 use crate::error::{At, Error};
-use crate::{Options, facts, store};
+use crate::options::Options;
 
 /// Below this, a script's folder is mostly the build tree of a C library.
 const GENERATED_DEPTH: usize = 2;
@@ -44,20 +45,20 @@ impl Ledger {
     /// Opens the ledger, and has cargo forget each package with a change that it would miss.
     pub fn settle(options: &Options, directory: &Path) -> Result<Self, Error> {
         let (path, place) = (directory.join(FILE), directory.canonicalize().at(directory)?);
-        let mut stored: Stored = facts::load(&path).unwrap_or_default();
+        let mut stored: Stored = files::load(&path).unwrap_or_default();
         // It is written before anything is built, so without it nothing here can be vouched for.
         if stored.place != place {
             store::clear(directory);
             stored = Stored { place, ..Stored::default() };
-            facts::store(&path, &stored)?;
+            files::store(&path, &stored)?;
         }
         let build = format!("{:?}", (options.profile_name(), &options.target));
         let (written, packages) = stored.builds.entry(build.clone()).or_default();
         let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         packages.retain(|package, files| {
             let is_unseen = |file: &PathBuf| file.starts_with(directory) || modified(file) <= *written;
-            let missed = files.iter().any(|(file, hash)| is_unseen(file) && facts::hash_file(file) != *hash);
-            !(missed && build::clean(options, directory, package))
+            let missed = files.iter().any(|(file, hash)| is_unseen(file) && files::hash_file(file) != *hash);
+            !(missed && check::clean(options, directory, package))
         });
         Ok(Self { build, stored })
     }
@@ -73,7 +74,7 @@ impl Ledger {
             let hashes = files
                 .map(|(file, _)| file)
                 .chain(outputs)
-                .map(|file| (facts::hash_file(&file), file))
+                .map(|file| (files::hash_file(&file), file))
                 .map(|(hash, file)| (file, hash));
             packages.entry(package.repr.clone()).or_default().extend(hashes);
         };
@@ -89,7 +90,7 @@ impl Ledger {
             inputs.add_script(script, built, project);
             note(&script.package_id, inputs, outputs(script));
         }
-        facts::store(&directory.join(FILE), &self.stored)
+        files::store(&directory.join(FILE), &self.stored)
     }
 }
 

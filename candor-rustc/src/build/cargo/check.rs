@@ -8,12 +8,15 @@ use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::{Artifact, BuildScript, Message};
 
 use super::project::cargo;
+use crate::build::toolchain::Toolchain;
+use crate::build::wrapper::launch;
 use crate::error::{At, Error};
-use crate::toolchain::Toolchain;
-use crate::{Options, Progress, wrapper};
+use crate::options::Options;
+use crate::progress::Progress;
 
 /// What the output of a failed build holds, and what to say of it.
-const KNOWN_FAILURES: [(&str, &str); 3] = [
+const KNOWN_FAILURES: [(&str, &str); 4] = [
+    (launch::OTHER_BUILD, "Was candor replaced during the scan? If so, start it again."),
     ("No space left on device", "The disk that holds cargo's target directory is full."),
     ("Read-only file system", "Cargo needs to write its target directory. CARGO_TARGET_DIR names another."),
     (
@@ -79,8 +82,7 @@ pub fn check(
         .args(flags)
         .args(["--message-format=json", "--color=never", "--target-dir"])
         .arg(directory);
-    command.env("RUSTC_WRAPPER", wrapper::program()?).env(wrapper::CHANNEL_VARIABLE, toolchain.channel());
-    command.env(wrapper::INNER_VARIABLE, toolchain.wrapper.as_deref().unwrap_or(Path::new("")));
+    launch::install(&mut command, toolchain)?;
     // A separate build directory would be shared with plain cargo, and each would spoil the other's.
     command.env("CARGO_BUILD_BUILD_DIR", directory).env("CARGO_INCREMENTAL", "1");
     command

@@ -1,48 +1,13 @@
-//! What the wrapper stores for each crate that it compiles.
+//! Stored files, each under a checksum, so that a damaged one is made again and never believed.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{At, Error};
-use crate::read::{ir, mir};
-
-/// One compilation of one crate.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Facts {
-    pub invocation: Invocation,
-    pub modules: Vec<ir::Module>,
-    /// Kept for workspace crates. A dependency's is made when it is first needed.
-    pub mir: Option<mir::Crate>,
-    /// For a workspace crate, each file that the compiler read, with a hash of its contents.
-    pub sources: Vec<(PathBuf, u64)>,
-    /// The variables that its source reads with `env!` or `option_env!`.
-    pub variables_read: Vec<String>,
-    /// Why the compiler's output could not be read, if it could not.
-    pub unreadable: Option<String>,
-    /// A hash of the compiler's list of what it read. Cargo does not mind if that is damaged.
-    pub listing: Option<u64>,
-}
-
-/// Enough to run the compiler again as cargo did.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Invocation {
-    /// The compiler, after any wrappers of the user's.
-    pub program: Vec<String>,
-    pub arguments: Vec<String>,
-    pub directory: PathBuf,
-    pub variables: Vec<(String, String)>,
-}
-
-impl Facts {
-    /// Where the facts of the crate with this `.rmeta` file lie.
-    pub fn path(metadata: &Path) -> PathBuf {
-        metadata.with_extension("facts")
-    }
-}
 
 /// Writes a value atomically, under a checksum.
 pub fn store(path: &Path, value: &impl Serialize) -> Result<(), Error> {

@@ -1,0 +1,32 @@
+//! What the wrapper stores for each crate that it compiles.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Invocation;
+use crate::read::{ir, mir};
+
+/// One compilation of one crate.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub invocation: Invocation,
+    pub modules: Vec<ir::Module>,
+    /// Kept for workspace crates. A dependency's is made when it is first needed.
+    pub mir: Option<mir::Crate>,
+    /// For a workspace crate, each file that the compiler read, with a hash of its contents.
+    pub sources: Vec<(PathBuf, u64)>,
+    /// The variables that its source reads with `env!` or `option_env!`.
+    pub variables_read: Vec<String>,
+    /// Why the compiler's output could not be read, if it could not.
+    pub unreadable: Option<String>,
+    /// A hash of the compiler's list of what it read. Cargo does not mind if that is damaged.
+    pub listing: Option<u64>,
+}
+
+impl Facts {
+    /// Where the facts of the crate with this `.rmeta` file lie.
+    pub fn path(metadata: &Path) -> PathBuf {
+        metadata.with_extension("facts")
+    }
+}
