@@ -1,6 +1,7 @@
 //! Random programs that hide an effect behind a stack of layers, each with a pure twin.
 //!
 //! Every program is run. What happened must be in the answer, and the twin must be pure.
+//! Few of either may be Unknown.
 //! `CANDOR_TEST_PROGRAMS=COUNT[,SEED[,NUMBER..]]` asks for a longer run, a different one, or only some
 //! of its programs.
 
@@ -16,6 +17,10 @@ use crate::project::{Project, succeeds};
 
 /// How many programs share a workspace.
 const BATCH: usize = 250;
+
+/// The share of programs, and of twins, that may be Unknown. Without a limit, to answer nothing else
+/// where nothing is instantiated would pass.
+const MAX_UNKNOWN_PERCENT: usize = 3;
 
 const TWINS: [Twin; 2] = [Twin::Loud, Twin::Quiet];
 
@@ -41,6 +46,7 @@ fn what_happens_is_in_the_answer_and_twins_are_pure() {
     let mut programs: Vec<_> = (0..count).map(|number| Program::new(number, &layers, &mut rng)).collect();
     programs.retain(|program| only.is_empty() || only.contains(&program.number));
     let (mut tally, mut wrong, mut failed) = (BTreeMap::new(), 0, Vec::new());
+    let mut unknown = Vec::new();
     for batch in programs.chunks(BATCH) {
         let project = workspace(batch);
         let ran = succeeds(project.command("cargo").args(["run", "--quiet", "--package=runner"]));
@@ -56,11 +62,41 @@ fn what_happens_is_in_the_answer_and_twins_are_pure() {
                 println!("{verdict:?} {effects:?} in {}{program}", twin.name());
                 wrong += 1;
             }
+            if effects.contains(&"Unknown") {
+                unknown.push((program, twin));
+            }
         }
         println!("so far: {tally:?}");
         failed.extend((wrong > before).then_some(project));
     }
+    print_unknown(&programs, &unknown);
     assert_eq!(wrong, 0, "these many answers were wrong");
+    // Programs that were picked out by number are no sample.
+    if only.is_empty() {
+        for twin in TWINS {
+            let found = unknown.iter().filter(|(_, which)| *which == twin).count();
+            assert!(found * 100 <= count * MAX_UNKNOWN_PERCENT, "{found} of {count} {} are Unknown", twin.name());
+        }
+    }
+}
+
+/// Lists the Unknown answers, and then the layers that they have, with the likeliest causes first.
+fn print_unknown(programs: &[Program<'_>], unknown: &[(&Program<'_>, Twin)]) {
+    for (program, twin) in unknown {
+        println!("Unknown in {}{program}", twin.name());
+    }
+    let suspects: BTreeSet<_> = unknown.iter().flat_map(|(program, _)| program.layers()).collect();
+    let mut shares = Vec::new();
+    for layer in suspects {
+        let has_layer = |program: &Program<'_>| program.layers().any(|name| name == layer);
+        let all = programs.iter().filter(|program| has_layer(program)).count() * TWINS.len();
+        let found = unknown.iter().filter(|(program, _)| has_layer(program)).count();
+        shares.push((found * 100 / all, all, layer));
+    }
+    shares.sort();
+    for (percent, all, layer) in shares.into_iter().rev() {
+        println!("{percent:3}% of {all} answers with {layer} are Unknown");
+    }
 }
 
 fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {

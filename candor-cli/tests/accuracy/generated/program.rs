@@ -1,4 +1,7 @@
 //! Writes a stack of layers out as Rust, twice: over an effect, and over a pure lookalike.
+//!
+//! Only modules have names of their own. So each type, trait, method and constant of a program has a
+//! namesake in its twin, and most have many more in other programs, with other effects.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -100,6 +103,10 @@ impl<'a> Program<'a> {
         EFFECTS[self.effect].0
     }
 
+    pub fn layers(&self) -> impl Iterator<Item = &'static str> {
+        self.stack.iter().map(|placed| placed.layer.name)
+    }
+
     pub fn may_be_unknown(&self) -> bool {
         let mut around = Place::Library;
         self.generic
@@ -122,25 +129,21 @@ impl<'a> Program<'a> {
     pub fn write(&self, twin: Twin, crates: &mut Crates) {
         let own = self.module(twin);
         let types = format!("{}::{own}_types", twin.crate_at(self.lowest));
-        let imports = format!("use {}::prelude::*; use {types}::{{Job_{own}, K_{own}}};", twin.name());
-        let with_own_types = |text: &str| renamed(text, &["Job", "K"], &own);
+        let imports = format!("use {}::prelude::*; use {types}::{{Job, K}};", twin.name());
         let mut add = |place, module: &str, items: &str, open: bool| {
             let items =
                 if place == Place::Library && !open { items.replace("pub ", "pub(crate) ") } else { items.into() };
             *crates.entry(twin.crate_at(place)).or_default() += &format!("pub mod {module} {{ {items}\n}}\n");
         };
-        add(self.lowest, &format!("{own}_types"), &with_own_types(OWN_TYPES), false);
+        add(self.lowest, &format!("{own}_types"), OWN_TYPES, false);
         let (_, loud, quiet) = EFFECTS[self.effect];
         let mut inner = format!("record({})", if twin == Twin::Loud { loud } else { quiet });
         for (depth, Placed { layer, place, generic }) in self.stack.iter().enumerate().rev() {
             let module = format!("{own}_{depth}");
-            let words: Vec<_> = layer.items.split(|letter| !is_in_word(letter)).collect();
-            let declares = |word| word == "trait" || (*place != Place::Library && matches!(word, "struct" | "enum"));
-            let names: Vec<_> = words.windows(2).filter(|pair| declares(pair[0])).map(|pair| pair[1]).collect();
             let fill = |text: &str| {
                 let removed = WITHOUT_PARAMETER.iter().filter(|_| !generic);
                 removed
-                    .fold(renamed(&with_own_types(text), &names, &module), |text, (from, to)| text.replace(from, to))
+                    .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
                     .replace("here::", &format!("{}::{module}::", twin.crate_at(*place)))
                     .replace(&format!("@{}", layer.hole), &format!("({inner})"))
             };
@@ -152,20 +155,6 @@ impl<'a> Program<'a> {
         let parameter = if self.generic { "<T: Tag>" } else { "" };
         add(Place::Library, &own, &format!("{imports}\npub fn case{parameter}() {{ {inner} }}"), true);
     }
-}
-
-fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || letter == '_'
-}
-
-/// Gives names a suffix. MIR cannot tell traits of one name apart, nor such types in other crates, so
-/// candor takes their union. The library's own types are left to be namesakes.
-fn renamed(text: &str, names: &[&str], suffix: &str) -> String {
-    let rename = |piece: &str| {
-        let (word, rest) = piece.split_at(piece.find(|letter| !is_in_word(letter)).unwrap_or(piece.len()));
-        if names.contains(&word) { format!("{word}_{suffix}{rest}") } else { piece.to_owned() }
-    };
-    text.split_inclusive(|letter| !is_in_word(letter)).map(rename).collect()
 }
 
 impl fmt::Display for Program<'_> {
