@@ -1,8 +1,8 @@
 """What a signature alone allows. A generic function can only call what its bounds name, and drop what it owns."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
+from .questions import Question
 from .resolve import Resolver
 from .terms import SELF, Drop, Fact, Predicate, Ty, Use, projection
 
@@ -11,24 +11,13 @@ COPY = "std::marker::Copy"
 DEEPEST = 3
 
 
-@dataclass
-class Question:
-    """A function, or the dropping of a type, with all that is in scope for it."""
-
-    types: list[Ty]
-    predicates: list[Predicate]
-    inputs: list[Ty]
-    equal: dict[Ty, Ty] = field(default_factory=dict)
-    """The associated types that the enclosing impl defines."""
-
-
 class Scope:
     """All that follows from some predicates."""
 
-    def __init__(self, resolver: Resolver, predicates: list[Predicate], equal: dict[Ty, Ty] | None = None) -> None:
+    def __init__(self, resolver: Resolver, predicates: Iterable[Predicate], equal: Iterable[tuple[Ty, Ty]]) -> None:
         self.resolver = resolver
         self.traits = resolver.items.traits
-        self.equal = dict(equal or {})
+        self.equal = dict(equal)
         implied = [found for predicate in predicates for found in self.implied(predicate)]
         for predicate in implied:
             self.bind(predicate)
@@ -37,13 +26,13 @@ class Scope:
     def implied(self, predicate: Predicate, depth: int = 0) -> Iterator[Predicate]:
         """A predicate, its supertraits, and the bounds of its associated types."""
         yield predicate
-        if trait := self.traits.get(predicate.trait.head):
-            arguments = trait.arguments(predicate.subject, predicate.trait)
-            for inner in trait.generics.predicates:
-                if inner.subject == SELF:
-                    yield from self.implied(inner.replace(arguments), depth)
-                elif inner.subject.head == "as" and depth < DEEPEST:
-                    yield from self.implied(inner.replace(arguments), depth + 1)
+        trait = self.traits[predicate.trait.head]
+        arguments = trait.arguments(predicate.subject, predicate.trait)
+        for inner in trait.generics.predicates:
+            if inner.subject == SELF:
+                yield from self.implied(inner.replace(arguments), depth)
+            elif inner.subject.head == "as" and depth < DEEPEST:
+                yield from self.implied(inner.replace(arguments), depth + 1)
 
     def bind(self, predicate: Predicate) -> None:
         for name, value in predicate.trait.bindings:
@@ -52,7 +41,7 @@ class Scope:
                 if left.head != "as":
                     left, right = right, left
                 if left.head == "as" and left not in right.parts():
-                    self.equal = {key.replace({left: right}): ty for key, ty in self.equal.items()} | self.equal
+                    self.equal |= {key.replace({left: right}): ty for key, ty in self.equal.items()}
                     self.equal[left] = right
 
     def normal(self, ty: Ty) -> Ty:
@@ -63,36 +52,34 @@ class Scope:
         return predicate.unbound().map(self.normal)
 
     def associated(self, predicate: Predicate) -> dict[str, Ty]:
-        trait = self.traits.get(predicate.trait.head)
-        names = trait.types if trait else {}
+        names = self.traits[predicate.trait.head].types
         return {name: self.normal(projection(predicate.subject, predicate.trait, name)) for name in names}
 
-    def open_types(self, params: list[Ty]) -> list[Ty]:
+    def open_types(self, params: Sequence[Ty]) -> list[Ty]:
         """The types that a caller chooses: the parameters, and their associated types that nothing fixes."""
         found = [ty for predicate in self.predicates for ty in self.associated(predicate).values()]
-        return list(dict.fromkeys(params + [ty for ty in found if ty.head == "as" and mentions(ty, params)]))
+        return list(dict.fromkeys([*params, *(ty for ty in found if is_open(ty, params))]))
 
     def callable(self, predicate: Predicate) -> Iterator[Predicate]:
         """The predicate, or for a marker such as `Eq` the nearest supertraits with methods."""
-        trait = self.traits.get(predicate.trait.head)
-        if trait and trait.methods:
+        trait = self.traits[predicate.trait.head]
+        if trait.methods:
             yield predicate.unbound()
-        elif trait:
+        else:
             for inner in trait.generics.predicates:
                 yield from self.callable(inner.replace(trait.arguments(predicate.subject, predicate.trait)))
 
     def covered(self, predicate: Predicate) -> set[Predicate]:
         """The predicates with methods that a `use` without a list stands for."""
         implied = map(self.normal_predicate, self.implied(predicate))
-        return {found for found in implied if found.trait.head in self.traits and self.traits[found.trait.head].methods}
+        return {found for found in implied if self.traits[found.trait.head].methods}
 
     def produced(self) -> Iterator[Ty]:
         """The types of which a method of a bound may hand over a value."""
         for predicate in self.predicates:
-            trait = self.traits.get(predicate.trait.head)
-            for method in trait.methods.values() if trait else ():
-                assert trait
-                arguments = trait.arguments(predicate.subject, predicate.trait)
+            trait = self.traits[predicate.trait.head]
+            arguments = trait.arguments(predicate.subject, predicate.trait)
+            for method in trait.methods.values():
                 yield from (ty.replace(arguments) for ty in results(method.output) if ty in arguments)
             yield from self.associated(predicate).values()
 
@@ -115,6 +102,11 @@ class Scope:
 
 def mentions(ty: Ty, types: Iterable[Ty]) -> bool:
     return not set(ty.parts()).isdisjoint(types)
+
+
+def is_open(ty: Ty, params: Sequence[Ty]) -> bool:
+    """Whether this is an associated type that depends on the parameters."""
+    return ty.head == "as" and mentions(ty, params)
 
 
 def results(ty: Ty) -> Iterator[Ty]:

@@ -13,7 +13,6 @@ FORMATS = {
     "upper_hex": "UpperHex",
 }
 PANIC_DISPLAY = "fn panic_display<T: std::fmt::Display>(x: &T)"
-WRITE_BOX = "fn write_box_via_move<T>(b: std::boxed::Box<std::mem::MaybeUninit<T>>, x: T)"
 
 TYPES = {
     "std::fmt::rt::Argument": "struct Argument<'a>",
@@ -33,7 +32,7 @@ FUNCTIONS = {
         "fn size_of<T>()",
         "fn align_of<T>()",
         "fn transmute<Src, Dst>(src: Src)",
-        WRITE_BOX,
+        "fn write_box_via_move<T>(b: std::boxed::Box<std::mem::MaybeUninit<T>>, x: T)",
     ],
     "std::panicking": [
         "fn assert_failed<T: std::fmt::Debug, U: std::fmt::Debug>(kind: u8, left: &T, right: &U)",
@@ -54,6 +53,11 @@ INHERENT = {
         "fn new()",
         "fn get_or_init(&self, i: std::option::Option<&mut std::option::Option<T>>, f: impl std::ops::FnOnce() -> T)",
     ],
+}
+
+# Impls that are shown with a private bound, and the public bounds that it comes to.
+RESTATED = {
+    "impl<Ptr> std::ops::DerefMut for std::pin::Pin<Ptr>": "where Ptr: std::ops::DerefMut",
 }
 
 # Impls that the compiler supplies, with their methods.

@@ -8,8 +8,11 @@ from .pages import LEFT_OUT, Docs, Page, Section
 from .syntax import Generics, Signature
 from .terms import SELF, Ty, projection
 
-# Negative impls, pattern types, and impls for what the table leaves out.
-UNWANTED_IMPL = re.compile(rf"(^impl|>) !std| is !null|\bstd::({'|'.join(LEFT_OUT)})::")
+LEFT_OUT_PATH = re.compile(rf"\bstd::({'|'.join(LEFT_OUT)})::")
+# Negative impls and pattern types as well.
+UNWANTED_IMPL = re.compile(rf"(^impl|>) !std| is !null|{LEFT_OUT_PATH.pattern}")
+# `Default` has an impl for each length up to 32. The one for 32 stands for them all.
+ARRAY_DEFAULT = re.compile(r"impl<T> std::default::Default for \[T; (\d+)\]")
 IMPL_HEADINGS = ("implementations", "trait-implementations", "blanket-implementations")
 
 
@@ -24,7 +27,8 @@ class Trait:
     """The associated types, with their lifetime parameters."""
     constants: list[str] = field(default_factory=list)
     sources: set[tuple[str, int] | None] = field(default_factory=set)
-    stable: bool = True
+    unsafe: bool = False
+    auto: bool = False
 
     def reference(self) -> Ty:
         return Ty(self.path, tuple(self.generics.params))
@@ -53,7 +57,6 @@ class Items:
         self.aliases: dict[str, tuple[Generics, Ty]] = {}
         self.traits: dict[str, Trait] = {}
         self.functions: dict[str, Signature] = {}
-        self.unstable = {page.path for page in docs.pages if page.kind != "primitive" and not page.stable()}
         self.impls: list[Impl] = []
         for page in docs.pages:
             self.declare(page)
@@ -79,7 +82,8 @@ class Items:
         return signature
 
     def trait(self, page: Page, generics: Generics) -> Trait:
-        trait = Trait(page.path, generics, stable=page.stable())
+        qualifiers = page.declaration().partition("trait ")[0]
+        trait = Trait(page.path, generics, unsafe="unsafe " in qualifiers, auto="auto " in qualifiers)
         for _, member in page.sections():
             if member.kind == "associatedtype":
                 subject = projection(SELF, trait.reference(), member.name)
@@ -109,10 +113,18 @@ class Items:
                     self.add_impl(text, section, heading == "implementors")
 
     def add_impl(self, text: str, section: Section, methods_omitted: bool) -> None:
+        header = text.partition(" where ")[0]
+        if array := ARRAY_DEFAULT.fullmatch(header):
+            if array[1] != "32":
+                return
+            text = text.replace("<T>", "<T, const N: usize>").replace("32", "N")
+        if header in hidden.RESTATED:
+            text = f"{header} {hidden.RESTATED[header]}"
         impl = Impl(*syntax.impl(text), variadic="₁" in section.header)
         functions = [member for member in section.members if member.kind == "method"]
         if not impl.trait:
-            impl.functions = [self.signature(member) for member in functions]
+            signatures = map(self.signature, functions)
+            impl.functions = [signature for signature in signatures if not LEFT_OUT_PATH.search(signature.text)]
             self.impls.append(impl)
             return
         trait = self.traits.get(impl.trait.head)

@@ -14,7 +14,7 @@ LEFT_OUT = {"arch", "core_arch", "simd", "core_simd", "std_float", "intrinsics"}
 # The default of its constant is printed as an internal name, which is not Rust.
 UNREADABLE = {"trait.TransmuteFrom.html"}
 KINDS = "struct|enum|union|trait|type|fn"
-UNSTABLE = '<span class="item-info"><div class="stab (?:deprecated">.{0,600}?<div class="stab )?unstable'
+UNSTABLE = '<span class="item-info">(?:(?!<section|</summary>).)*?"stab unstable"'
 SECTION = re.compile(
     r'<h2 id="(?P<heading>[^"]*)" class="[^"]*section-header'
     r'|<section id="(?P<kind>impl|method|tymethod|associatedtype|associatedconstant)[-.]?(?P<name>\w*)'
@@ -46,9 +46,6 @@ class Page:
     def declaration(self) -> str:
         found = re.search(r'<pre class="rust item-decl">(.*?)</pre>', self.text, re.DOTALL)
         return found[1] if found else ""
-
-    def stable(self) -> bool:
-        return not re.search(f"</code></pre>{UNSTABLE}", self.text)
 
     def sections(self) -> Iterator[tuple[str, Section]]:
         """The impls and a trait's own members, each with the heading that it stands under."""
@@ -100,6 +97,8 @@ class Docs:
         self.root = root
         self.pages: list[Page] = []
         self.names: dict[str, str] = {}
+        self.unexported: dict[str, str] = {}
+        """The real paths of the items that are public in `core` or `alloc` only."""
         redirects: dict[str, str] = {}
         modules: list[Page] = []
         copies: dict[object, list[Page]] = defaultdict(list)
@@ -107,14 +106,17 @@ class Docs:
             text = (root / file).read_text()
             page = Page(Path(file).name.split(".")[0], item_path(file), text)
             if target := re.search(r'URL=[./]*([^"]*)"', text[:400]):
-                redirects[page.path] = item_path(target[1]) if "/" in target[1] else page.path
+                redirects[page.path] = item_path(target[1])
             elif page.kind == "index":
                 modules.append(page)
                 self.names[page.path] = page.path
             elif page.kind == "primitive":
-                self.pages += [page] if file.startswith("std/") else []
+                if file.startswith("std/"):
+                    self.pages.append(page)
             elif page.path not in self.names:
                 self.names[page.path] = page.path
+                if file.startswith(("core/", "alloc/")):
+                    self.unexported[page.path] = file.partition("/")[0] + page.path.removeprefix("std")
                 copies[source_link(text) or file, Path(file).name].append(page)
         # A re-export that rustdoc inlines has a page of its own, with the same source.
         for pages in copies.values():

@@ -8,8 +8,9 @@ from .terms import SELF, Predicate, Ty, projection
 
 ALLOCATOR = "std::alloc::Allocator"
 GLOBAL = Ty("std::alloc::Global")
-# The compiler proves these, and they have neither methods nor supertraits with any.
+# These give a function nothing to call. Those without a path are private, and so have no page to tell us that.
 IGNORED = {f"std::marker::{name}" for name in ("Sized", "MetaSized", "PointeeSized", "Destruct")}
+IGNORED |= {"Sealed", "Recyclable", "std::ptr::Thin"}
 
 
 def allocators(generics: Generics) -> list[Ty]:
@@ -78,14 +79,19 @@ class Resolver:
         predicates = []
         for predicate in generics.predicates:
             subject = self.type(predicate.subject, scope)
-            if predicate.trait.head not in IGNORED and subject not in removed:
-                predicates.append(Predicate(subject, self.type(predicate.trait, scope, subject)).replace(selves))
+            if predicate.trait.head in IGNORED or subject in removed:
+                continue
+            if predicate.trait.head not in self.items.traits:
+                raise LookupError(f"nothing says what the bound {predicate} allows")
+            predicates.append(Predicate(subject, self.type(predicate.trait, scope, subject)).replace(selves))
         generics.predicates = list(dict.fromkeys(predicates))
         generics.params = [param for param in generics.params if param not in removed]
         generics.defaults = {param: self.type(ty, scope) for param, ty in generics.defaults.items()}
 
     def signature(self, signature: Signature, outer: list[Predicate], selves: dict[Ty, Ty]) -> None:
         scope = signature.generics.predicates + outer
+        removed = allocators(signature.generics)
+        signature.explicit = [GLOBAL if param in removed else param for param in signature.explicit]
         signature.inputs = [self.type(ty, scope).replace(selves) for ty in signature.inputs]
         self.generics(signature.generics, outer, selves)
 
@@ -96,7 +102,7 @@ class Resolver:
         selves = {SELF: impl.self_type}
         if impl.trait:
             scope.append(Predicate(SELF, impl.trait))
-            impl.trait = self.type(impl.trait, scope).replace(selves)
+            impl.trait = self.type(impl.trait.unbound(), scope).replace(selves)
         impl.types = {name: self.type(ty, scope).replace(selves) for name, ty in impl.types.items()}
         for signature in impl.functions:
             own = signature.generics

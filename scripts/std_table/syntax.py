@@ -27,8 +27,8 @@ class Signature:
     generics: Generics
     inputs: list[Ty]
     output: Ty
-    anonymous: list[Ty]
-    """The parameters that stand for `impl Trait` arguments."""
+    explicit: list[Ty]
+    """The arguments of a turbofish."""
     text: str
     stable: bool = True
 
@@ -204,18 +204,18 @@ class Parser:
 
 
 def function(text: str) -> Signature:
-    explicit = re.sub(r"\(\s*(&('\w+ )?(mut )?)?self\b(?!:)", r"(self: \1Self", text)
-    parser = Parser(explicit)
+    parser = Parser(re.sub(r"\(\s*(&('\w+ )?(mut )?)?self\b(?!:)", r"(self: \1Self", text))
     parser.qualifiers()
     parser.expect("fn")
     name = parser.take()
     parser.parameters()
+    explicit = list(parser.generics.params)
     parser.expect("(")
     anonymous: list[Ty] = []
     inputs = [parser.name_impl_traits(ty, anonymous) for ty in parser.types(")")]
     output = parser.output()
     parser.where()
-    return Signature(name, parser.generics, inputs, output, anonymous, text)
+    return Signature(name, parser.generics, inputs, output, explicit, text)
 
 
 def impl(text: str) -> tuple[Generics, Ty | None, Ty]:

@@ -48,6 +48,7 @@ class Ty(NamedTuple):
 
 SELF = Ty("Self")
 UNIT = Ty("()")
+DROP = Ty("std::ops::Drop")
 
 
 def projection(subject: Ty, trait: Ty, name: str) -> Ty:
