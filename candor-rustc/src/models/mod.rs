@@ -8,17 +8,18 @@ mod pattern;
 use std::sync::Arc;
 
 use candor_core::{Access, Effect};
+use cargo_metadata::semver::{Version, VersionReq};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Error;
-use crate::term::Name;
+use crate::term::{Name, is_std};
 use pattern::{Pattern, Rank};
 
 macro_rules! built_in {
     ($($name:literal)*) => { &[$((concat!($name, ".rules"), include_str!(concat!("rows/", $name, ".rules")))),*] };
 }
 
-const BUILT_IN: &[(&str, &str)] = built_in!("std" "c" "processor" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient");
+const BUILT_IN: &[(&str, &str)] = built_in!("std" "c" "processor" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient" "releases");
 
 /// A row of a file, for one of the names that its braces stand for.
 #[derive(Clone, Debug)]
@@ -53,6 +54,11 @@ pub struct Operation {
     pub builds: bool,
     /// Whether it reads or writes depends on the `OpenOptions` that it is called on.
     pub by_options: bool,
+    /// It reads or writes as its handle was opened. If that is not known, it may do either.
+    pub as_opened: bool,
+    /// The argument that is an address family: `Ipc` for a Unix one, `Net` for another, and both if
+    /// it cannot be told.
+    pub family: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +86,8 @@ pub struct Models {
     handles: FxHashSet<String>,
     /// The crate and the name, each a glob, of functions that rows give a destination.
     locators: FxHashSet<(String, String)>,
+    /// Crates, each a glob, with versions that the built-in rows were written for.
+    releases: Vec<(String, VersionReq)>,
 }
 
 /// The rows that apply to a function, and the spelling that they matched.
@@ -146,11 +154,12 @@ impl Models {
     fn for_spelling(&self, symbol: &str) -> Vec<usize> {
         // macOS versions some symbols with a suffix after `$`.
         let symbol = symbol.split('$').next().unwrap_or(symbol);
-        let exact = self.symbols.get(symbol).into_iter().flatten().map(|row| (usize::MAX, *row));
+        let spellings = || [symbol].into_iter().chain(openssl_name(symbol));
+        let exact = spellings().filter_map(|name| self.symbols.get(name)).flatten().map(|row| (usize::MAX, *row));
         let globbed = self
             .symbol_globs
             .iter()
-            .filter(|(glob, _)| pattern::glob(glob, symbol))
+            .filter(|(glob, _)| spellings().any(|name| pattern::glob(glob, name)))
             .map(|(glob, row)| (glob.len(), *row));
         let found: Vec<_> = exact.chain(globbed).map(|(rank, row)| ((self.rows[row].users, rank), row)).collect();
         let best = found.iter().map(|(key, _)| *key).max();
@@ -164,6 +173,16 @@ impl Models {
             .chain(self.broad.values())
             .flatten()
             .any(|(pattern, _)| pattern::glob(&pattern.krate, krate))
+    }
+
+    /// Whether the built-in rows may stand in for the code of this version of a crate.
+    #[cfg_attr(not(test), allow(dead_code, reason = "the linker does not ask yet"))]
+    pub fn covers_release(&self, krate: &str, version: &str) -> bool {
+        let krate = krate.replace('-', "_");
+        let covers = |version: Version| {
+            self.releases.iter().any(|(glob, versions)| pattern::glob(glob, &krate) && versions.matches(&version))
+        };
+        is_std(&krate) || Version::parse(version).is_ok_and(covers)
     }
 
     pub fn has_users_rows(&self) -> bool {
@@ -182,4 +201,10 @@ impl Models {
     pub fn is_handle(&self, type_name: &str) -> bool {
         self.handles.contains(type_name)
     }
+}
+
+/// AWS-LC puts its release before each of OpenSSL's names, as in `aws_lc_0_40_0_RAND_bytes`.
+fn openssl_name(symbol: &str) -> Option<&str> {
+    let rest = symbol.strip_prefix("aws_lc_")?;
+    Some(rest.trim_start_matches("fips_").trim_start_matches(|c: char| c.is_ascii_digit() || c == '_'))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use candor_core::{Access, Effect};
+use cargo_metadata::semver::VersionReq;
 
 use super::pattern::Pattern;
 use super::{Action, Destination, Models, Operation, Row};
@@ -32,7 +33,8 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let shared = Arc::<str>::from(file);
     let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
-    let earlier = models.rows.len();
+    let count = |models: &Models| models.rows.len() + models.releases.len();
+    let earlier = count(models);
     while let Some((first, line)) = lines.next() {
         let fail = |why: String| Error::Rules { file: file.to_owned(), line, why };
         // A list in braces may hold spaces and run over several lines.
@@ -50,15 +52,13 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
         let words: Vec<_> = row.split_whitespace().collect();
         match words[..] {
             [] => {}
+            [word, ref rest @ ..] if word.eq_ignore_ascii_case("release") => release(models, rest).map_err(fail)?,
             [action, kind, names, ref options @ ..] => {
                 let action = self::action(action, options).map_err(fail)?;
                 for name in alternatives(names).map_err(fail)? {
                     let row = Row { action: action.clone(), name: name.clone(), file: shared.clone(), line, users };
                     models.rows.push(row);
                     add(models, kind, &name).map_err(fail)?;
-                }
-                if models.rows.len() - earlier > MAX_NAMES {
-                    return Err(fail(format!("the rows up to here stand for more than {MAX_NAMES} names")));
                 }
             }
             _ => {
@@ -68,6 +68,25 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
                 ));
             }
         }
+        if count(models) - earlier > MAX_NAMES {
+            return Err(fail(format!("the rows up to here stand for more than {MAX_NAMES} names")));
+        }
+    }
+    Ok(())
+}
+
+fn release(models: &mut Models, words: &[&str]) -> Result<(), String> {
+    let Some((crates, requirement)) = words.split_first().filter(|(_, requirement)| !requirement.is_empty()) else {
+        return Err("`release` takes crates, then versions, as in `release reqwest >=0.11, <0.14`".into());
+    };
+    let requirement = requirement.join(" ");
+    let versions =
+        VersionReq::parse(&requirement).map_err(|why| format!("`{requirement}` is not a range of versions: {why}"))?;
+    for krate in alternatives(crates)? {
+        if !is_segment(&krate) {
+            return Err(format!("`{krate}` is not the name of a crate"));
+        }
+        models.releases.push((krate.replace('-', "_"), versions.clone()));
     }
     Ok(())
 }
@@ -96,20 +115,34 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
         format!("`{word}` is not one of {}", known.join(", "))
     })?;
     let destination = if LOCATED.contains(&effect) { Destination::Opaque } else { Destination::Nowhere };
-    let mut operation = Operation { effect, access, destination, builds: false, by_options: false };
+    let mut operation =
+        Operation { effect, access, destination, builds: false, by_options: false, as_opened: false, family: None };
     for option in options {
-        match (*option, option.strip_prefix("arg=")) {
+        match (*option, option.split_once('=')) {
             ("handle", _) => operation.destination = Destination::Handle,
             ("nowhere", _) => operation.destination = Destination::Nowhere,
             ("builds", _) => operation.builds = true,
             ("options", _) => operation.by_options = true,
-            (_, Some(numbers)) => {
+            ("opened", _) if effect == Effect::Fs && access.is_none() => operation.as_opened = true,
+            ("opened", _) => return Err(format!("`opened` goes with `Fs`, and not with `{word}`")),
+            (_, Some(("family", _))) if effect != Effect::Net => {
+                return Err(format!("`{option}` goes with `Net`, and not with `{word}`"));
+            }
+            (_, Some(("family", number))) => {
+                let why = |_| format!("`{option}` should give an argument's number, as in `family=0`");
+                operation.family = Some(number.parse().map_err(why)?);
+            }
+            (_, Some(("arg", numbers))) => {
                 let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
                 operation.destination = Destination::Arguments(
                     numbers.map_err(|_| format!("`{option}` should give argument numbers, as in `arg=0`"))?,
                 );
             }
-            _ => return Err(format!("`{option}` is not one of arg=N, handle, nowhere, builds, options")),
+            _ => {
+                return Err(format!(
+                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N"
+                ));
+            }
         }
     }
     Ok(Action::Performs(operation))
@@ -139,16 +172,17 @@ fn alternatives(text: &str) -> Result<Vec<String>, String> {
         .ok_or_else(|| "braces must pair up, and cannot nest".into())
 }
 
+fn is_segment(text: &str) -> bool {
+    !text.is_empty()
+        && text.matches('*').count() <= 1
+        && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.' | '$'))
+}
+
 fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
     let row = models.rows.len() - 1;
-    let well_formed = |segment: &str| {
-        !segment.is_empty()
-            && segment.matches('*').count() <= 1
-            && segment.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.' | '$'))
-    };
     let covers = kind.eq_ignore_ascii_case("crate") || name.ends_with("::") || !name.contains("::");
     let mut segments: Vec<_> = name.strip_suffix("::").unwrap_or(name).split("::").map(String::from).collect();
-    if !segments.iter().all(|segment| well_formed(segment)) {
+    if !segments.iter().all(|segment| is_segment(segment)) {
         return Err(format!(
             "`{name}` is not a path: write names joined by `::`, without generics, with at most one `*` in each"
         ));
@@ -156,8 +190,10 @@ fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
     let is_symbol = kind.eq_ignore_ascii_case("symbol");
     let krate = if is_symbol { "*".into() } else { segments.remove(0).replace('-', "_") };
     let krate = if is_std(&krate) { "std".into() } else { krate };
-    if let Action::Performs(Operation { destination: Destination::Handle | Destination::Arguments(_), .. }) =
-        models.rows[row].action
+    if let Action::Performs(
+        Operation { destination: Destination::Handle | Destination::Arguments(_), .. }
+        | Operation { family: Some(_), .. },
+    ) = models.rows[row].action
     {
         let function = segments.last().filter(|_| is_symbol || !covers).map_or("*", String::as_str);
         models.locators.insert((krate.clone(), function.to_owned()));
