@@ -40,7 +40,7 @@ pub async fn sqlx_fetch_one(m: &sqlx::MySqlPool) { let _ = sqlx::query_as::<_, (
 pub async fn sqlx_fetch_optional(p: &sqlx::PgPool) { let _ = sqlx::query_scalar::<_, i32>("SELECT a FROM users").fetch_optional(p).await; } //= Db tables=users
 pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db Unknown tables=users
 pub async fn sqlx_execute_3(p: &sqlx::PgPool) { let _ = sqlx::raw_sql("SELECT a FROM users").execute(p).await; } //= Db tables=users
-pub async fn sqlx_connect() { let _ = sqlx::PgPool::connect("").await; } //= Db
+pub async fn sqlx_connect() { let _ = sqlx::PgPool::connect("").await; } //= Db Env Fs
 pub async fn sqlx_commit(p: &sqlx::PgPool) { let _ = p.begin().await.unwrap().commit().await; } //= Db incomplete=
 pub async fn sqlx_run(p: &sqlx::PgPool, g: sqlx::migrate::Migrator) { let _ = g.run(p).await; } //= Db
 pub async fn sqlx_recv(mut l: sqlx::postgres::PgListener) { let _ = l.recv().await; } //= Db
@@ -94,3 +94,44 @@ pub async fn mongodb_insert_one_generic<T>(c: mongodb::Collection<Document>) { l
 pub async fn mongodb_advance(mut r: mongodb::Cursor<Document>) { let _ = r.advance().await; } //= Db
 pub fn mongodb_collection(k: mongodb::Client) { let _ = k.database("a").collection::<Document>("b"); } //= pure
 pub fn mongodb_limit(c: mongodb::Collection<Document>) { let _ = c.find(doc! {}).limit(1); } //= pure
+
+pub fn tokio_postgres_drop_transaction(t: tokio_postgres::Transaction<'_>) {} //= Db
+pub fn tokio_postgres_socket(s: std::pin::Pin<&mut tokio_postgres::Socket>, c: &mut std::task::Context<'_>) { let _ = tokio::io::AsyncWrite::poll_flush(s, c); } //= Db
+pub fn postgres_drop_transaction(t: postgres::Transaction<'_>) {} //= Db
+pub fn postgres_drop_client(c: postgres::Client, s: postgres::Statement) {} //= pure
+pub fn postgres_parse() { let _ = "".parse::<postgres::Config>().unwrap().connect_timeout(std::time::Duration::ZERO); } //= pure
+pub fn sqlx_drop_transaction(t: sqlx::Transaction<'_, sqlx::Postgres>) {} //= Db
+pub fn sqlx_drop_listener(l: sqlx::postgres::PgListener) {} //= Db
+pub fn sqlx_drop_connection(c: sqlx::PgConnection, m: sqlx::MySqlConnection, p: sqlx::PgPool) {} //= pure
+pub fn sqlx_lazy(o: sqlx::postgres::PgConnectOptions) { let _ = sqlx::PgPool::connect_lazy_with(o); } //= Db
+pub fn sqlx_options() { let _ = sqlx::postgres::PgPoolOptions::new().max_connections(1); } //= pure
+pub fn sqlx_column(r: sqlx::postgres::PgRow) { let _ = sqlx::Row::get::<i32, _>(&r, 0); } //= pure
+pub fn diesel_vacuum(c: &mut diesel::SqliteConnection) { let _ = c.vacuum(None); } //= Db
+pub fn diesel_attach(c: &mut diesel::SqliteConnection) { let _ = c.attach_database("a", "b"); } //= Db
+pub fn diesel_sqlite_execute(c: &mut diesel::SqliteConnection) { let _ = diesel::RunQueryDsl::execute(diesel::sql_query("SELECT a FROM users"), c); } //= Db tables=users
+pub fn diesel_drop_connection(s: diesel::SqliteConnection, p: diesel::PgConnection, a: diesel_async::AsyncPgConnection) {} //= pure
+pub fn diesel_debug() { let _ = diesel::debug_query::<diesel::pg::Pg, _>(&diesel::QueryDsl::limit(schema::users::table, 1)).to_string(); } //= pure
+pub fn diesel_boxed() { let _ = diesel::QueryDsl::into_boxed::<diesel::pg::Pg>(diesel::QueryDsl::find(schema::users::table, 1)); } //= pure
+pub fn diesel_pool(m: diesel::r2d2::ConnectionManager<diesel::PgConnection>) { let _ = diesel::r2d2::Pool::new(m); } //= Db
+pub fn diesel_pool_state(p: diesel::r2d2::Pool<diesel::r2d2::ConnectionManager<diesel::PgConnection>>) { let _ = p.state(); } //= pure
+pub fn sea_orm_drop_transaction(t: sea_orm::DatabaseTransaction) {} //= Db
+pub fn mysql_drop_transaction(t: mysql::Transaction<'_>) {} //= Db
+pub fn mysql_drop_transaction_2(t: mysql_async::Transaction<'_>) {} //= Db
+pub fn mysql_options() { let _ = (mysql::Opts::from_url(""), mysql_async::Opts::from_url("")); } //= pure
+pub fn redis_is_open(k: redis::Client) { let _ = redis::ConnectionLike::is_open(&k); } //= Db
+pub fn redis_drop_subscription(p: redis::PubSub<'_>) {} //= Db
+pub fn redis_drop_connection(c: redis::Connection, m: redis::aio::MultiplexedConnection) {} //= pure
+pub fn mongodb_drop_session(s: mongodb::ClientSession) {} //= Db
+pub fn mongodb_drop_cursor(r: mongodb::Cursor<Document>) {} //= pure
+pub fn mongodb_update(c: mongodb::Collection<Document>) { let _ = c.update_one(doc! {}, doc! {}).upsert(true); } //= pure
+
+pub struct Manager;
+impl bb8::ManageConnection for Manager {
+    type Connection = ();
+    type Error = ();
+    async fn connect(&self) -> Result<(), ()> { Ok(drop(std::env::args())) }
+    async fn is_valid(&self, _: &mut ()) -> Result<(), ()> { Ok(()) }
+    fn has_broken(&self, _: &mut ()) -> bool { false }
+}
+pub async fn bb8_get(p: &bb8::Pool<Manager>) { let _ = p.get().await; } //= Env
+pub fn bb8_state(p: &bb8::Pool<Manager>) { let _ = p.state(); } //= pure

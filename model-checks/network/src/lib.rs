@@ -71,6 +71,11 @@ pub fn dns_lookup_host() { let _ = dns_lookup::lookup_host("a.example"); } //= N
 
 pub fn openssl_sha256() { let _ = openssl::sha::sha256(b""); } //= pure
 pub fn openssl_hash() { let _ = openssl::hash::hash(openssl::hash::MessageDigest::sha256(), b""); } //= pure
+pub fn openssl_sha1() { let _ = openssl::sha::Sha1::new().finish(); } //= pure
+pub fn openssl_pbkdf2() { let _ = openssl::pkcs5::pbkdf2_hmac(b"", b"", 1, openssl::hash::MessageDigest::sha256(), &mut []); } //= pure
+pub fn openssl_number(r: openssl::rsa::Rsa<openssl::pkey::Public>) { let _ = r.n().num_bits(); } //= pure
+pub fn openssl_certificate() { let c = openssl::x509::X509::from_der(b"").unwrap(); let _ = c.issued(&c); } //= pure
+pub fn openssl_is_server(s: &openssl::ssl::SslRef) { let _ = s.is_server(); } //= pure
 pub fn openssl_rand_bytes() { let _ = openssl::rand::rand_bytes(&mut []); } //= Rand
 pub fn openssl_read(mut s: native_tls::TlsStream<std::net::TcpStream>) { let _ = std::io::Read::read(&mut s, &mut []); } //= Net
 pub fn openssl_set_ca_file(mut b: openssl::ssl::SslContextBuilder) { let _ = b.set_ca_file("/a"); } //= Fs
@@ -97,3 +102,33 @@ impl tonic::codec::Decoder for Bytes {
     type Error = tonic::Status;
     fn decode(&mut self, _: &mut tonic::codec::DecodeBuf<'_>) -> Result<Option<u8>, tonic::Status> { Ok(None) }
 }
+
+pub async fn reqwest_collect(b: reqwest::Body) { let _ = b.collect().await; } //= Net
+pub fn reqwest_header(c: &reqwest::Client) { let _ = c.post("https://a.example/b").header("a", "b").bearer_auth("a").json(&1).body(vec![1]); } //= pure
+pub fn reqwest_builder() { let _ = reqwest::Client::builder().user_agent("a").redirect(reqwest::redirect::Policy::none()).build(); } //= pure
+pub fn reqwest_builder_2() { let _ = reqwest::blocking::Client::builder().proxy(reqwest::Proxy::all("http://a.example").unwrap()).build(); } //= pure
+pub fn reqwest_form(r: reqwest::RequestBuilder, f: reqwest::multipart::Form) { let _ = r.multipart(f.text("a", "b")); } //= pure
+pub fn reqwest_status(r: reqwest::Response, b: reqwest::blocking::Response) { let _ = (r.status(), r.content_length(), b.error_for_status()); } //= pure
+pub fn reqwest_error(e: reqwest::Error) { let _ = (e.is_timeout(), e.to_string()); } //= pure
+pub fn reqwest_try_clone(r: reqwest::Request) { let _ = r.try_clone(); } //= pure
+
+pub fn ureq_next(n: ureq::middleware::MiddlewareNext<'_>, r: ureq::http::Request<ureq::SendBody<'_>>) { let _ = n.handle(r); } //= Net
+pub fn ureq_reader(b: ureq::Body) { let _ = std::io::Read::read(&mut b.into_reader(), &mut []); } //= Net
+pub fn ureq_config() { let _: ureq::Agent = ureq::Agent::config_builder().https_only(true).build().into(); } //= pure
+pub fn ureq_header(a: &ureq::Agent) { let _ = a.get("https://a.example/b").header("a", "b").query("a", "b"); } //= pure
+pub fn ureq_status(r: ureq::http::Response<ureq::Body>) { let _ = (r.status(), r.body().mime_type()); } //= pure
+
+pub async fn hyper_boxed(b: axum::body::Body) { let _ = b.collect().await; } //= Net
+pub fn hyper_build() { let _: Hyper = hyper_util::client::legacy::Client::builder(hyper_util::rt::TokioExecutor::new()).build_http(); } //= pure
+pub fn hyper_status(r: hyper::Response<hyper::body::Incoming>) { let _ = r.status(); } //= pure
+pub async fn hyper_serve(io: Io) { let _ = hyper::server::conn::http1::Builder::new().serve_connection(io, hyper::service::service_fn(|_| async { Ok::<_, String>(hyper::Response::new(Body::new())) })).await; } //= Net
+pub async fn hyper_serve_2(io: Io) { let _ = hyper::server::conn::http2::Builder::new(hyper_util::rt::TokioExecutor::new()).serve_connection(io, hyper::service::service_fn(|_| async { std::env::args().len(); Ok::<_, String>(hyper::Response::new(Body::new())) })).await; } //= Net Env
+pub fn isahc_builder() { let _ = isahc::HttpClient::builder().max_connections(1).build(); } //= pure
+pub fn curl_unpause(e: curl::easy::Easy) { let _ = e.unpause_read(); } //= Net
+pub fn curl_response_code(mut e: curl::easy::Easy) { let _ = (e.response_code(), curl::multi::Multi::new()); } //= pure
+pub async fn tonic_ready(mut g: tonic::client::Grpc<tonic::transport::Channel>) { let _ = g.ready().await; } //= Net
+pub fn tonic_lazy(e: tonic::transport::Endpoint) { let _ = tonic::client::Grpc::new(e.connect_lazy()); } //= pure
+pub fn tonic_routes() { let _ = tonic::transport::Server::builder().add_routes(tonic::service::Routes::default()); } //= pure
+pub fn tonic_request(r: tonic::Request<u8>) { let _ = tonic::Response::new(r.into_inner()); } //= pure
+pub fn websocket_request() { let _ = tungstenite::client::IntoClientRequest::into_client_request("ws://a.example/b"); } //= pure
+pub fn mail_command(c: &mut lettre::transport::smtp::client::SmtpConnection) { let _ = c.quit(); } //= Net

@@ -37,6 +37,7 @@ pub async fn tokio_fs_write_all(mut f: fs::File) { let _ = f.write_all(b"").awai
 pub async fn tokio_fs_write_all_generic<T>(mut f: fs::File) { let _ = f.write_all(b"").await; } //= Fs fs=write
 pub async fn tokio_fs_sync_all(mut f: fs::File) { let _ = f.sync_all().await; } //= Fs fs=write
 pub async fn tokio_fs_set_len(mut f: fs::File) { let _ = f.set_len(0).await; } //= Fs fs=write
+pub async fn tokio_fs_rewind(mut f: fs::File) { let _ = tokio::io::AsyncSeekExt::rewind(&mut f).await; } //= Fs
 pub fn tokio_fs_read_2() { let _ = fs::File::options().read(true); } //= pure
 pub fn tokio_fs_f(mut f: fs::File) { let _ = drop(f); } //= pure
 pub async fn tokio_fs_write_u8() { let _ = AsyncWriteExt::write_u8(&mut Vec::new(), 1).await; } //= pure
@@ -78,7 +79,10 @@ pub async fn tokio_process_wait(mut k: process::Child) { let _ = k.wait().await;
 pub async fn tokio_process_kill(mut k: process::Child) { let _ = k.kill().await; } //= Exec
 pub async fn tokio_process_write_u8(mut k: process::Child) { let _ = k.stdin.unwrap().write_u8(1).await; } //= Exec
 pub fn tokio_process_arg(mut c: process::Command) { let _ = c.arg("a"); } //= pure
-pub fn tokio_process_id(mut k: process::Child) { let _ = k.id(); } //= pure
+pub fn tokio_process_id(k: &process::Child) { let _ = k.id(); } //= pure
+pub fn tokio_process_drop(k: process::Child) {} //= Exec
+pub fn tokio_process_drop_pipe(k: process::ChildStdin) {} //= pure
+pub async fn tokio_process_spawn() { let _ = process::Command::new("ls").kill_on_drop(true).spawn().unwrap().wait().await; } //= Exec cmds=ls
 
 pub fn tokio_block_on() { let _ = tokio::runtime::Runtime::new().unwrap().block_on(async {}); } //= pure
 pub async fn tokio_sleep() { let _ = tokio::time::sleep(Duration::ZERO).await; } //= pure
@@ -104,6 +108,9 @@ pub fn rustix_renameat(f: &std::fs::File) { let _ = rustix::fs::renameat(f, "a",
 pub fn rustix_fsync(f: &std::fs::File) { let _ = rustix::fs::fsync(f); } //= Fs fs=write
 pub fn rustix_chroot() { let _ = rustix::process::chroot("/a"); } //= Fs fs=write
 pub fn rustix_connect(f: &std::fs::File, a: &std::net::SocketAddr) { let _ = rustix::net::connect(f, a); } //= Net
+pub fn rustix_socket() { let _ = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::STREAM, None); } //= Net
+pub fn rustix_unix_address() { let _ = rustix::net::SocketAddrUnix::new("/a"); } //= Ipc
+pub fn rustix_tell(f: &std::fs::File) { let _ = rustix::fs::tell(f); } //= Fs
 pub fn rustix_listen(f: &std::fs::File) { let _ = rustix::net::listen(f, 1); } //= Net
 pub fn rustix_pipe() { let _ = rustix::pipe::pipe(); } //= Ipc
 pub fn rustix_test_kill_process(p: rustix::process::Pid) { let _ = rustix::process::test_kill_process(p); } //= Exec
@@ -124,6 +131,10 @@ pub fn nix_read_events(i: nix::sys::inotify::Inotify) { let _ = i.read_events();
 pub fn nix_from_name() { let _ = nix::unistd::User::from_name("a"); } //= Fs fs=read
 pub fn nix_execv() { let _ = nix::unistd::execv(c"/bin/ls", &[c"ls"]); } //= Exec
 pub fn nix_fork() { let _ = unsafe { nix::unistd::fork() }; } //= Exec
+pub fn nix_socket() { use nix::sys::socket::*; let _ = socket(AddressFamily::Inet, SockType::Stream, SockFlag::empty(), None); } //= Net
+pub fn nix_unix_address() { let _ = nix::sys::socket::UnixAddr::new("/a"); } //= Ipc
+pub fn nix_inet_address() { let _ = nix::sys::socket::SockaddrIn::new(0, 0, 0, 0, 1); } //= pure
+pub fn nix_fcntl(f: &std::fs::File, a: nix::fcntl::FcntlArg<'_>) { let _ = nix::fcntl::fcntl(f, a); } //= Unknown
 pub fn nix_pipe() { let _ = nix::unistd::pipe(); } //= Ipc
 pub fn nix_gethostname() { let _ = nix::unistd::gethostname(); } //= Env
 pub fn nix_write(e: nix::sys::eventfd::EventFd) { let _ = e.write(1); } //= pure
@@ -132,12 +143,17 @@ pub fn nix_getuid() { let _ = nix::unistd::getuid(); } //= pure
 pub fn libc_open() { let _ = unsafe { libc::open(c"/a".as_ptr(), 0) }; } //= Fs paths=/a
 pub fn libc_flock() { let _ = unsafe { libc::flock(0, 0) }; } //= Fs
 pub fn libc_access() { let _ = unsafe { libc::access(c"/a".as_ptr(), 0) }; } //= Fs fs=read paths=/a
-pub fn libc_lseek() { let _ = unsafe { libc::lseek(0, 0, 0) }; } //= Fs fs=read
+pub fn libc_lseek() { let _ = unsafe { libc::lseek(0, 0, 0) }; } //= Fs
 pub fn libc_getpwuid() { let _ = unsafe { libc::getpwuid(0) }; } //= Fs fs=read
 pub fn libc_unlink() { let _ = unsafe { libc::unlink(c"/a".as_ptr()) }; } //= Fs fs=write paths=/a
 pub fn libc_rename() { let _ = unsafe { libc::rename(c"/a".as_ptr(), c"/b".as_ptr()) }; } //= Fs fs=write paths=/a,/b
 pub fn libc_fsync() { let _ = unsafe { libc::fsync(0) }; } //= Fs fs=write
-pub fn libc_socket() { let _ = unsafe { libc::socket(0, 0, 0) }; } //= Net
+pub fn libc_socket() { let _ = unsafe { libc::socket(libc::AF_INET, 0, 0) }; } //= Net
+pub fn libc_socket_unix() { let _ = unsafe { libc::socket(libc::AF_UNIX, 0, 0) }; } //= Ipc
+pub fn libc_socket_raw() { let _ = unsafe { libc::socket(libc::AF_PACKET, 0, 0) }; } //= Net
+pub fn libc_openat() { let _ = unsafe { libc::openat(0, 0 as _, 0) }; } //= Fs
+pub fn libc_fstat() { let _ = unsafe { libc::fstat(0, 0 as _) }; } //= Fs fs=read
+pub fn libc_listen() { let _ = unsafe { libc::listen(0, 0) }; } //= Net
 pub fn libc_getaddrinfo() { let _ = unsafe { libc::getaddrinfo(0 as _, 0 as _, 0 as _, 0 as _) }; } //= Net
 pub fn libc_pipe() { let _ = unsafe { libc::pipe(0 as _) }; } //= Ipc
 pub fn libc_execv() { let _ = unsafe { libc::execv(0 as _, 0 as _) }; } //= Exec
@@ -150,6 +166,21 @@ pub fn libc_syslog() { let _ = unsafe { libc::syslog(0, 0 as _) }; } //= Log
 pub fn libc_malloc() { let _ = unsafe { libc::malloc(1) }; } //= pure
 pub fn libc_ioctl() { let _ = unsafe { libc::ioctl(1, libc::TIOCGWINSZ, 0) }; } //= pure
 pub fn libc_getpid() { let _ = unsafe { libc::getpid() }; } //= pure
+pub fn libc_fcntl_lock() { let _ = unsafe { libc::fcntl(0, libc::F_SETLKW, 0) }; } //= Fs
+pub fn libc_fcntl_flags() { let _ = unsafe { libc::fcntl(0, libc::F_GETFL) }; } //= pure
+pub fn libc_fcntl_other() { let _ = unsafe { libc::fcntl(0, 999) }; } //= Unknown
+pub fn libc_tee() { let _ = unsafe { libc::tee(0, 1, 1, 0) }; } //= Ipc
+pub fn libc_posix_openpt() { let _ = unsafe { libc::posix_openpt(0) }; } //= Ipc
+pub fn libc_sysinfo() { let _ = unsafe { libc::sysinfo(0 as _) }; } //= Env
+pub fn libc_setsid() { let _ = unsafe { libc::setsid() }; } //= pure
+pub fn libc_setreuid() { let _ = unsafe { libc::setreuid(0, 0) }; } //= pure
+pub fn libc_memfd_create() { let _ = unsafe { libc::memfd_create(0 as _, 0) }; } //= pure
+pub fn libc_timerfd_create() { let _ = unsafe { libc::timerfd_create(0, 0) }; } //= pure
+pub fn libc_posix_fadvise() { let _ = unsafe { libc::posix_fadvise(0, 0, 0, 0) }; } //= pure
+pub fn libc_spawnattr() { let _ = unsafe { libc::posix_spawnattr_init(0 as _) }; } //= pure
+pub fn libc_pthread_self() { let _ = unsafe { libc::pthread_self() }; } //= pure
+pub fn libc_sched_yield() { let _ = unsafe { libc::sched_yield() }; } //= pure
+pub fn libc_sendfile() { let _ = unsafe { libc::sendfile(0, 1, 0 as _, 1) }; } //= Unknown
 pub fn libc_write() { let _ = unsafe { libc::write(3, 0 as _, 0) }; } //= Unknown
 
 pub fn mio_connect(a: std::net::SocketAddr) { let _ = mio::net::TcpStream::connect(a); } //= Net
@@ -169,6 +200,9 @@ pub fn socket2_connect(mut s: socket2::Socket, a: &socket2::SockAddr) { let _ = 
 pub fn socket2_send_to(mut s: socket2::Socket, a: &socket2::SockAddr) { let _ = s.send_to(b"", a); } //= Net
 pub fn socket2_bind(mut s: socket2::Socket, a: &socket2::SockAddr) { let _ = s.bind(a); } //= Net
 pub fn socket2_read(mut s: socket2::Socket) { let _ = s.read(&mut []); } //= Net
+pub fn socket2_unix_address() { let _ = socket2::SockAddr::unix("/a"); } //= Ipc
+pub fn socket2_inet_address(a: std::net::SocketAddr) { let _ = socket2::SockAddr::from(a); } //= pure
+pub fn socket2_set_nonblocking(s: socket2::Socket) { let _ = s.set_nonblocking(true); } //= pure
 pub fn socket2_set_reuse_address(mut s: socket2::Socket) { let _ = s.set_reuse_address(true); } //= pure
 
 pub fn logs_info() { let _ = log::info!("a"); } //= Log
@@ -212,3 +246,10 @@ pub fn rusqlite_cache_flush(mut c: rusqlite::Connection) { let _ = c.cache_flush
 pub fn rusqlite_query_row(mut c: rusqlite::Connection) { let _ = c.query_row("SELECT 1", [], |_| Ok(std::env::args().len())); } //= Db Env
 pub fn rusqlite_last_insert_rowid(mut c: rusqlite::Connection) { let _ = c.last_insert_rowid(); } //= pure
 pub fn rusqlite_get(r: &rusqlite::Row<'_>) { let _ = r.get::<_, u8>(0); } //= pure
+pub fn rusqlite_drop_transaction(t: rusqlite::Transaction<'_>) {} //= Db
+pub fn rusqlite_drop_savepoint(s: rusqlite::Savepoint<'_>) {} //= Db
+pub fn rusqlite_drop_blob(b: rusqlite::blob::Blob<'_>) {} //= Db
+pub fn rusqlite_step() { let _ = unsafe { rusqlite::ffi::sqlite3_step(0 as _) }; } //= Db
+pub fn rusqlite_drop_connection(c: rusqlite::Connection) {} //= pure
+pub fn rusqlite_drop_statement(s: rusqlite::Statement<'_>, c: rusqlite::CachedStatement<'_>, r: rusqlite::Rows<'_>) {} //= pure
+pub fn rusqlite_column_count(s: &rusqlite::Statement<'_>) { let _ = s.column_count(); } //= pure
