@@ -1,6 +1,7 @@
 //! Holds the built-in model rows to the real crates. The fixtures are in `model-checks/`.
 //!
-//! The ignored tests compile some 600 crates: see docs/models.md.
+//! The ignored tests compile some 600 crates: see docs/models.md. What the wide rows hide is checked
+//! by `cargo test --package candor-rustc models::audit -- --ignored`.
 
 #[allow(dead_code, reason = "shared with the accuracy tests, which use all of it")]
 #[path = "../accuracy/project.rs"]

@@ -2,8 +2,12 @@
 //!
 //! docs/models.md describes the format. The built-in rows are in `rows/`.
 
+#[cfg(test)]
+mod audit;
 mod parse;
 mod pattern;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
