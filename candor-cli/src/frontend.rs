@@ -62,7 +62,7 @@ pub fn scan(
         locked: cargo.locked,
         offline: cargo.offline,
         rules: config.rules.clone(),
-        details: Details { capabilities: config.strict.is_some(), flows: config.taint },
+        details: Details { capabilities: config.strict.is_some(), flows: config.taint, instances: config.instances },
         paranoid: config.paranoid,
         target_dir: target_dir.map(Path::to_path_buf),
     };

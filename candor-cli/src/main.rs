@@ -18,6 +18,8 @@ mod sinks;
 use std::process::ExitCode;
 
 use candor_core::gate::Outcome;
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::fmt::time::Uptime;
 
 use crate::failure::Failure;
 use crate::sinks::Sinks;
@@ -25,6 +27,13 @@ use crate::sinks::Sinks;
 fn main() -> ExitCode {
     if let Some(code) = frontend::run_if_wrapper() {
         return code;
+    }
+    if std::env::var_os("CANDOR_TIMING").is_some() {
+        tracing_subscriber::fmt()
+            .with_span_events(FmtSpan::CLOSE)
+            .with_timer(Uptime::default())
+            .with_writer(std::io::stderr)
+            .init();
     }
     let words = args::words();
     let mut sinks = Sinks::new(&words);

@@ -33,6 +33,8 @@ pub struct Config {
     pub taint: bool,
     /// Whether no trait is taken to be pure when its impl cannot be seen.
     pub paranoid: bool,
+    /// Whether the graph keeps every instance. `graph --instances` sets it, and no key does.
+    pub instances: bool,
     /// Whether the Stop hook hands gained effects back to the agent.
     pub review: bool,
     /// Names for sets of reason classes.

@@ -20,6 +20,7 @@ mod entry;
 mod error;
 mod interrupt;
 mod link;
+mod linkage;
 mod models;
 mod options;
 mod paths;

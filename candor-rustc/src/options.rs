@@ -48,6 +48,8 @@ pub struct Details {
     pub capabilities: bool,
     /// The destinations that derive from parameters.
     pub flows: bool,
+    /// Every instance that the workspace reaches, pure ones too, each with its package and version.
+    pub instances: bool,
 }
 
 impl Options {

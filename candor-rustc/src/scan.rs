@@ -11,12 +11,13 @@ use crate::build::cargo::project::Project;
 use crate::build::freshness::inputs::Inputs;
 use crate::build::freshness::stamp::Stamp;
 use crate::build::replay::Replay;
+use crate::build::store;
 use crate::build::toolchain::Toolchain;
 use crate::build::units::Loaded;
-use crate::build::{store, wrapper};
 use crate::compile::compile;
 use crate::error::{At, Error};
-use crate::link::{Input, link};
+use crate::link::Setting;
+use crate::linkage::{annotated_files, link_build};
 use crate::models::Models;
 use crate::options::Options;
 use crate::paths;
@@ -60,18 +61,17 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         loaded.units.iter_mut().filter(|unit| unit.package.is_some()).for_each(|unit| unit.facts.modules.clear());
     }
     progress(Progress::Linking);
-    let linked = link(&Input {
-        units: &loaded.units,
+    let setting = Setting {
         packages: &loaded.packages,
-        build: &describe(options, &toolchain, &loaded),
+        build: describe(options, &toolchain, &loaded),
         root: &project.root,
         models: &models,
-        mir_of: &|unit| wrapper::mir_of(&unit.facts.invocation, toolchain.is_stable()),
+        annotations: &annotated_files(&loaded.units, &project.root)?,
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
         details: options.details,
         paranoid: options.paranoid,
-        annotations: true,
-    })?;
+    };
+    let linked = link_build(&mut loaded.units, &setting, toolchain.is_stable())?;
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused
         .map(|(row, _)| format!("{}:{}: `{}` matches nothing that the workspace reaches", row.file, row.line, row.name))

@@ -5,14 +5,14 @@
 
 use std::path::Path;
 
-use candor_core::{Analysis, Build, Package};
+use candor_core::{Analysis, Package};
 
 use crate::build::toolchain::Toolchain;
 use crate::build::{files, store, wrapper};
 use crate::error::{At, Error};
-use crate::link::{Input, link};
+use crate::link::Setting;
+use crate::linkage::link_build;
 use crate::models::Models;
-use crate::options::Details;
 use crate::unit::{Facts, Invocation, Unit};
 
 /// Each function is named after its effects, as in `fs_..`, `unknown_..` or `pure_..`.
@@ -32,20 +32,9 @@ pub fn run(toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
         ))
     };
     let unit = compile(toolchain, scratch.path())?.map_err(refuse)?;
-    let mir_of = |_: &Unit| Ok(Default::default());
-    let input = Input {
-        units: &[unit],
-        packages: &[Package::new("known", "")],
-        build: &Build::default(),
-        root: scratch.path(),
-        models: &Models::new(None)?,
-        mir_of: &mir_of,
-        unmuted: false,
-        details: Details::default(),
-        paranoid: false,
-        annotations: false,
-    };
-    let wrong = mistakes(&Analysis::solve(link(&input)?.graph));
+    let (packages, models) = ([Package::new("known", "")], Models::new(None)?);
+    let linked = link_build(&mut [unit], &Setting::plain(&packages, scratch.path(), &models), toolchain.is_stable())?;
+    let wrong = mistakes(&Analysis::solve(linked.graph));
     if !wrong.is_empty() {
         return Err(refuse(format!("its built-in test got {} wrong", wrong.join(", "))));
     }

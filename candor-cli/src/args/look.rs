@@ -107,6 +107,9 @@ pub enum Look {
     Html(Html),
     /// Print the call graph as JSON, in the form that --graph reads
     Graph {
+        /// Keep every instance that the workspace reaches, pure ones too, each with its package and version
+        #[arg(long, conflicts_with = "graph")]
+        instances: bool,
         /// Accepted for uniformity: the output is always JSON
         #[arg(long)]
         json: bool,

@@ -91,11 +91,12 @@ pub fn run(verb: Look) -> Result<(), Failure> {
             answer(query.style, analysis, &query::risk(analysis, &Scope::new(&scope.unwrap_or_default()))?)
         }
         Look::Html(args) => html::run(args),
-        Look::Graph { program, .. } => {
+        Look::Graph { program, instances, .. } => {
             let dir = project::target(&program, None)?;
             let mut project = Project::of_program(program, dir)?;
             // Any verb may be asked of the graph later.
             (project.config.strict, project.config.taint) = (Some(Scope::new("")), true);
+            project.config.instances = instances;
             output::json(&project.graph()?.graph.to_document())
         }
     }

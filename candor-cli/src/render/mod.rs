@@ -74,7 +74,7 @@ fn operation(operation: &Operation<'_>) -> String {
 /// How a hop reaches the next, if that is not by a plain call.
 fn manner(hop: &Hop<'_>) -> &'static str {
     match hop.kind {
-        EdgeKind::Call => "",
+        EdgeKind::Call | EdgeKind::Drop => "",
         EdgeKind::HandOver => " (hands over)",
         EdgeKind::Dispatch => " (indirect call)",
         EdgeKind::Unwind => " (while unwinding)",

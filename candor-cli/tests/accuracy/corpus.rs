@@ -29,6 +29,7 @@ fn check(name: &str, count: usize) {
     }
     assert_eq!(cases, count);
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+    project.check_without_ir(&answers, &["--locked"]);
 }
 
 #[test]
@@ -42,4 +43,10 @@ fn language_cases_are_exact() {
 #[test]
 fn ecosystem_cases_are_exact() {
     check("eco", 40);
+}
+
+#[test]
+fn edge_cases_are_exact() {
+    check("edges", 31);
+    check("edges-eco", 9);
 }

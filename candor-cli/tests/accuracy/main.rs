@@ -5,6 +5,7 @@ mod corpus;
 mod generated;
 mod incremental;
 mod layouts;
+mod linker;
 mod project;
 mod staleness;
 mod wrapper;
@@ -15,12 +16,13 @@ macro_rules! fixtures {
     ($($name:ident)*) => {$(
         #[test]
         fn $name() {
-            Project::new(include_str!(concat!("fixtures/", stringify!($name), ".rs"))).check(&[]);
+            let project = Project::new(include_str!(concat!("fixtures/", stringify!($name), ".rs")));
+            project.check_without_ir(&project.check(&[]), &[]);
         }
     )*};
 }
 
-fixtures!(dependencies dispatch language literals macros names uninstantiated);
+fixtures!(dependencies dispatch identity language literals macros names standard uninstantiated writes);
 
 #[test]
 fn facades() {

@@ -161,6 +161,21 @@ impl Project {
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
         answers
     }
+
+    /// Scans as if nothing were instantiated. A function may then be `Unknown`, and may lose no effect without that.
+    #[allow(dead_code, reason = "used by the accuracy tests")]
+    #[track_caller]
+    pub fn check_without_ir(&self, with_ir: &Answers, arguments: &[&str]) {
+        let project = Self { variables: self.variables.clone(), ..Self::at(&self.root) };
+        let without = project.with("CANDOR_WITHOUT_IR", "1").scan(arguments);
+        let has_lost = |(key, entry): &(&(String, String), &Value)| {
+            let left = without.0.get(key).map(|entry| strings(&entry["inferred"])).unwrap_or_default();
+            !left.contains("Unknown")
+                && strings(&entry["inferred"]).iter().any(|it| *it != "Unknown" && !left.contains(it))
+        };
+        let lost: Vec<_> = with_ir.0.iter().filter(has_lost).map(|((_, name), _)| name).collect();
+        assert!(lost.is_empty(), "without IR, these lose an effect: {lost:?}");
+    }
 }
 
 impl Answers {

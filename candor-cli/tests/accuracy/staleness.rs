@@ -121,8 +121,8 @@ fn stored_files_may_be_deleted_or_cut_short() {
     for spoil in [cut, |file: &Path| std::fs::remove_file(file).unwrap()] {
         let mut stored = crate::project::files_under(&project.root.join("target"));
         let name = |file: &PathBuf| file.file_name().unwrap().to_str().unwrap().to_owned();
-        stored.retain(|file| name(file).ends_with("facts") || name(file).starts_with("answer-"));
-        assert_eq!(stored.len(), 4, "{stored:?}");
+        stored.retain(|file| [".facts", ".items-", ".mir-", "answer-"].iter().any(|part| name(file).contains(part)));
+        assert_eq!(stored.len(), 5, "{stored:?}");
         stored.iter().for_each(|file| spoil(file));
         project.check(&[]);
     }

@@ -169,6 +169,8 @@ pub enum EdgeKind {
     Dispatch,
     /// It calls the other while unwinding.
     Unwind,
+    /// It drops a value. Only a graph of every instance tells this from a call.
+    Drop,
 }
 
 /// The details of an edge.

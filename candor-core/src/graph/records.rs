@@ -63,7 +63,7 @@ impl From<Edge> for EdgeRecord {
 impl EdgeRecord {
     pub(crate) fn kind(&self) -> EdgeKind {
         use EdgeKind::*;
-        let kinds = [Call, HandOver, Dispatch, Unwind];
+        let kinds = [Call, HandOver, Dispatch, Unwind, Drop];
         kinds.into_iter().find(|&kind| kind as u16 == self.kind).unwrap_or(HandOver)
     }
 

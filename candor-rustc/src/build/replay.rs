@@ -13,7 +13,6 @@ use super::freshness::stamp::status;
 use super::wrapper::{self, host};
 use super::{files, release, store};
 use crate::error::{At, Error};
-use crate::read::mir;
 use crate::unit::{Facts, Invocation, Unit};
 
 /// Where and how to compile again.
@@ -104,8 +103,7 @@ impl Replay {
         let lockfile = Lockfile::read(&self.lockfile);
         let unit = |noted: &Noted| {
             let invocation = &noted.invocation;
-            let version = invocation.variable("CARGO_PKG_VERSION").unwrap_or_default();
-            let source = lockfile.source_of(invocation.package(), version);
+            let source = lockfile.source_of(invocation.package(), invocation.version());
             let package = std::ptr::eq(noted, program.top()).then_some(0);
             Ok(Unit {
                 is_local: invocation.is_workspace(),
@@ -114,12 +112,6 @@ impl Replay {
             })
         };
         program.0.iter().map(unit).collect()
-    }
-
-    /// Programs share their libraries, and are linked at the same time.
-    pub fn mir_of(&self, unit: &Unit) -> Result<mir::Crate, Error> {
-        let _lock = store::lock_file(&unit.facts.invocation.metadata().with_extension("lock"))?;
-        wrapper::mir_of(&unit.facts.invocation, self.stable)
     }
 
     /// A crate's facts. Those of its dependencies must have been asked for first.
@@ -131,9 +123,7 @@ impl Replay {
         let (path, key_path) = (Facts::path(&metadata), metadata.with_extension("key"));
         let _lock = store::lock_file(&metadata.with_extension("lock"))?;
         let is_current = |facts: &Facts| {
-            files::load(&key_path) == Some(noted.key)
-                && metadata.exists()
-                && facts.mir.as_ref().is_none_or(|mir| mir.format == mir::FORMAT)
+            files::load(&key_path) == Some(noted.key) && metadata.exists() && facts.has_current_format()
         };
         if let Some(facts) = files::load(&path).filter(is_current) {
             return Ok(facts);

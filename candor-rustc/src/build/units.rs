@@ -24,8 +24,7 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     let artifacts: Vec<_> =
         built.artifacts.iter().filter_map(|artifact| Some((artifact, checked(artifact)?))).collect();
     let current = |(artifact, metadata): &(&cargo_metadata::Artifact, PathBuf)| {
-        let facts: Facts = files::load(&Facts::path(metadata))
-            .filter(|facts: &Facts| facts.mir.as_ref().is_none_or(|mir| mir.format == crate::read::mir::FORMAT))?;
+        let facts: Facts = files::load(&Facts::path(metadata)).filter(Facts::has_current_format)?;
         let moved = is_local(&artifact.package_id)
             && facts.invocation.variable("CARGO_MANIFEST_DIR").map(Path::new)
                 != artifact.manifest_path.parent().map(|folder| folder.as_std_path());
@@ -53,7 +52,7 @@ pub fn load(built: &Built, project: &Project) -> Result<Result<Loaded, Vec<PathB
     let (mut units, mut packages, mut folders) = (Vec::new(), Vec::new(), Vec::new());
     for ((artifact, metadata), mut facts) in artifacts.iter().zip(loaded.into_iter().flatten()) {
         let local = is_local(&artifact.package_id);
-        let fault = facts.unreadable.take().or_else(|| (local != facts.mir.is_some()).then(|| "cargo and the wrapper disagree on whether it is a path package; is `-C incremental` in your rustflags?".into()));
+        let fault = facts.unreadable.take().or_else(|| (local != facts.parts.is_some()).then(|| "cargo and the wrapper disagree on whether it is a path package; is `-C incremental` in your rustflags?".into()));
         if let Some(why) = fault {
             // The cause may pass, as a full disk does, so the next scan compiles the crate again.
             let _ = std::fs::remove_file(metadata);

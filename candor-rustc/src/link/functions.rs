@@ -1,13 +1,12 @@
-//! The functions that are reported: their names, places and instances.
+//! The functions that are reported: their names and places.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::frame::last_name;
-use super::program::{Def, Home, Program};
-use super::routines::Routine;
-use super::walk::Spot;
-use crate::models::{Action, Destination};
-use crate::term::{Item, Kind, Term};
+use super::ids::{FunctionId, Location, UnitId};
+use super::index::{Body, Def, Index, View};
+use super::label::label;
+use crate::read::items::{ItemKind, Type};
+use crate::term::{Kind, Term};
 
 /// What `lazy_static!` calls the function that holds a static's initialiser.
 const LAZY_STATIC_INITIALISER: &str = "__static_ref_initialize";
@@ -18,255 +17,146 @@ const EQ_MARKERS: [&str; 2] = ["assert_fields_are_eq", "assert_receiver_is_total
 pub struct Function<'t> {
     pub package: usize,
     pub name: String,
-    pub at: Spot<'t>,
+    pub at: Location<'t>,
     pub entry_point: bool,
 }
 
+#[derive(Default)]
 pub struct Functions<'t> {
     pub all: Vec<Function<'t>>,
-    by_name: FxHashMap<(usize, String), usize>,
-    by_routine: FxHashMap<Routine<'t>, usize>,
+    by_name: FxHashMap<(usize, String), FunctionId>,
+    by_body: FxHashMap<Body<'t>, FunctionId>,
+    by_def: FxHashMap<Def<'t>, FunctionId>,
 }
 
 impl<'t> Functions<'t> {
-    pub fn new(program: &Program<'t>) -> Self {
-        let mut functions = Self { all: Vec::new(), by_name: FxHashMap::default(), by_routine: FxHashMap::default() };
-        for routine in
-            program.workspace_routines().filter(|routine| routine.is_function() && !program.is_scaffolding(routine))
-        {
-            let outermost = outermost(routine);
-            let known = functions.by_routine.get(outermost).copied();
-            let function = known.unwrap_or_else(|| {
-                functions.add(program, routine.unit, program.reported_name(outermost), program.place_of(outermost))
+    pub fn new(index: Index<'t>) -> Self {
+        let mut functions = Self::default();
+        for body in index.bodies.in_workspace().filter(|body| body.is_function() && !is_scaffolding(index, body)) {
+            let outermost = body.outermost();
+            let function = functions.of_body(outermost).unwrap_or_else(|| {
+                functions.add(index, body.unit, reported_name(index, outermost), place_of(index, outermost))
             });
-            functions.all[function].entry_point |= program.is_entry_point(routine) || program.is_test(outermost);
-            functions.by_routine.extend([(routine, function), (outermost, function)]);
+            functions.all[function.0].entry_point |= is_entry_point(index, body) || is_test(outermost);
+            functions.by_body.extend([(body, function), (outermost, function)]);
+        }
+        for unit in index.crates.workspace() {
+            for &def in index.definitions.written_in(unit).iter().filter(|def| !def.definition.is_static) {
+                let function = match index.instances.namesake(def) {
+                    Some(body) => functions.of_body(body),
+                    None => functions.add_without_body(index, unit, def),
+                };
+                functions.by_def.extend(function.map(|function| (def, function)));
+            }
         }
         functions
     }
 
-    fn add(&mut self, program: &Program<'t>, unit: usize, name: String, at: Spot<'t>) -> usize {
-        let package = program.units[unit].package.unwrap_or_default();
+    pub fn of_body(&self, body: Body<'t>) -> Option<FunctionId> {
+        self.by_body.get(body).copied()
+    }
+
+    pub fn of_def(&self, def: Def<'t>) -> Option<FunctionId> {
+        self.by_def.get(&def).copied()
+    }
+
+    /// Shims and constructors have no body to list. Anything else must not go unreported.
+    fn add_without_body(&mut self, index: Index<'t>, unit: UnitId, def: Def<'t>) -> Option<FunctionId> {
+        let path = index.definitions.path(def.sym());
+        let name = label(path.filter(|path| matches!(path.base().kind, Kind::Value | Kind::Closure))?);
+        let name = name.split_once("::").map_or(name.as_str(), |(_, rest)| rest).trim_end_matches("::{closure}");
+        Some(self.add(index, unit, name.to_owned(), def.start()))
+    }
+
+    fn add(&mut self, index: Index<'t>, unit: UnitId, name: String, at: Location<'t>) -> FunctionId {
+        let package = index.crates.unit(unit).package.unwrap_or_default();
         *self.by_name.entry((package, name)).or_insert_with_key(|(_, name)| {
             self.all.push(Function { package, name: name.clone(), at, entry_point: false });
-            self.all.len() - 1
+            FunctionId(self.all.len() - 1)
         })
     }
-
-    pub fn of_routine(&self, routine: Routine<'t>) -> Option<usize> {
-        self.by_routine.get(routine).copied()
-    }
-
-    pub fn of_def(&mut self, program: &Program<'t>, def: Def<'t>) -> Option<usize> {
-        let unit = program
-            .unit_of_def(def)
-            .filter(|unit| program.home_of_unit(*unit) == Home::Workspace && !def.definition.is_static)?;
-        if let Some(routine) = program.routine(def) {
-            return self.of_routine(routine);
-        }
-        // Shims and constructors have no body to list. Anything else must not go unreported.
-        let path = program.path(def.sym()).filter(|path| matches!(path.base().kind, Kind::Value | Kind::Closure))?;
-        let name = program.label(path);
-        let name = name.split_once("::").map_or(name.as_str(), |(_, rest)| rest).trim_end_matches("::{closure}");
-        Some(self.add(program, unit, name.to_owned(), def.spot(def.definition.at)))
-    }
 }
 
-/// The body that a closure or nested function is reported as. `const _` only wraps what it holds.
-pub fn outermost<'t>(routine: Routine<'t>) -> Routine<'t> {
-    routine.ancestors().filter(|outer| outer.name() != "_").last().unwrap_or(routine)
+fn reported_name<'t>(index: Index<'t>, body: Body<'t>) -> String {
+    let own = body.in_impl().then(|| type_name(index, body));
+    let is_lazy_static = index.bodies.children(body).iter().any(|child| child.name() == LAZY_STATIC_INITIALISER);
+    let lazy = (is_lazy_static || (!body.is_function() && !is_test(body))).then_some("<lazy>");
+    let name = Some(body.name()).filter(|name| !is_lazy_static && !name.starts_with('{'));
+    let segments: Vec<_> = lazy.into_iter().chain(body.modules()).chain(own).chain(name).collect();
+    if segments.is_empty() { "<const>".into() } else { segments.join("::") }
 }
 
-impl<'t> Program<'t> {
-    /// A body's path in the form that rows are matched against.
-    pub fn row_path(&self, routine: Routine<'t>) -> Term<'t> {
-        let terms = &self.terms;
-        let module =
-            routine.modules().fold(self.roots[routine.unit], |parent, name| terms.make(Kind::Type, name, 0, &[parent]));
-        let named = |name: &str| terms.make(Kind::Type, name, 0, &[module]);
-        let parent = match (routine.in_impl(), routine.written(routine.body.header.of_trait)) {
-            (true, Some(of_trait)) => terms.make(
+/// The name of the type that a method is for.
+fn type_name<'t>(index: Index<'t>, body: Body<'t>) -> &'t str {
+    let view = index.workspace;
+    let Some(block) = view.item_of(body).map(|def| view.names.parent(def)) else { return "impl" };
+    let own = view.impls.header(block).0.peeled();
+    let (ItemKind::Impl { own: Type::Path(written), .. }, Kind::Hole) = (&view.names.item(block).kind, own.kind) else {
+        return match own.kind {
+            Kind::Slice => "slice",
+            Kind::Tuple => "tuple",
+            Kind::FnPointer => "fn",
+            Kind::Hole => "impl",
+            Kind::Primitive if own.name == "!" => "impl",
+            _ => own.principal().unwrap_or(own).last(),
+        };
+    };
+    written.segments.last().map_or("impl", |last| &view.names.around(block).items.strings[last.name])
+}
+
+/// A body's path in the form that symbols have, with its own parameters for arguments.
+pub fn path_of<'t>(view: &View<'t>, body: Body<'t>) -> Option<Term<'t>> {
+    let (names, terms, def) = (view.names, view.terms, view.item_of(body)?);
+    let block = names.parent(def);
+    let parent = match names.item(block).kind {
+        ItemKind::Impl { .. } => {
+            let (own, of_trait) = view.impls.header(block);
+            terms.make(
                 Kind::Impl,
                 "",
                 0,
-                &[
-                    module,
-                    named(&self.type_name(routine)),
-                    super::traits::by_name(terms, of_trait).unwrap_or_else(|| named(of_trait)),
-                ],
-            ),
-            (true, None) => terms.make(Kind::Impl, "", 0, &[module, named(&self.type_name(routine))]),
-            (false, _) => module,
-        };
-        terms.make(Kind::Type, routine.name(), 0, &[parent])
-    }
-
-    fn reported_name(&self, routine: Routine<'t>) -> String {
-        let own = routine.in_impl().then(|| self.type_name(routine));
-        let is_lazy_static = self.children(routine).iter().any(|child| child.name() == LAZY_STATIC_INITIALISER);
-        let lazy = (is_lazy_static || (!routine.is_function() && !self.is_test(routine))).then_some("<lazy>");
-        let name = Some(routine.name()).filter(|name| !is_lazy_static && !name.starts_with('{'));
-        let segments: Vec<_> = lazy.into_iter().chain(routine.modules()).chain(own.as_deref()).chain(name).collect();
-        if segments.is_empty() { "<const>".into() } else { segments.join("::") }
-    }
-
-    /// The name of the type that a method is for.
-    fn type_name(&self, routine: Routine<'t>) -> String {
-        let of_instance =
-            self.instances(routine).iter().find_map(|def| Some(Item::of(self.path(def.sym())?)?.owner?.own));
-        if let Some(name) = routine.written(routine.body.header.own_type) {
-            // A derive can write impls for types of its own making.
-            let made = of_instance.filter(|own| routine.body.header.derived && self.home(own) == Home::Workspace);
-            return made.map_or(name, |own| own.last()).to_owned();
+                &[names.path(names.module(block)), own].into_iter().chain(of_trait).collect::<Vec<_>>(),
+            )
         }
-        let unwrapped = |ty: Term<'t>| {
-            if matches!(ty.last(), "Pin" | "Box" | "Rc" | "Arc")
-                && of_instance.is_none_or(|own| own.last() != ty.last())
-            {
-                ty.arguments().first().copied().unwrap_or(ty)
-            } else {
-                ty
-            }
-        };
-        let receiver = self.signature(routine).nth(1).filter(|_| routine.body.is_method).map(unwrapped);
-        let of_future = || {
-            let future = self.signature(routine).next().filter(|result| result.kind == Kind::Future)?;
-            Some(Item::innermost(future.kids[0])?.owner?.own)
-        };
-        let mentioned = || {
-            self.signature(routine).find_map(|ty| {
-                ty.find(u8::MAX, |part| {
-                    part.is_path() && self.home(part) == Home::Workspace && part.last().starts_with(char::is_uppercase)
-                })
-                .first()
-                .copied()
-                .or(Some(ty).filter(|ty| ty.is_path() && self.home(ty) == Home::Workspace))
-            })
-        };
-        let ty = receiver
-            .or(of_instance)
-            .or_else(of_future)
-            .or_else(mentioned)
-            .or_else(|| self.signature(routine).next())
-            .map(|ty| ty.peeled());
-        match ty.map(|ty| (ty.kind, ty.principal().unwrap_or(ty).last())) {
-            Some((Kind::Slice, _)) => "slice".into(),
-            Some((Kind::Tuple, _)) => "tuple".into(),
-            Some((Kind::FnPointer, _)) => "fn".into(),
-            Some((_, name)) if name.chars().all(|c| c.is_alphanumeric() || c == '_') && !name.is_empty() => name.into(),
-            _ => "impl".into(),
-        }
-    }
+        ItemKind::Trait => terms.make(Kind::As, "", 0, &[view.lower.own(), names.path(block)]),
+        _ => return Some(names.path(def)),
+    };
+    Some(terms.make(Kind::Value, names.name(def), 0, &[parent]))
+}
 
-    /// Where a function is. One from another crate's macro is placed at the call of that macro.
-    pub fn place_of(&self, routine: Routine<'t>) -> Spot<'t> {
-        let facts = &self.units[routine.unit].facts;
-        let is_own = |spot: &Spot<'t>| spot.line > 0 && facts.sources.iter().any(|(file, _)| file.ends_with(spot.file));
-        let written = routine.spot(routine.body.span);
-        if std::path::Path::new(written.file).is_relative() && written.line > 0 {
-            return written;
-        }
-        let compiled = [routine]
-            .into_iter()
-            .chain(self.children(routine).iter().copied())
-            .flat_map(|routine| self.instances(routine))
-            .map(|def| def.spot(def.definition.at));
-        let block = routine.body.header.block.map(|block| routine.spot(block));
-        let root = facts.sources.first().and_then(|(file, _)| file.to_str()).map(|file| Spot {
-            file,
-            line: 1,
-            column: 1,
-            ..written
-        });
-        [written].into_iter().chain(compiled).chain(block).find(is_own).or(root).unwrap_or(written)
+/// Where a function is. One from another crate's macro is placed at the call of that macro.
+pub fn place_of<'t>(index: Index<'t>, body: Body<'t>) -> Location<'t> {
+    let written = body.location(body.mir.span);
+    if std::path::Path::new(written.file).is_relative() && written.line > 0 {
+        return written;
     }
+    let sources = &index.crates.unit(body.unit).facts.sources;
+    let is_own = |at: &Location<'t>| at.line > 0 && sources.iter().any(|(file, _)| file.ends_with(at.file));
+    let inside = [body].into_iter().chain(index.bodies.children(body).iter().copied());
+    let compiled = inside.flat_map(|body| index.instances.of(body)).map(|def| def.start());
+    let root = sources.first().and_then(|(file, _)| file.to_str()).map(|file| Location {
+        file,
+        line: 1,
+        column: 1,
+        ..written
+    });
+    [written].into_iter().chain(compiled).chain(body.impl_location()).find(is_own).or(root).unwrap_or(written)
+}
 
-    fn is_test(&self, routine: Routine<'t>) -> bool {
-        !routine.is_function() && routine.text(routine.body.signature[0]).ends_with("TestDescAndFn")
-    }
+pub fn is_entry_point<'t>(index: Index<'t>, body: Body<'t>) -> bool {
+    let invocation = index.crates.invocation(body.unit);
+    let is_program =
+        || invocation.values("--crate-type").any(|it| it == "bin") || invocation.values("--cfg").any(|it| it == "test");
+    (body.segments == ["main"] && is_program()) || index.instances.of(body).iter().any(|def| def.is_unmangled())
+}
 
-    /// Whether the compiler added it for its own purposes: the test harness's `main`, or a check of bounds.
-    fn is_scaffolding(&self, routine: Routine<'t>) -> bool {
-        let runs_tests =
-            || routine.body.calls.iter().any(|(callee, _)| routine.text(*callee).contains("test_main_static"));
-        (EQ_MARKERS.contains(&routine.name()) && routine.body.calls.is_empty())
-            || (self.units[routine.unit].is_test() && runs_tests())
-    }
+fn is_test(body: Body<'_>) -> bool {
+    !body.is_function() && body.text(body.mir.signature[0]).ends_with("TestDescAndFn")
+}
 
-    pub fn is_entry_point(&self, routine: Routine<'t>) -> bool {
-        let unit = &self.units[routine.unit];
-        let is_main = routine.segments == ["main"]
-            && (unit.facts.invocation.values("--crate-type").any(|kind| kind == "bin")
-                || unit.facts.invocation.values("--cfg").any(|cfg| cfg == "test"));
-        is_main || self.instances(routine).iter().any(|def| def.definition.home == 0)
-    }
-
-    /// Whether code that we cannot see can call it with types and values of its own.
-    pub fn is_exported(&self, routine: Routine<'t>) -> bool {
-        let for_c = self.instances(routine).iter().any(|def| def.definition.home == 0);
-        let nested = routine.ancestors().skip(1).any(|outer| outer.is_function());
-        routine.is_function()
-            && !routine.is_closure()
-            && (for_c || (routine.body.header.public && !nested && self.units[routine.unit].is_library()))
-    }
-
-    /// The compiled copies of a workspace body.
-    pub fn instances(&self, routine: Routine<'t>) -> &[Def<'t>] {
-        let all = self.instances.get_or_init(|| {
-            let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            for def in self.workspace().flat_map(|unit| self.written_in(unit)).filter(|def| !def.definition.is_static) {
-                if let Some(routine) = self.routine(def) {
-                    all.entry(routine).or_default().push(def);
-                }
-            }
-            // Codegen units are named by hashes that differ from one checkout to another.
-            all.values_mut()
-                .filter(|defs| defs.len() > 1)
-                .for_each(|defs| defs.sort_by_cached_key(|def| self.path(def.sym()).map(|path| path.sort_key())));
-            all
-        });
-        all.get(routine).map_or(&[], Vec::as_slice)
-    }
-
-    /// Whether knowing a body's arguments can change its answer: it may pass them on to something
-    /// that takes a destination, or call through one. Calls are matched by name, which is generous.
-    pub fn uses_values(&self, routine: Routine<'t>) -> bool {
-        self.home_of_unit(routine.unit) != Home::Workspace
-            || self.value_users.get_or_init(|| self.find_value_users()).contains(routine)
-    }
-
-    fn find_value_users(&self) -> FxHashSet<Routine<'t>> {
-        let located = |action: &Action| matches!(action, Action::Performs(operation) if matches!(operation.destination, Destination::Arguments(_) | Destination::Handle));
-        let may_locate = self.models.locators(&self.by_name.keys().copied().collect::<Vec<_>>());
-        let mut sinks: FxHashMap<_, (bool, &str)> = FxHashMap::default();
-        let mut callers: FxHashMap<&str, Vec<Routine<'t>>> = FxHashMap::default();
-        let mut pending = Vec::new();
-        for routine in self.workspace_routines() {
-            let mut uses = routine.body.signature[1..].iter().any(|ty| routine.text(*ty).contains("fn("));
-            for (callee, _) in &routine.body.calls {
-                let (is_sink, name) = *sinks.entry((routine.unit, *callee)).or_insert_with(|| {
-                    let (text, name) = (routine.text(*callee), last_name(routine.text(*callee)));
-                    let by_row = || {
-                        self.modelled(self.item(routine, *callee))
-                            .or_else(|| self.modelled_symbol(name))
-                            .is_some_and(|modelled| self.actions(modelled).any(located))
-                    };
-                    (text.starts_with("<dyn ") || text.contains("Box<dyn ") || (may_locate(name) && by_row()), name)
-                });
-                uses |= is_sink;
-                callers.entry(name).or_default().push(routine);
-            }
-            pending.extend(uses.then_some(routine));
-        }
-        let mut users = FxHashSet::default();
-        while let Some(routine) = pending.pop() {
-            if users.insert(routine) {
-                pending.extend(routine.parent.filter(|_| routine.is_closure()));
-                pending.extend(
-                    callers.remove(routine.name()).filter(|_| routine.body.signature.len() > 1).into_iter().flatten(),
-                );
-            }
-        }
-        users
-    }
+/// Whether the compiler added it for its own purposes: the test harness's `main`, or a check of bounds.
+fn is_scaffolding<'t>(index: Index<'t>, body: Body<'t>) -> bool {
+    let runs_tests = || body.mir.calls.iter().any(|(callee, _)| body.text(*callee).contains("test_main_static"));
+    (EQ_MARKERS.contains(&body.name()) && body.mir.calls.is_empty())
+        || (body.name() == "main" && index.crates.unit(body.unit).is_test() && runs_tests())
 }

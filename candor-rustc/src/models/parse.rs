@@ -6,7 +6,8 @@ use candor_core::{Access, Effect};
 use cargo_metadata::semver::VersionReq;
 
 use super::pattern::Pattern;
-use super::{Action, Destination, Models, Operation, Row};
+use super::row::{Action, Destination, Operation, Row};
+use super::table::Models;
 use crate::error::Error;
 use crate::term::is_std;
 
@@ -115,8 +116,16 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
         format!("`{word}` is not one of {}", known.join(", "))
     })?;
     let destination = if LOCATED.contains(&effect) { Destination::Opaque } else { Destination::Nowhere };
-    let mut operation =
-        Operation { effect, access, destination, builds: false, by_options: false, as_opened: false, family: None };
+    let mut operation = Operation {
+        effect,
+        access,
+        destination,
+        builds: false,
+        by_options: false,
+        as_opened: false,
+        family: None,
+        descriptors: Vec::new(),
+    };
     for option in options {
         match (*option, option.split_once('=')) {
             ("handle", _) => operation.destination = Destination::Handle,
@@ -132,6 +141,10 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
                 let why = |_| format!("`{option}` should give an argument's number, as in `family=0`");
                 operation.family = Some(number.parse().map_err(why)?);
             }
+            (_, Some(("descriptors", numbers))) => {
+                let why = |_| format!("`{option}` should give arguments' numbers, as in `descriptors=0,2`");
+                operation.descriptors = numbers.split(',').map(str::parse).collect::<Result<_, _>>().map_err(why)?;
+            }
             (_, Some(("arg", numbers))) => {
                 let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
                 operation.destination = Destination::Arguments(
@@ -140,7 +153,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             }
             _ => {
                 return Err(format!(
-                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N"
+                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N, descriptors=N"
                 ));
             }
         }

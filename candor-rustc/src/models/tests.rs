@@ -79,7 +79,7 @@ fn only_harmless_symbols_are_pure() {
         "asm.syscall asm.sysenter asm.int asm.call asm.callq asm.in asm.inb asm.ins asm.out asm.outsb asm.vmcall
         asm.wrmsr asm.svc asm.hvc asm.smc asm.bl asm.blr asm.br asm.mrs asm.msr asm.ecall asm.ebreak asm.jal asm.jalr
         asm.jr asm.tail asm.csrr asm..byte asm..inst asm..insn asm..word asm..incbin llvm.x86.wrpkru syscall.202
-        fcntl fcntl.999 splice sendfile mi_cloud_upload malloc_info pthread_upload sched_job __rust_upload
+        fcntl fcntl.999 mi_cloud_upload malloc_info pthread_upload sched_job __rust_upload
         OPENSSL_config EVP_read_pw_string X509_print_fp d2i_X509_fp ERR_print_errors_fp sqlite3_load_extension
         aws_lc_0_40_0_BIO_new_connect";
     for symbol in unknown.split_whitespace() {

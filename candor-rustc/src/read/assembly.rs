@@ -1,7 +1,7 @@
 //! Names the instructions of inline assembly, so that model rows can judge each one.
 
 /// Instructions go by this and their mnemonic, as C functions go by their symbols: `asm.rdtsc`.
-pub const PREFIX: &str = "asm.";
+pub const INSTRUCTION: &str = "asm.";
 
 /// Words that only modify the instruction after them.
 const MODIFIERS: [&str; 6] = ["lock", "rep", "repe", "repz", "repne", "repnz"];
@@ -12,7 +12,7 @@ pub fn instructions(template: &str) -> Vec<String> {
     let code = without_block_comments(template);
     let statements = code.lines().flat_map(|line| line.split("//").next().unwrap_or_default().split(';'));
     for mnemonic in statements.filter_map(mnemonic) {
-        let symbol = format!("{PREFIX}{}", mnemonic.to_ascii_lowercase());
+        let symbol = format!("{INSTRUCTION}{}", mnemonic.to_ascii_lowercase());
         if !symbols.contains(&symbol) {
             symbols.push(symbol);
         }

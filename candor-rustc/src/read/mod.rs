@@ -5,5 +5,10 @@
 pub mod annotations;
 mod assembly;
 pub mod ir;
+pub mod items;
 pub mod mir;
+mod stack;
 pub mod strings;
+
+pub use assembly::INSTRUCTION;
+pub use stack::with_deep_stack;

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use candor_core::supply::{Stage, When};
-use candor_core::{Analysis, Build, CallGraph, Package};
+use candor_core::{Analysis, CallGraph, Package};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::build::replay::{Program, Replay};
 use crate::build::{files, store};
 use crate::error::Error;
-use crate::link::{Input, Linked, link};
+use crate::link::{Linked, Setting};
+use crate::linkage::link_build;
 use crate::models::Models;
-use crate::options::Details;
 use crate::unit::Unit;
 
 /// A reviewer wants to know which variable is read, which a report has no place for.
@@ -43,7 +43,7 @@ pub fn analyse(replay: &Replay, program: &Program) -> Result<Stage, Error> {
         return stored.open();
     }
     let package = program.package().to_owned();
-    let packed = pack(replay, &replay.units(program)?, &[Package::new(&package, "")])?;
+    let packed = pack(replay, &mut replay.units(program)?, &[Package::new(&package, "")])?;
     let is_macro = program.invocation().is_macro();
     let stored = StoredStage { key, package, when: if is_macro { When::Macro } else { When::Build }, packed };
     files::store(&path, &stored)?;
@@ -62,19 +62,10 @@ pub fn stored(replay: &Replay) -> Result<Vec<Stage>, Error> {
 }
 
 /// Links code that is not the user's, so that neither its annotations nor the user's rules apply.
-pub fn pack(replay: &Replay, units: &[Unit], packages: &[Package]) -> Result<Packed, Error> {
-    let Linked { graph, public, .. } = link(&Input {
-        units,
-        packages,
-        build: &Build::default(),
-        root: &replay.root,
-        models: &Models::new(Some(("built in", VARIABLE_NAMES)))?,
-        mir_of: &|unit| replay.mir_of(unit),
-        unmuted: false,
-        details: Details::default(),
-        paranoid: false,
-        annotations: false,
-    })?;
+pub fn pack(replay: &Replay, units: &mut [Unit], packages: &[Package]) -> Result<Packed, Error> {
+    let models = Models::new(Some(("built in", VARIABLE_NAMES)))?;
+    let Linked { graph, public, .. } =
+        link_build(units, &Setting::plain(packages, &replay.root, &models), replay.stable)?;
     Ok(Packed { public: public.into_iter().map(|function| function.index()).collect(), graph: graph.to_bytes() })
 }
 

@@ -1,36 +1,71 @@
 //! Reads paths and types as rustc prints them.
 //!
-//! A printed path starts at a crate name only if it leaves the crate, and a type parameter looks
-//! like a type at the crate root, so reading one takes a [`Scope`].
+//! Nothing is resolved here. A path's first word becomes a [`Kind::Crate`], although it may be an
+//! item at the root of the crate that printed it, and every other segment a [`Kind::Type`].
 
-use super::{Kind, MAX_DEPTH, Scope, Term, Terms};
+use super::node::{Kind, MAX_DEPTH, Term, Terms};
 
 /// Printed types are read recursively; past this depth the rest is a hole.
 const MAX_NESTING: u16 = 200;
 
-const PRIMITIVES: [&str; 19] = [
+pub const PRIMITIVES: [&str; 19] = [
     "bool", "char", "str", "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
     "f16", "f32", "f64", "f128",
 ];
 
-impl<'t> Terms<'t> {
-    /// Reads a type, where `parameters` hide types of the same name. What cannot be read is a hole.
-    pub fn printed(&self, text: &str, scope: &Scope<'t>, parameters: &[&str]) -> Term<'t> {
-        let mut reader = Reader { terms: self, scope, parameters, rest: text, depth: 0 };
-        reader.ty().filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| self.hole())
-    }
+/// Tells whether a lone word is a type parameter, or else a type at the crate's root.
+pub type IsParameter<'a> = &'a dyn Fn(&str) -> bool;
 
-    /// Reads the path of a function, constant or static.
-    pub fn printed_path(&self, text: &str, scope: &Scope<'t>, parameters: &[&str]) -> Term<'t> {
-        let mut reader = Reader { terms: self, scope, parameters, rest: text, depth: 0 };
-        reader.path(true).filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| self.hole())
+/// Reads a type. What cannot be read is a hole.
+pub fn printed_type<'t>(terms: &Terms<'t>, text: &str, is_parameter: IsParameter<'_>) -> Term<'t> {
+    let mut reader = Reader { terms, is_parameter, rest: text, depth: 0 };
+    reader.ty().filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| terms.hole())
+}
+
+/// Reads the path of a function, constant, static or trait.
+pub fn printed_path<'t>(terms: &Terms<'t>, text: &str, is_parameter: IsParameter<'_>) -> Term<'t> {
+    let mut reader = Reader { terms, is_parameter, rest: text, depth: 0 };
+    reader.path(true).filter(|_| reader.rest.trim().is_empty()).unwrap_or_else(|| terms.hole())
+}
+
+/// The parameters inside one that is named by its text, as `impl Debug` is in `impl Into<impl Debug>`.
+pub fn nested_impl_traits<'t>(terms: &Terms<'t>, name: &str) -> Vec<Term<'t>> {
+    let mut reader = Reader { terms, is_parameter: &|_| true, rest: name.get(1..).unwrap_or_default(), depth: 0 };
+    let mut found = Vec::new();
+    while let Some(at) = reader.rest.find("impl ") {
+        reader.rest = &reader.rest[at..];
+        found.push(terms.leaf(Kind::Param, reader.impl_trait()));
+    }
+    found
+}
+
+/// Whether a name is a type's and not a module's or function's, by the naming convention. That is
+/// asked only of std, which keeps to it, and of crates whose items are not at hand.
+pub fn is_type_name(name: &str) -> bool {
+    name.trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// A printed function in the form that a symbol has, going by [`is_type_name`].
+pub fn by_convention<'t>(terms: &Terms<'t>, path: Term<'t>) -> Term<'t> {
+    let base = path.base();
+    match (base.kind, base.kids) {
+        (Kind::Closure | Kind::Shim, _) => terms.map(base, |parent| by_convention(terms, parent)),
+        (Kind::Type, &[parent]) => {
+            let parent = match parent.base().kids {
+                &[module] if parent.is_path() && is_type_name(parent.last()) => {
+                    terms.make(Kind::Impl, "", 0, &[module, parent])
+                }
+                _ => parent,
+            };
+            terms.generic(terms.make(Kind::Value, base.name, 0, &[parent]), path.arguments())
+        }
+        _ => path,
     }
 }
 
 struct Reader<'a, 't> {
     terms: &'a Terms<'t>,
-    scope: &'a Scope<'t>,
-    parameters: &'a [&'a str],
+    is_parameter: IsParameter<'a>,
     rest: &'a str,
     depth: u16,
 }
@@ -73,7 +108,11 @@ impl<'a, 't> Reader<'a, 't> {
     fn lifetime(&mut self) -> bool {
         let text = self.rest.trim_start();
         let is_char = text.starts_with("'\\") || text.chars().nth(2) == Some('\'');
-        !is_char && self.eat("'") && (self.word(), true).1
+        let found = !is_char && self.eat("'");
+        if found {
+            self.word();
+        }
+        found
     }
 
     fn list(&mut self, end: &str, into: &mut Vec<Term<'t>>) -> Option<()> {
@@ -159,7 +198,16 @@ impl<'a, 't> Reader<'a, 't> {
         if self.eat("extern \"") {
             self.until("\"")?;
         }
-        if self.eat("fn(") { self.function() } else { self.path(false) }
+        if self.eat("fn(") {
+            return self.function();
+        }
+        let path = self.path(false)?;
+        Some(match path.base().kids {
+            [qualified] if qualified.kind == Kind::As && path.base().kind == Kind::Type => {
+                terms.make(Kind::Projection, path.last(), 0, &[qualified.kids, path.arguments()].concat())
+            }
+            _ => path,
+        })
     }
 
     /// An `impl Trait` parameter is named by its source text, which can be any syntax at all.
@@ -185,11 +233,12 @@ impl<'a, 't> Reader<'a, 't> {
     fn function(&mut self) -> Option<Term<'t>> {
         let mut kids = Vec::new();
         self.list(")", &mut kids)?;
-        kids.push(self.result()?);
+        let result = self.result()?;
         if self.eat("{") {
             let item = self.path(true)?;
-            return self.expect("}").map(|()| item);
+            return self.expect("}").map(|()| self.terms.make(Kind::Function, "", 0, &[item, result]));
         }
+        kids.push(result);
         Some(self.terms.make(Kind::FnPointer, "", 0, &kids))
     }
 
@@ -239,7 +288,7 @@ impl<'a, 't> Reader<'a, 't> {
     fn path(&mut self, named: bool) -> Option<Term<'t>> {
         let terms = self.terms;
         let mut path = if self.rest.trim_start().starts_with("<impl ") && self.names_impl_block() {
-            self.impl_block(self.scope.local?)?
+            self.impl_block(terms.leaf(Kind::Crate, ""))?
         } else if self.eat("<") {
             let own = self.ty()?;
             let of = if self.eat("as ") { Some(self.deeper(|reader| reader.path(true))?) } else { None };
@@ -250,10 +299,14 @@ impl<'a, 't> Reader<'a, 't> {
         };
         for _ in 0..MAX_NESTING {
             let separated = self.rest.starts_with("::") && self.eat("::");
-            // `Box::<impl Trait>::new` has an argument there. Impl blocks lie in modules and functions.
-            let in_type = path.last().starts_with(char::is_uppercase);
-            path = if separated && !in_type && self.rest.starts_with("<impl ") && self.names_impl_block() {
-                self.impl_block(path)?
+            let before = self.rest;
+            let in_impl = separated && self.rest.starts_with("<impl ") && self.names_impl_block();
+            let block = if in_impl { self.impl_block(path) } else { None };
+            if block.is_none() {
+                self.rest = before;
+            }
+            path = if let Some(block) = block {
+                block
             } else if self.rest.starts_with('<') && self.eat("<") {
                 let mut kids = vec![path];
                 self.list(">", &mut kids)?;
@@ -268,7 +321,7 @@ impl<'a, 't> Reader<'a, 't> {
                 terms.make(kind, name, number.parse().ok()?, &[path])
             } else {
                 let word = Some(self.word()).filter(|word| !word.is_empty())?;
-                self.segment(path, word)
+                terms.make(Kind::Type, word, 0, &[path])
             };
         }
         None
@@ -304,19 +357,21 @@ impl<'a, 't> Reader<'a, 't> {
         false
     }
 
+    /// The block keeps its text as its name, since in `Box::<impl Trait>::new` that is an argument.
     fn impl_block(&mut self, module: Term<'t>) -> Option<Term<'t>> {
-        self.eat("<impl ");
+        self.eat("<");
+        let text = self.rest;
+        self.eat("impl ");
         let first = self.ty()?;
-        let kids = if self.eat("for ") { vec![module, self.ty()?, self.as_item(first)] } else { vec![module, first] };
+        let kids = if self.eat("for ") {
+            let of_trait = if first.kind == Kind::Param { self.terms.leaf(Kind::Crate, first.name) } else { first };
+            vec![module, self.ty()?, of_trait]
+        } else {
+            vec![module, first]
+        };
+        let text = &text[..text.len() - self.rest.len()];
         self.expect(">")?;
-        Some(self.terms.make(Kind::Impl, "", 0, &kids))
-    }
-
-    fn as_item(&self, term: Term<'t>) -> Term<'t> {
-        match self.scope.local {
-            Some(local) if term.kind == Kind::Param => self.terms.make(Kind::Type, term.name, 0, &[local]),
-            _ => term,
-        }
+        Some(self.terms.make(Kind::Impl, text, 0, &kids))
     }
 
     fn root(&mut self, named: bool) -> Option<Term<'t>> {
@@ -331,16 +386,7 @@ impl<'a, 't> Reader<'a, 't> {
         if literal || (!continues && !named && PRIMITIVES.contains(&word)) {
             return Some(terms.leaf(Kind::Primitive, word));
         }
-        let Some(local) = self.scope.local else {
-            return Some(terms.leaf(if continues { Kind::Crate } else { Kind::Param }, word));
-        };
-        let is_type = self.scope.types.contains(word) && !self.parameters.contains(&word);
-        Some(if continues || named || is_type { self.segment(local, word) } else { terms.leaf(Kind::Param, word) })
-    }
-
-    fn segment(&self, parent: Term<'t>, word: &str) -> Term<'t> {
-        let next = self.rest.strip_prefix("::").filter(|next| !next.starts_with('<') || next.starts_with("<impl "));
-        let next = next.and_then(|next| next.split(|c: char| !c.is_alphanumeric() && c != '_').next());
-        self.scope.segment(self.terms, parent, word, next)
+        let is_parameter = !continues && !named && (self.is_parameter)(word);
+        Some(terms.leaf(if is_parameter { Kind::Param } else { Kind::Crate }, word))
     }
 }

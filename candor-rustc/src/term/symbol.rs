@@ -1,6 +1,7 @@
 //! Reads mangled symbols, after the v0 grammar in the rustc book.
 
-use super::{Kind, MAX_DEPTH, Term, Terms};
+use super::node::{Kind, MAX_DEPTH, Term, Terms};
+use super::printed::{by_convention, printed_path};
 
 /// A symbol, read.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ impl<'t> Terms<'t> {
         if bare == hashed {
             return Symbol::Plain;
         }
-        let path = self.printed_path(&bare.replace("{{", "{").replace("}}", "#0}"), &super::Scope::default(), &[]);
+        let path = by_convention(self, printed_path(self, &bare.replace("{{", "{").replace("}}", "#0}"), &|_| true));
         if path.is_path() || path.kind == Kind::Closure {
             Symbol::Rust { path, copy_in: None }
         } else {

@@ -1,4 +1,5 @@
-//! Damaged input must never make a reader, or the linker behind it, panic or hang.
+//! Damaged input must never make a reader, or the linker behind it, panic or hang. Output that is cut
+//! short or garbled must be refused, or else hide no effect.
 //!
 //! Each test makes a fixed number of seeded mutants. `CANDOR_FUZZ_SECONDS` keeps it going instead,
 //! and `CANDOR_FUZZ_SEED` is the first seed.
@@ -7,15 +8,13 @@ use std::io::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use candor_core::{Build, Package};
+use candor_core::{EffectSet, Mark};
 use fastrand::Rng;
 
-use super::SAMPLE;
-use crate::link::{Input, STACK_SIZE, link};
+use super::{SAMPLE, Sample};
 use crate::models::Models;
-use crate::read::{annotations, ir, mir};
-use crate::term::{Item, Scope, Symbol, Terms};
-use crate::unit::{Facts, Unit};
+use crate::read::{annotations, ir, mir, with_deep_stack};
+use crate::term::{FnPath, Symbol, Terms, printed_type};
 
 /// An attempt takes milliseconds, so this is a hang even on a busy machine.
 const HANG: Duration = Duration::from_secs(120);
@@ -98,63 +97,87 @@ fn fuzz(rounds: u64, mut attempt: impl FnMut(&mut Rng)) {
     watchdog.join().unwrap();
 }
 
-fn links(models: &Models, source: &str, ir: &str, mir: &str) -> bool {
-    linked(models, source, ir, mir).is_ok()
+/// MIR without the comments that are never read, which are most of it.
+fn bare_mir() -> String {
+    let lines = SAMPLE.mir.split_inclusive('\n');
+    let code: String = lines.filter(|line| !line.starts_with("  ") || !line.trim_start().starts_with("//")).collect();
+    code.split("   ").filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ")
 }
 
-/// Links the sample with one of its three texts replaced.
-pub fn linked(models: &Models, source: &str, ir: &str, mir: &str) -> Result<(), String> {
-    let (module, mut krate) = (ir::read(ir).map_err(|error| error.0)?, mir::read(mir).map_err(|error| error.0)?);
-    let scratch = tempfile::tempdir().unwrap();
-    std::fs::write(scratch.path().join("known.rs"), source).unwrap();
-    mir::describe(&mut krate, scratch.path(), &["known.rs"]);
-    let facts = Facts {
-        invocation: super::invocation(scratch.path()),
-        modules: vec![module],
-        mir: Some(krate),
-        sources: vec![(scratch.path().join("known.rs"), 0)],
-        ..Facts::default()
-    };
-    let input = Input {
-        units: &[Unit::new(facts, Some(0), Vec::new())],
-        packages: &[Package::new("known", "")],
-        build: &Build::default(),
-        root: scratch.path(),
-        models,
-        mir_of: &|_| Ok(Default::default()),
-        unmuted: false,
-        details: crate::Details { capabilities: true, flows: true },
-        paranoid: false,
-        annotations: true,
-    };
-    link(&input).map(drop).map_err(|error| error.to_string())
+/// A text that ends early, or that has unfamiliar syntax in place of a line.
+fn spoilt(text: &str, rng: &mut Rng) -> String {
+    let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+    let calls: Vec<_> =
+        (0..lines.len()).filter(|at| ["call ", "invoke ", " -> ["].iter().any(|it| lines[*at].contains(it))).collect();
+    let ends: Vec<_> = (0..lines.len()).filter(|at| lines[*at] == "}\n").collect();
+    match rng.u8(..4) {
+        0 => lines.truncate(rng.usize(..lines.len())),
+        1 => lines.truncate(rng.choice(ends.iter().rev().take(12)).map_or(0, |end| end + 1)),
+        _ => lines[rng.choice(calls).unwrap_or(0)] = "  leap over(%1) ~> elsewhere;\n",
+    }
+    lines.concat()
+}
+
+fn hides_nothing(spoil: impl Fn(&mut Rng) -> Sample) {
+    let models = Models::new(None).unwrap();
+    let whole = SAMPLE.link(&models).unwrap();
+    fuzz(60, |rng| {
+        let Ok(found) = spoil(rng).link(&models) else { return };
+        for (name, effects) in &whole {
+            // A method whose impl is lost is reported under another type's name.
+            let is_it = |other: &&String| {
+                *other == name || (!found.contains_key(name) && other.rsplit("::").next() == name.rsplit("::").next())
+            };
+            let left = found.keys().filter(is_it).fold(EffectSet::EMPTY, |all, other| all | found[other]);
+            assert!(
+                (*effects - left).is_empty() || left.contains(Mark::Unknown),
+                "{name} had {effects}, and has {left}"
+            );
+        }
+    });
+}
+
+#[test]
+fn spoilt_ir_hides_nothing() {
+    hides_nothing(|rng| Sample { ir: spoilt(&SAMPLE.ir, rng), ..SAMPLE.clone() });
+}
+
+#[test]
+fn spoilt_mir_hides_nothing() {
+    let code = bare_mir();
+    hides_nothing(|rng| Sample { mir: spoilt(&code, rng), ..SAMPLE.clone() });
+}
+
+#[test]
+fn spoilt_items_hide_nothing() {
+    let lines: Vec<_> = SAMPLE.expanded.split_inclusive('\n').collect();
+    hides_nothing(|rng| Sample { expanded: lines[..rng.usize(..lines.len())].concat(), ..SAMPLE.clone() });
 }
 
 #[test]
 fn damaged_ir() {
     let models = Models::new(None).unwrap();
-    assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &SAMPLE.mir));
-    fuzz(30, |rng| _ = links(&models, SAMPLE.source, &mutant(&SAMPLE.ir, rng), &SAMPLE.mir));
+    fuzz(30, |rng| _ = Sample { ir: mutant(&SAMPLE.ir, rng), ..SAMPLE.clone() }.link(&models));
 }
 
 #[test]
 fn damaged_mir() {
+    let (models, code) = (Models::new(None).unwrap(), bare_mir());
+    assert_eq!(Sample { mir: code.clone(), ..SAMPLE.clone() }.link(&models), SAMPLE.link(&models));
+    fuzz(30, |rng| _ = Sample { mir: mutant(&code, rng), ..SAMPLE.clone() }.link(&models));
+}
+
+#[test]
+fn damaged_items() {
     let models = Models::new(None).unwrap();
-    // Most of the text is comments that are never read.
-    let code: String = SAMPLE
-        .mir
-        .split_inclusive('\n')
-        .filter(|line| !line.starts_with("  ") || !line.trim_start().starts_with("//"))
-        .collect();
-    let code = code.split("   ").filter(|part| !part.is_empty()).collect::<Vec<_>>().join("  ");
-    assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &code));
-    fuzz(30, |rng| _ = links(&models, SAMPLE.source, &SAMPLE.ir, &mutant(&code, rng)));
+    fuzz(60, |rng| _ = Sample { expanded: mutant(&SAMPLE.expanded, rng), ..SAMPLE.clone() }.link(&models));
 }
 
 #[test]
 fn source_changed_under_its_mir() {
     let models = Models::new(None).unwrap();
-    fuzz(20, |rng| assert!(links(&models, &mutant(SAMPLE.source, rng), &SAMPLE.ir, &SAMPLE.mir)));
+    let whole = SAMPLE.link(&models);
+    fuzz(20, |rng| assert_eq!(Sample { source: mutant(&SAMPLE.source, rng), ..SAMPLE.clone() }.link(&models), whole));
 }
 
 #[test]
@@ -165,14 +188,13 @@ fn damaged_symbols_and_types() {
     fuzz(20_000, |rng| {
         let bump = bumpalo::Bump::new();
         let terms = Terms::new(&bump);
-        let scope = Scope { local: Some(terms.path("known")), ..Scope::default() };
         let symbol =
             terms.symbol(&mutant(&module.strings[module.symbols[rng.usize(..module.symbols.len())].text], rng));
-        let ty = terms.printed(&mutant(&krate.strings[*printed[rng.usize(..printed.len())]], rng), &scope, &[]);
+        let ty = printed_type(&terms, &mutant(&krate.strings[*printed[rng.usize(..printed.len())]], rng), &|_| true);
         for path in
             [Some(ty), if let Symbol::Rust { path, .. } = symbol { Some(path) } else { None }].into_iter().flatten()
         {
-            assert!(Item::of(path).is_none_or(|item| item.names().len() <= 3));
+            assert!(FnPath::of(path).is_none_or(|item| item.names().len() <= 3));
         }
     });
 }
@@ -181,7 +203,7 @@ fn damaged_symbols_and_types() {
 fn damaged_rules() {
     let rows = include_str!("../models/rows/std.rules");
     fuzz(30, |rng| match Models::new(Some(("rules", &mutant(rows, rng)))) {
-        Ok(models) => assert!(links(&models, SAMPLE.source, &SAMPLE.ir, &SAMPLE.mir)),
+        Ok(models) => assert!(SAMPLE.link(&models).is_ok()),
         Err(error) => assert!(error.to_string().starts_with("rules:"), "{error}"),
     });
 }
@@ -203,6 +225,5 @@ fn damaged_annotations() {
         // Spans keep their source for as long as the thread lives.
         proc_macro2::extra::invalidate_current_thread_spans();
     };
-    let with_linkers_stack = std::thread::Builder::new().name("annotations".into()).stack_size(STACK_SIZE);
-    with_linkers_stack.spawn(move || fuzz(3000, attempt)).unwrap().join().unwrap();
+    with_deep_stack(move || fuzz(3000, attempt)).unwrap();
 }

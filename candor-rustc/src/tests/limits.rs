@@ -1,10 +1,9 @@
 //! Input that nests deeply or multiplies is refused, on an ordinary thread's stack.
 
-use super::SAMPLE;
-use super::fuzz::linked;
+use super::{SAMPLE, Sample};
 use crate::models::Models;
-use crate::read::{ir, mir};
-use crate::term::{Kind, Scope, Symbol, Terms};
+use crate::read::{ir, items, mir, with_deep_stack};
+use crate::term::{Kind, Symbol, Terms, printed_type};
 
 const DEEP: usize = 100_000;
 
@@ -29,7 +28,7 @@ fn deep_symbols_are_unreadable() {
 fn deep_printed_types_are_holes() {
     let bump = bumpalo::Bump::new();
     let terms = Terms::new(&bump);
-    let is_read = |text: String| terms.printed(&text, &Scope::default(), &[]).kind != Kind::Hole;
+    let is_read = |text: String| printed_type(&terms, &text, &|_| true).kind != Kind::Hole;
     let shapes = [
         ("&", ""),
         ("(", ",)"),
@@ -60,7 +59,7 @@ fn deep_source_beside_an_annotation_is_refused() {
     let models = Models::new(None).unwrap();
     let link = |code: String| {
         let source = format!("{}\n// candor: pure\nfn added() {{ {code} }}", SAMPLE.source);
-        linked(&models, &source, &SAMPLE.ir, &SAMPLE.mir)
+        Sample { source, ..SAMPLE.clone() }.link(&models).map(drop)
     };
     let shapes = [("(", ")"), ("{", "}"), ("!", ""), ("", ".a()"), ("a = ", ""), ("if a {} else ", "")];
     for (open, close) in shapes {
@@ -72,6 +71,17 @@ fn deep_source_beside_an_annotation_is_refused() {
     // Length alone is no depth.
     let long = ["/// a\n".repeat(6000), "fn a() {} ".repeat(6000), format!("[{}];", "1 << 2, ".repeat(6000))];
     assert_eq!(link(long.concat()), Ok(()));
+}
+
+#[test]
+fn deep_items_are_refused() {
+    let is_read = |text: String| with_deep_stack(|| items::read(&text).is_ok()).unwrap();
+    for (start, open, inner, close) in
+        [("", "mod a {", "", "}"), ("type A = ", "&", "u8;", ""), ("fn a()", "{", "", "}")]
+    {
+        assert!(is_read([start, &nested(open, inner, close, 2000)].concat()), "{open}");
+        assert!(!is_read([start, &nested(open, inner, close, DEEP)].concat()), "{open}");
+    }
 }
 
 #[test]

@@ -5,22 +5,17 @@ use std::path::Path;
 
 use super::source::Source;
 
-/// Folders whose files may still use each other in circles, and spread a type's methods.
-const EXEMPT: [&str; 4] = ["link", "models", "read", "term"];
-
 #[test]
 fn no_files_use_each_other_in_a_circle() {
     let source = Source::of_this_crate();
-    let mut uses = source.uses();
-    uses.retain(|(user, used)| !(is_in(user, &EXEMPT) && is_in(used, &EXEMPT)));
-    assert_eq!(on_circles(&uses), [], "each of these uses lies on a circle");
+    assert_eq!(on_circles(&source.uses()), [], "each of these uses lies on a circle");
 }
 
 #[test]
 fn a_type_of_the_linker_has_its_methods_in_one_file() {
     let source = Source::of_this_crate();
     let mut spread = source.inherent_impls();
-    spread.retain(|name, files| is_in(name, &["link"]) && !is_in(name, &EXEMPT) && files.len() > 1);
+    spread.retain(|name, files| is_in(name, &["link"]) && files.len() > 1);
     assert!(spread.is_empty(), "{spread:#?}");
 }
 

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Invocation;
+use crate::read::items::Items;
 use crate::read::{ir, mir};
+
+/// Names the format of items and MIR. A change to it compiles only the workspace again.
+pub const PARTS_FORMAT: &str = env!("CANDOR_MIR_FORMAT");
 
 /// One compilation of one crate.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Facts {
     pub invocation: Invocation,
     pub modules: Vec<ir::Module>,
-    /// Kept for workspace crates. A dependency's is made when it is first needed.
-    pub mir: Option<mir::Crate>,
+    /// Kept for workspace crates. A dependency's are made when they are first needed.
+    pub parts: Option<Parts>,
     /// For a workspace crate, each file that the compiler read, with a hash of its contents.
     pub sources: Vec<(PathBuf, u64)>,
     /// The variables that its source reads with `env!` or `option_env!`.
@@ -24,7 +28,18 @@ pub struct Facts {
     pub listing: Option<u64>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Parts {
+    pub format: String,
+    pub items: Items,
+    pub mir: mir::Crate,
+}
+
 impl Facts {
+    pub fn has_current_format(&self) -> bool {
+        self.parts.as_ref().is_none_or(|parts| parts.format == PARTS_FORMAT)
+    }
+
     /// Where the facts of the crate with this `.rmeta` file lie.
     pub fn path(metadata: &Path) -> PathBuf {
         metadata.with_extension("facts")

@@ -91,6 +91,10 @@ impl Invocation {
         self.variable("CARGO_PKG_NAME").unwrap_or_default()
     }
 
+    pub fn version(&self) -> &str {
+        self.variable("CARGO_PKG_VERSION").unwrap_or_default()
+    }
+
     /// Cargo compiles path packages incrementally, and no others.
     pub fn is_workspace(&self) -> bool {
         self.codegen("incremental").is_some()

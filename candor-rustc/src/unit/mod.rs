@@ -4,6 +4,6 @@ mod compiled;
 mod facts;
 mod invocation;
 
-pub use compiled::Unit;
-pub use facts::Facts;
+pub use compiled::{Part, Unit};
+pub use facts::{Facts, PARTS_FORMAT, Parts};
 pub use invocation::{Invocation, key_and_value};

@@ -161,7 +161,7 @@ impl Job {
             }
         };
         // One build script that fails must not hide the others.
-        let (built, loaded) = compile(&options, &["--keep-going"], &project, &toolchain, &mut progress)?;
+        let (built, mut loaded) = compile(&options, &["--keep-going"], &project, &toolchain, &mut progress)?;
         let Inventory { mut dependencies, notes, .. } = Inventory::new(&built, &project, self.replay());
         dependencies.retain(|dependency| dependency.provenance != Provenance::Member);
         dependencies.iter_mut().filter(|it| it.name == self.name).for_each(|it| it.provenance = Provenance::Member);
@@ -171,7 +171,7 @@ impl Job {
             own.filter(|it| it.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&self.folder)).collect();
         let (native, gaps) = coverage::of_build(&self.folder, &own, &self.features, &dependencies, &toolchain)?;
         Ok(Findings {
-            packed: stages::pack(&self.replay(), &loaded.units, &loaded.packages)?,
+            packed: stages::pack(&self.replay(), &mut loaded.units, &loaded.packages)?,
             dependencies,
             native,
             gaps,

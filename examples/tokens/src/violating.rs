@@ -13,7 +13,10 @@ pub fn shout(_: &Fs, text: &str) -> String {
 /// Calls C code, which candor cannot read.
 pub fn process_group() -> i32 {
     extern "C" {
-        fn tcgetsid(descriptor: i32) -> i32;
+        fn ioctl(descriptor: i32, request: u64, ...) -> i32;
     }
-    unsafe { tcgetsid(0) }
+    const TIOCGSID: u64 = 0x5429;
+    let mut session = 0;
+    unsafe { ioctl(0, TIOCGSID, &mut session) };
+    session
 }

@@ -90,7 +90,8 @@ pub fn redis_set_read_timeout(mut c: redis::Connection) { let _ = c.set_read_tim
 
 pub async fn mongodb_with_uri_str() { let _ = mongodb::Client::with_uri_str("").await; } //= Db
 pub async fn mongodb_find_one(c: mongodb::Collection<Document>) { let _ = c.find_one(doc! {}).await; } //= Db
-pub async fn mongodb_insert_one_generic<T>(c: mongodb::Collection<Document>) { let _ = c.insert_one(doc! {}).await; } //= Db
+// bson has a module and a dependency that are both `base64`, and MIR prints their `encode` alike.
+pub async fn mongodb_insert_one_generic<T>(c: mongodb::Collection<Document>) { let _ = c.insert_one(doc! {}).await; } //= Db Unknown
 pub async fn mongodb_advance(mut r: mongodb::Cursor<Document>) { let _ = r.advance().await; } //= Db
 pub fn mongodb_collection(k: mongodb::Client) { let _ = k.database("a").collection::<Document>("b"); } //= pure
 pub fn mongodb_limit(c: mongodb::Collection<Document>) { let _ = c.find(doc! {}).limit(1); } //= pure

@@ -106,7 +106,9 @@ impl tonic::codec::Decoder for Bytes {
 pub async fn reqwest_collect(b: reqwest::Body) { let _ = b.collect().await; } //= Net
 pub fn reqwest_header(c: &reqwest::Client) { let _ = c.post("https://a.example/b").header("a", "b").bearer_auth("a").json(&1).body(vec![1]); } //= pure
 pub fn reqwest_builder() { let _ = reqwest::Client::builder().user_agent("a").redirect(reqwest::redirect::Policy::none()).build(); } //= pure
-pub fn reqwest_builder_2() { let _ = reqwest::blocking::Client::builder().proxy(reqwest::Proxy::all("http://a.example").unwrap()).build(); } //= pure
+pub fn reqwest_builder_2() { let _ = reqwest::blocking::Client::builder().proxy(reqwest::Proxy::all("http://a.example").unwrap()).build(); } //= Net hosts=a.example
+pub fn ureq_proxy() { let _ = ureq::Proxy::new("http://a.example"); } //= Net hosts=a.example
+pub fn reqwest_resolve(to: std::net::SocketAddr) { let _ = reqwest::Client::builder().resolve("a.example", to); } //= Net
 pub fn reqwest_form(r: reqwest::RequestBuilder, f: reqwest::multipart::Form) { let _ = r.multipart(f.text("a", "b")); } //= pure
 pub fn reqwest_status(r: reqwest::Response, b: reqwest::blocking::Response) { let _ = (r.status(), r.content_length(), b.error_for_status()); } //= pure
 pub fn reqwest_error(e: reqwest::Error) { let _ = (e.is_timeout(), e.to_string()); } //= pure

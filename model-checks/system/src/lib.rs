@@ -180,6 +180,9 @@ pub fn libc_posix_fadvise() { let _ = unsafe { libc::posix_fadvise(0, 0, 0, 0) }
 pub fn libc_spawnattr() { let _ = unsafe { libc::posix_spawnattr_init(0 as _) }; } //= pure
 pub fn libc_pthread_self() { let _ = unsafe { libc::pthread_self() }; } //= pure
 pub fn libc_sched_yield() { let _ = unsafe { libc::sched_yield() }; } //= pure
+pub fn libc_splice(from: &std::fs::File, to: &std::io::PipeWriter) { use std::os::fd::AsRawFd; unsafe { libc::splice(from.as_raw_fd(), 0 as _, to.as_raw_fd(), 0 as _, 1, 0) }; } //= Fs Ipc
+pub fn nix_splice(from: &std::process::ChildStdout, to: &std::net::TcpStream) { let _ = nix::fcntl::splice(from, None, to, None, 1, nix::fcntl::SpliceFFlags::empty()); } //= Exec Net
+pub fn nix_sendfile(from: &std::fs::File, to: &std::net::TcpStream) { let _ = nix::sys::sendfile::sendfile(to, from, None, 1); } //= Fs Net
 pub fn libc_sendfile() { let _ = unsafe { libc::sendfile(0, 1, 0 as _, 1) }; } //= Unknown
 pub fn libc_write() { let _ = unsafe { libc::write(3, 0 as _, 0) }; } //= Unknown
 

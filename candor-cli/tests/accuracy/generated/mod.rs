@@ -29,7 +29,7 @@ enum Verdict {
     Exact,
     /// Unknown, with or without the effect, where nothing is instantiated or a layer allows it.
     Undecided,
-    /// The effect is there, with those of other programs that share a dependency's `dyn` call.
+    /// The effect is there, with those of other programs that share a `dyn` type or a dependency's `dyn` call.
     Widened,
     NeedlessUnknown,
     FalseEffect,
@@ -103,6 +103,7 @@ fn judge(program: &Program<'_>, twin: Twin, effects: &[&str]) -> Verdict {
     let unknown = effects.contains(&"Unknown");
     let known = effects.len() - usize::from(unknown);
     match twin {
+        Twin::Quiet if known > 0 && program.layers().any(|name| name.ends_with('~')) => Verdict::Widened,
         Twin::Quiet if known > 0 => Verdict::FalseEffect,
         _ if unknown && program.may_be_unknown() => Verdict::Undecided,
         Twin::Loud if !effects.contains(&program.effect()) => Verdict::Missed,

@@ -45,11 +45,13 @@ pub enum Purpose<'a> {
     Check { dead_code: bool },
     /// MIR alone, written into this directory.
     Mir(&'a Path),
+    /// The source after macros and `cfg` are expanded, on standard output.
+    Items,
 }
 
 /// The arguments to run the compiler with. `stable` says that it accepts no unstable feature.
 pub fn rewritten(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) -> Vec<String> {
-    let for_mir = matches!(purpose, Purpose::Mir(_));
+    let is_check = matches!(purpose, Purpose::Check { .. });
     // Typed virtual calls need `-Clto=fat`, and only for an rlib does rustc then skip the LTO itself,
     // which is slow and can fail. Nothing is linked, so any crate can be one unless the compiler
     // has to add to it.
@@ -57,11 +59,11 @@ pub fn rewritten(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) ->
     let kept = invocation.options().filter(|&(name, value, _)| match name {
         // LTO runs for what is not an rlib. It would read an incremental unit back from disk, and
         // LLVM cannot read what it wrote of one with typed virtual calls.
-        "-C" if key_and_value(value).0 == "incremental" => as_library,
+        "-C" if key_and_value(value).0 == "incremental" => as_library && is_check,
         "-C" => !REPLACED.contains(&&*key_and_value(value).0),
-        "--out-dir" => !for_mir,
+        "--out-dir" => is_check,
         "--crate-type" => !as_library,
-        "--cap-lints" => !invocation.is_workspace(),
+        "--cap-lints" => false,
         // Real paths are how we find source; reports never hold them.
         "--emit" | "-O" | "-g" | "--remap-path-prefix" | "--remap-path-scope" => false,
         _ => true,
@@ -73,11 +75,14 @@ pub fn rewritten(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) ->
     let assertions = invocation.codegen("debug-assertions").unwrap_or(if optimised { "no" } else { "yes" });
     add(&["-Copt-level=0", &format!("-Cdebug-assertions={assertions}")]);
     add(&EVERY_CRATE);
+    // Lints take time, and some would take a binary's `main` for unused.
+    add(&["--cap-lints=allow"]);
     add(if as_library { &["--crate-type=rlib"] } else { &[] });
     if stable {
         add(&["-Zallow-features="]);
     }
     match purpose {
+        Purpose::Items => add(&["-Zunpretty=expanded"]),
         Purpose::Mir(directory) => {
             add(&["--emit=mir", "-Zno-codegen", "--out-dir", &directory.to_string_lossy()]);
             add(&FOR_MIR);
@@ -86,12 +91,7 @@ pub fn rewritten(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) ->
             add(&FOR_IR);
             add(&["--emit=dep-info,metadata,llvm-ir"]);
             if invocation.is_workspace() {
-                // Lints take time, and some would take a binary's `main` for unused.
-                add(&[
-                    "--emit=mir",
-                    "--cap-lints=allow",
-                    if as_library { "-Ccodegen-units=256" } else { "-Ccodegen-units=1" },
-                ]);
+                add(&["--emit=mir", if as_library { "-Ccodegen-units=256" } else { "-Ccodegen-units=1" }]);
                 add(&FOR_MIR);
                 add(if dead_code { &["-Clink-dead-code"] } else { &[] });
             }

@@ -5,8 +5,11 @@ mod depinfo;
 pub mod flags;
 pub mod host;
 pub mod launch;
+pub mod parts;
 mod run;
+mod rustc;
 
-pub use compile::{compile, failed_again, mir_of};
+pub use compile::compile;
 pub use depinfo::DepInfo;
 pub use run::run;
+pub use rustc::failed_again;

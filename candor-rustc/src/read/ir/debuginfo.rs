@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Position;
+use super::data::Position;
 use super::text::{after, number, number_after, unescape};
 use crate::read::strings::{Str, Strings};
 

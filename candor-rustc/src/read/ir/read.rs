@@ -9,9 +9,9 @@ use memchr::memchr2;
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::data::{Definition, Module, Position, Reference, Symbol, Table, Target, name_hash};
 use super::debuginfo::Metadata;
 use super::text::{self, after, globals, number, number_after};
-use super::{Definition, Module, Position, Reference, Symbol, Table, Target, name_hash};
 use crate::error::Unreadable;
 use crate::read::assembly;
 use crate::read::strings::lines;

@@ -89,11 +89,13 @@ pub fn unescape(text: &str) -> String {
     let mut rest = text.as_bytes();
     while let [first, tail @ ..] = rest {
         let code = tail.get(..2).and_then(|digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
-        rest = match (first, code) {
-            (b'\\', Some(code)) => (bytes.push(code), &tail[2..]).1,
-            (b'\\', None) => (bytes.push(b'\\'), tail.get(1..).unwrap_or_default()).1,
-            _ => (bytes.push(*first), tail).1,
+        let (byte, taken) = match (first, code) {
+            (b'\\', Some(code)) => (code, 2),
+            (b'\\', None) => (b'\\', 1),
+            _ => (*first, 0),
         };
+        bytes.push(byte);
+        rest = tail.get(taken..).unwrap_or_default();
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -7,10 +7,10 @@ use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::data::{Body, BodyKind, Crate, Operand, Place, Rvalue, Span, Statement};
 use super::loops::blocks_in_loops;
 use super::statement::BodyReader;
 use super::text::{self, find, list, number, split};
-use super::{Body, BodyKind, Crate, Header, Operand, Place, Rvalue, Span, Statement};
 use crate::error::Unreadable;
 use crate::read::strings::{Str, lines};
 
@@ -21,7 +21,7 @@ const MAX_LOCALS: u32 = 10_000_000;
 const COMMENTS: [&str; 3] = ["// scope ", "// in scope ", "// return place"];
 
 pub fn read(text: &str) -> Result<Crate, Unreadable> {
-    let mut krate = Crate { format: super::FORMAT.into(), ..Crate::default() };
+    let mut krate = Crate::default();
     let mut lines = lines(text).enumerate().peekable();
     let mut compile_time_copy = false;
     // Blank lines come only between bodies.
@@ -38,7 +38,7 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
         let mut reader = BodyReader::new(&mut krate, body);
         match value {
             Some(value) => {
-                let value = reader.rvalue(value).unwrap_or(Rvalue::Other);
+                let value = reader.rvalue(value, reader.body.signature[0]).unwrap_or(Rvalue::Other);
                 reader.code.statements.push(Statement {
                     into: Place::default(),
                     value,
@@ -75,13 +75,8 @@ pub fn read(text: &str) -> Result<Crate, Unreadable> {
             krate.bodies.extend(body);
         }
     }
-    // A closure that a statement builds has its captures there, where borrowed ones show as such.
-    let span = |ty: Str| text::closure_spans(&krate.strings[ty]).next();
-    let is_closure = |ty: &Str| krate.strings[*ty].starts_with('{');
-    let built: FxHashSet<_> = krate.fields.iter().map(|(ty, _)| *ty).filter(is_closure).map(span).collect();
-    krate.fields.extend(krate.empty_captures.iter().filter(|(closure, _)| !built.contains(&span(*closure))));
     let mut seen = FxHashSet::default();
-    krate.fields.retain(|field| seen.insert(*field));
+    krate.indirect_fields.retain(|field| seen.insert(*field));
     Ok(krate)
 }
 
@@ -122,12 +117,12 @@ fn header<'a>(line: &'a str, krate: &mut Crate) -> Option<(Body, Option<&'a str>
         kind,
         span: Span::default(),
         signature,
-        is_method: false,
-        header: Header::default(),
         items: Vec::new(),
         coercions: Vec::new(),
         calls: Vec::new(),
         closures: Vec::new(),
+        empty_captures: Vec::new(),
+        has_indirect: false,
         has_loop: false,
         damaged: false,
         packed: Vec::new(),
@@ -163,12 +158,9 @@ impl BodyReader<'_> {
         } else if let Some(variable) = code.strip_prefix("debug ") {
             let (name, place) = variable.split_once(" => ")?;
             if let Some((local, "")) = place.strip_prefix('_').and_then(number) {
-                self.body.is_method |= local == 1 && name == "self";
                 self.grow(local)?;
                 self.code.locals[local as usize].1 = self.krate.strings.add(name);
             } else if let Some(constant) = place.strip_prefix("const ").filter(|_| line.contains("// in scope 0 ")) {
-                // A receiver without size has no local.
-                self.body.is_method |= name == "self" && !self.krate.strings[self.body.path].ends_with('}');
                 let span = span(self.krate);
                 self.captures(constant, span);
             }
@@ -184,8 +176,7 @@ impl BodyReader<'_> {
         let Some(own) = self.body.signature.get(1).filter(|_| strings[self.body.path].ends_with('}')) else { return };
         let Some(name) = text::closure_spans(&strings[*own]).next().map(String::from) else { return };
         if text::span(&name, strings).is_some_and(|own| !own.contains(declared.start.0, declared.start.1)) {
-            let closure = strings.add(&format!("{{closure@{name}}}"));
-            self.krate.empty_captures.extend(text::constant_type(constant).map(|ty| (closure, strings.add(&ty))));
+            self.body.empty_captures.push(strings.add(constant));
         }
     }
 
@@ -199,17 +190,11 @@ impl BodyReader<'_> {
         self.grow(local)?;
         self.code.locals[local as usize].0 = self.krate.strings.add(ty);
         // A function takes no space, so a local that holds one may never be assigned.
-        if local as usize >= self.body.signature.len() || local == 0 {
-            let bare = ty.trim_start_matches("&mut ").trim_start_matches('&');
-            if let Some((_, path)) = bare
-                .strip_suffix('}')
-                .filter(|_| bare.contains("fn("))
-                .and_then(|bare| split(bare, " {"))
-                .filter(|(_, path)| !path.contains('@') && !path.starts_with("async "))
-            {
-                let path = self.krate.strings.add(path);
-                self.uses_item(path);
-            }
+        if (local as usize >= self.body.signature.len() || local == 0)
+            && let Some(path) = text::function_item(ty.trim_start_matches("&mut ").trim_start_matches('&'))
+        {
+            let path = self.krate.strings.add(path);
+            self.uses_item(path);
         }
         Some(())
     }
@@ -223,8 +208,6 @@ impl BodyReader<'_> {
             && text::segments(&strings[*built]).filter(|segment| !segment.starts_with('<')).last() == own_name
             && self.code.locals.iter().all(|(_, name)| *name == Str::default())
         {
-            let name = own_name.unwrap_or_default().to_owned();
-            self.krate.constructors.push(strings.add(&name));
             return None;
         }
         let in_loop = blocks_in_loops(&self.successors);
@@ -240,7 +223,11 @@ impl BodyReader<'_> {
                 if let Operand::Named(name) = operand
                     && let Some((about, rows)) = allocations.get(&strings[*name])
                 {
-                    *operand = match about.strip_prefix("static: ").and_then(|about| list(about).next()) {
+                    *operand = match about
+                        .trim_start_matches("extern ")
+                        .strip_prefix("static: ")
+                        .and_then(|about| list(about).next())
+                    {
                         Some(path) => Operand::Named(strings.add(path.trim_end_matches(')'))),
                         None => c_string(rows).map_or(Operand::Other, |text| Operand::Text(strings.add(&text))),
                     };
@@ -254,6 +241,7 @@ impl BodyReader<'_> {
         spans.sort_unstable();
         spans.dedup();
         self.body.closures = spans.iter().map(|span| strings.add(span)).collect();
+        self.body.has_indirect = self.code.locals.iter().any(|(ty, _)| text::is_indirect(&strings[*ty]));
         self.body.packed = postcard::to_stdvec(&self.code).unwrap_or_default();
         Some(self.body)
     }

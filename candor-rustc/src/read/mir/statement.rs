@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::data::{Body, Code, Crate, FieldUse, Operand, Place, Rvalue, Span, Statement, Step};
 use super::text::{self, find, list, number, split};
-use super::{Body, Code, Crate, Operand, Place, Rvalue, Span, Statement, Step};
 use crate::read::assembly;
 use crate::read::strings::Str;
+use crate::term::PRIMITIVES;
 
 /// Statements that neither call nor give a place a value that we follow.
 const INERT_STATEMENTS: [&str; 17] = [
@@ -88,7 +89,7 @@ impl<'a> BodyReader<'a> {
         let (into, value) = if line.starts_with(['_', '(']) {
             let (into, rest) = self.place(line)?;
             let rest = rest.strip_prefix(" = ")?;
-            let value = if targets.is_some() { self.call(rest, &into)? } else { self.rvalue(rest)? };
+            let value = if targets.is_some() { self.call(rest, &into)? } else { self.rvalue(rest, into.ty)? };
             (into, value)
         } else if let Some(dropped) = line.strip_prefix("drop(") {
             (self.place(dropped)?.0, Rvalue::Drop)
@@ -154,17 +155,17 @@ impl<'a> BodyReader<'a> {
     fn field(&mut self, place: &mut Place, variant: Option<&str>, field: u32, ty: &str) {
         let (holder, printed) = (place.ty, ty);
         (place.ty, place.peels) = (self.krate.strings.add(ty), 0);
-        if printed.contains("dyn ") || printed.contains("fn(") {
-            self.krate.indirect_fields.push((holder, field, place.ty));
+        if text::is_indirect(printed) {
+            self.krate.indirect_fields.push(FieldUse { holder, number: field, ty: place.ty });
         }
         let holder = &self.krate.strings[holder];
         match variant.map(|name| (name, name.strip_prefix("variant#").and_then(number))) {
             Some((_, Some((state, _)))) => {
                 let locals = &mut self.code.locals;
-                let local = *self
-                    .saved
-                    .entry((state, field))
-                    .or_insert_with(|| (locals.push((place.ty, Str::default())), locals.len() as u32 - 1).1);
+                let local = *self.saved.entry((state, field)).or_insert(locals.len() as u32);
+                if local as usize == locals.len() {
+                    locals.push((place.ty, Str::default()));
+                }
                 *place = Place { local, ty: place.ty, ..Place::default() };
             }
             Some((name, _)) if SUCCESSES.contains(&name) && is_std_type(holder) => {}
@@ -212,14 +213,13 @@ impl<'a> BodyReader<'a> {
             // Named after its allocation, which is described below the body.
             Operand::Named(strings.add(allocation.split([':', ',']).next()?))
         } else if constant.starts_with(|c: char| c.is_alphabetic() || matches!(c, '<' | '_'))
-            && !matches!(constant, "true" | "false")
+            && !is_plain_data(constant)
         {
             Operand::Named(strings.add(constant))
         } else {
             Operand::Other
         };
-        let ty = text::constant_type(constant).filter(|_| matches!(operand, Operand::Named(_) | Operand::Other));
-        Some((operand, ty.filter(|_| !constant.starts_with("Slice { ")).map(|ty| strings.add(&ty)).unwrap_or_default()))
+        Some((operand, Str::default()))
     }
 
     pub fn uses_item(&mut self, path: Str) {
@@ -250,7 +250,8 @@ impl<'a> BodyReader<'a> {
         Some(Rvalue::Call(callee, arguments.into_iter().map(|(operand, _)| operand).collect()))
     }
 
-    pub fn rvalue(&mut self, text: &str) -> Option<Rvalue> {
+    /// Reads what is assigned to a place of the type `into`.
+    pub fn rvalue(&mut self, text: &str, into: Str) -> Option<Rvalue> {
         if let Some(borrowed) = text.strip_prefix('&') {
             if let Some(name) = borrowed.strip_prefix("/*tls*/ ") {
                 return Some(Rvalue::Use(Operand::Named(self.krate.strings.add(name.trim_start_matches("mut ")))));
@@ -269,7 +270,9 @@ impl<'a> BodyReader<'a> {
         if let Some((operand, target)) = text.ends_with(')').then(|| split(text, " as ")).flatten() {
             return self.cast(operand, target);
         }
-        if ["move ", "copy ", "const "].iter().any(|start| text.starts_with(start)) {
+        // A function and a unit struct are both printed as a bare path.
+        let is_function = text::function_item(&self.krate.strings[into]).is_some();
+        if is_function || ["move ", "copy ", "const "].iter().any(|start| text.starts_with(start)) {
             return Some(Rvalue::Use(self.operand(text)?.0));
         }
         self.build(text)
@@ -278,12 +281,11 @@ impl<'a> BodyReader<'a> {
     fn cast(&mut self, operand: &str, target: &str) -> Option<Rvalue> {
         let (value, from) = self.operand(operand)?;
         let (ty, kind) = target.split_at(target.rfind(" (PointerCoercion(").or_else(|| target.rfind(" ("))?);
-        let indirect = ty.contains("dyn ") || ty.contains("fn(");
-        let was_indirect = |from: &str| from.contains("dyn ") || from.contains("fn(");
         let makes = kind.contains("Unsize") || kind.contains("ReifyFnPointer") || kind.contains("ClosureFnPointer");
         // A pointer conjured from an address can be any function at all.
-        let conjures = kind.contains("Transmute") && ty.contains("fn(") && !was_indirect(&self.krate.strings[from]);
-        Some(if indirect && (makes || conjures) {
+        let conjures =
+            kind.contains("Transmute") && ty.contains("fn(") && !text::is_indirect(&self.krate.strings[from]);
+        Some(if text::is_indirect(ty) && (makes || conjures) {
             self.body.coercions.push((if conjures { Str::default() } else { from }, self.krate.strings.add(ty)));
             Rvalue::Coerce(value, self.body.coercions.len() as u32 - 1)
         } else if ["IntTo", "FloatTo"].iter().any(|numeric| kind.contains(numeric)) {
@@ -293,7 +295,7 @@ impl<'a> BodyReader<'a> {
         })
     }
 
-    /// An aggregate, a function used as a value, or an operation on numbers.
+    /// An aggregate, or an operation on numbers.
     fn build(&mut self, text: &str) -> Option<Rvalue> {
         let (name, fields, named) =
             if let Some((name, fields)) = text.strip_suffix('}').and_then(|text| split(text, " { ")) {
@@ -302,10 +304,8 @@ impl<'a> BodyReader<'a> {
                 ("", split(elements, "; ").map_or(elements, |(element, _)| element), false)
             } else if let Some((name, fields)) = text.strip_suffix(')').and_then(|text| split(text, "(")) {
                 (name, fields, false)
-            } else if text.starts_with('{') || is_capitalised(text) {
-                (text, "", false)
             } else {
-                return Some(Rvalue::Use(self.operand(text)?.0));
+                (text, "", false)
             };
         let is_operator = !named
             && !name.is_empty()
@@ -324,11 +324,6 @@ impl<'a> BodyReader<'a> {
             return Some(Rvalue::Use(operands.remove(0).0));
         }
         let name = self.krate.strings.add(name);
-        if name != Str::default() {
-            self.krate
-                .fields
-                .extend(operands.iter().map(|(_, ty)| (name, *ty)).filter(|(_, ty)| *ty != Str::default()));
-        }
         Some(Rvalue::Build(name, operands.into_iter().map(|(operand, _)| operand).collect()))
     }
 }
@@ -347,9 +342,12 @@ fn is_std_type(printed: &str) -> bool {
     bare.split("::").next().is_some_and(crate::term::is_std)
 }
 
-fn is_capitalised(path: &str) -> bool {
-    text::segments(path)
-        .filter(|segment| !segment.starts_with('<'))
-        .last()
-        .is_some_and(|name| name.trim_start_matches('_').starts_with(char::is_uppercase) || name.starts_with("__"))
+/// Whether a constant is data that is printed like a name, as `u8::MAX`, `NaN_f32` and a static array of bytes are.
+fn is_plain_data(constant: &str) -> bool {
+    let of_primitive =
+        constant.split_once("::").is_some_and(|(ty, name)| PRIMITIVES.contains(&ty) && matches!(name, "MIN" | "MAX"));
+    of_primitive
+        || matches!(constant, "true" | "false")
+        || constant.starts_with("NaN_f")
+        || constant.starts_with("<static(")
 }

@@ -2,7 +2,7 @@
 
 use rustc_literal_escaper::{unescape_byte_str, unescape_char, unescape_str};
 
-use super::Span;
+use super::data::Span;
 use crate::read::strings::Strings;
 
 /// The bytes of `text` that lie outside every bracket and quotation, with their offsets.
@@ -90,28 +90,54 @@ pub fn closure_spans(printed: &str) -> impl Iterator<Item = &str> {
     rests.filter_map(|rest| rest.split_once('}')?.0.split(" (#").next())
 }
 
-/// The type of a constant that is printed as its value: `Unit`, `Pair(A, B)`, `Named {{ a: A }}`, or a
-/// tuple or array of those. A variant stands for its enum.
-pub fn constant_type(constant: &str) -> Option<String> {
-    if constant.starts_with(['(', '[']) {
-        // The parts are looked for at any depth, so the nesting need not be kept.
-        let parts = list(constant.get(1..constant.len() - 1)?).map(|part| part.trim_start_matches(['(', '[']));
-        let types: Vec<_> =
-            parts.filter_map(|part| named_type(separated(part, ")").next()?.trim_end_matches(']'))).collect();
-        return (!types.is_empty()).then(|| format!("({},)", types.join(", ")));
-    }
-    named_type(constant)
+/// Whether a type has a function pointer that code in another language can make.
+pub fn has_foreign_abi(ty: &str) -> bool {
+    ty.contains("extern \"")
 }
 
-fn named_type(constant: &str) -> Option<String> {
-    if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
-        return Some(ty.to_owned());
+/// Whether a type may hold a `dyn` value or a function pointer.
+pub fn is_indirect(ty: &str) -> bool {
+    ty.contains("dyn ") || ty.contains("fn(")
+}
+
+/// The path in a constant that is printed as its value: `Unit`, `Pair(A, B)` or `Named {{ a: A }}`.
+pub fn constant_path(constant: &str) -> &str {
+    [" {{", "("].iter().filter_map(|end| find(constant, end)).min().map_or(constant, |end| &constant[..end])
+}
+
+/// The elements of a constant that is printed as a tuple or an array, at any depth.
+pub fn elements(constant: &str) -> Option<impl Iterator<Item = &str>> {
+    let inside = constant.strip_prefix(['(', '['])?.strip_suffix([')', ']'])?;
+    // Only what they hold matters, so the nesting need not be kept.
+    let mut pending = vec![inside];
+    let mut found = Vec::new();
+    while let Some(text) = pending.pop() {
+        for part in list(text) {
+            match part.strip_prefix(['(', '[']).and_then(|part| part.strip_suffix([')', ']'])) {
+                Some(inside) => pending.push(inside),
+                None => found.push(part),
+            }
+        }
     }
-    let path = [" {{", "("].iter().filter_map(|end| find(constant, end)).min().map_or(constant, |end| &constant[..end]);
-    let name = segments(path).filter(|segment| !segment.starts_with('<')).last()?.trim_start_matches('_');
-    let is_type = name.starts_with(char::is_uppercase)
-        && (name.contains(char::is_lowercase) || name.len() == 1 || path != constant);
-    is_type.then(|| path.to_owned())
+    Some(found.into_iter())
+}
+
+/// The path in the type of a function item, which is printed as `fn(u8) -> u8 {path}`.
+pub fn function_item(ty: &str) -> Option<&str> {
+    let signature = ty.strip_suffix('}').filter(|ty| find(ty, "fn(").is_some())?;
+    let braces = outside(signature).filter(|(_, byte)| *byte == b'{').last()?.0;
+    let is_result = signature[..braces].trim_end().ends_with("->");
+    (!is_result).then(|| &signature[braces + 1..])
+}
+
+/// The function's own name in a printed path.
+pub fn last_name(path: &str) -> &str {
+    // Only generic arguments at the end call for reading the whole path.
+    let name = &path[path.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len()..];
+    if !name.is_empty() && path[..path.len() - name.len()].ends_with("::") {
+        return name;
+    }
+    segments(path).filter(|segment| !segment.starts_with('<')).last().unwrap_or_default()
 }
 
 /// Splits leading digits, as a number, from what follows.
@@ -122,20 +148,24 @@ pub fn number(text: &str) -> Option<(u32, &str)> {
 
 /// Reads `file:line:column: line:column`.
 pub fn span(text: &str, strings: &mut Strings) -> Option<Span> {
+    let (file, [start, end]) = span_parts(text)?;
+    Some(Span { file: strings.add(file), start, end })
+}
+
+/// The file of a span, with the line and column of its start and its end.
+pub fn span_parts(text: &str) -> Option<(&str, [(u32, u32); 2])> {
     let mut parts = text.rsplitn(5, ':');
     let mut next = || parts.next()?.trim_start().parse::<u32>().ok();
     let (end_column, end_line, column, line) = (next()?, next()?, next()?, next()?);
-    Some(Span { file: strings.add(parts.next()?), start: (line, column), end: (end_line, end_column) })
+    Some((parts.next()?, [(line, column), (end_line, end_column)]))
 }
 
 /// A literal as `Display` would show it.
 pub fn displayed(literal: &str) -> Option<String> {
     if let Some(quoted) = literal.strip_prefix('"') {
-        let mut text = Some(String::new());
-        unescape_str(quoted.strip_suffix('"')?, |_, char| {
-            text = text.take().zip(char.ok()).map(|(mut text, char)| (text.push(char), text).1)
-        });
-        return text;
+        let mut letters = Vec::new();
+        unescape_str(quoted.strip_suffix('"')?, |_, letter| letters.push(letter.ok()));
+        return letters.into_iter().collect();
     }
     if let Some(quoted) = literal.strip_prefix('\'') {
         return unescape_char(quoted.strip_suffix('\'')?).ok().map(String::from);
@@ -145,10 +175,7 @@ pub fn displayed(literal: &str) -> Option<String> {
 }
 
 pub fn byte_string(literal: &str) -> Option<Vec<u8>> {
-    let mut bytes = Some(Vec::new());
-    let quoted = literal.strip_prefix("b\"")?.strip_suffix('"')?;
-    unescape_byte_str(quoted, |_, byte| {
-        bytes = bytes.take().zip(byte.ok()).map(|(mut bytes, byte)| (bytes.push(byte), bytes).1)
-    });
-    bytes
+    let mut bytes = Vec::new();
+    unescape_byte_str(literal.strip_prefix("b\"")?.strip_suffix('"')?, |_, byte| bytes.push(byte.ok()));
+    bytes.into_iter().collect()
 }

@@ -1,0 +1,9 @@
+//! What the model rows say of a function, and what it is called in a report.
+
+mod quiet;
+mod rows;
+mod text;
+
+pub use quiet::Quiet;
+pub use rows::{Modelled, Rows};
+pub use text::{drop_label, label, short_type};

@@ -1,0 +1,14 @@
+//! Makes a `CallGraph` of the instance graph: decides what had to wait, prunes, names and emits.
+
+mod annotated;
+mod capabilities;
+mod emit;
+mod files;
+mod glue;
+mod macros;
+mod nodes;
+mod risk;
+mod settle;
+
+pub use emit::project;
+pub use files::shown;

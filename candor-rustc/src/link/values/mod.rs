@@ -1,0 +1,23 @@
+//! Works out what the locals of a MIR body can hold: literals, handles, concrete types, and whose input.
+//!
+//! One engine serves destinations, dispatch and `risk`. The order of statements is ignored, and a value
+//! is known only while nothing untracked can have written to it.
+
+mod calls;
+mod demand;
+mod destinations;
+mod fields;
+mod flow;
+mod operands;
+mod text;
+mod value;
+mod writes;
+
+pub use calls::{Transfer, impls_of};
+pub use demand::Demand;
+pub use destinations::Destinations;
+pub use flow::{Dataflow, Flow};
+pub use operands::{of_descriptor, of_family};
+pub use value::{
+    Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, reduced, taints, value,
+};

@@ -1,0 +1,123 @@
+//! Puts known texts together, as `+`, `Path::join` and `format!` do.
+
+use super::value::{Atom, Origin, UNKNOWN, Value, value};
+use crate::term::Terms;
+
+/// Text joined more often than this is being built by recursion.
+const MAX_JOINS: u8 = 12;
+
+const MAX_TEXT: usize = 1 << 16;
+const MAX_PREFIX: usize = 1 << 10;
+
+/// Each text in `left` followed by each in `right`, as `join` puts them together.
+pub fn joined<'t>(terms: &Terms<'t>, left: Value<'t>, right: Value<'t>, join: fn(&str, &str) -> String) -> Value<'t> {
+    let pair = |left: Atom<'t>, right: Atom<'t>| match (left, right) {
+        (Atom::Text(a, m), Atom::Text(b, n)) if m.max(n) < MAX_JOINS && a.len() + b.len() < MAX_TEXT => {
+            Atom::Text(terms.text(&join(a, b)), m.max(n) + 1)
+        }
+        (Atom::Text(a, m), Atom::Prefix(b)) if m < MAX_JOINS && a.len() + b.len() < MAX_PREFIX => {
+            Atom::Prefix(terms.text(&join(a, b)))
+        }
+        (Atom::Text(a, _) | Atom::Prefix(a), _) => Atom::Prefix(a),
+        (Atom::Unknown(_), _) => left,
+        _ => Atom::Unknown(Origin::Unstated),
+    };
+    value(terms, left.iter().flat_map(|left| right.iter().map(|right| pair(*left, *right))))
+}
+
+pub fn concatenate(left: &str, right: &str) -> String {
+    [left, right].concat()
+}
+
+/// `Path::join`, for the separator that the literals themselves use.
+pub fn join_paths(base: &str, next: &str) -> String {
+    if next.starts_with('/') || base.is_empty() {
+        next.to_owned()
+    } else {
+        format!("{}/{next}", base.strip_suffix('/').unwrap_or(base))
+    }
+}
+
+/// Only the whole texts of a value, and the starts of URLs that fix their host.
+pub fn whole<'t>(terms: &Terms<'t>, text: Value<'t>) -> Value<'t> {
+    let keep = |atom: &Atom<'t>| match atom {
+        Atom::Text(..) | Atom::Unknown(_) | Atom::Taint(_) => *atom,
+        Atom::Prefix(text) if authority(text).is_some() => *atom,
+        _ => Atom::Unknown(Origin::PartlyKnown),
+    };
+    value(terms, text.iter().map(keep))
+}
+
+/// The start of a URL up to its path, if nothing that follows can change the host.
+pub fn authority(prefix: &str) -> Option<&str> {
+    let host = prefix.find("://")? + 3;
+    Some(&prefix[..host + prefix[host..].find(['/', '?', '#']).filter(|length| *length > 0)?])
+}
+
+/// The text that `format_args!` stands for, given the arguments of `Arguments::new`.
+pub fn formatted<'t>(terms: &Terms<'t>, arguments: &[Value<'t>]) -> Value<'t> {
+    let holes = match arguments.get(1) {
+        Some([Atom::List(holes)]) => *holes,
+        _ => &[],
+    };
+    let hole = |at: usize| holes.get(at).copied().unwrap_or(UNKNOWN);
+    let text = |text: &str| value(terms, [Atom::Text(terms.text(text), 0)]);
+    let pieces = match arguments[0] {
+        [Atom::Template(bytes)] => unpack(bytes, text, hole).unwrap_or_else(|| vec![UNKNOWN]),
+        // Before 1.93, the pieces were a list with a hole after each.
+        [Atom::List(pieces)] => {
+            let with_hole = |(at, piece): (usize, &Value<'t>)| [*piece].into_iter().chain(holes.get(at).copied());
+            pieces.iter().enumerate().flat_map(with_hole).collect()
+        }
+        plain => vec![plain],
+    };
+    let joins = |atom: &Atom<'t>| if let Atom::Text(_, joins) = atom { *joins } else { 0 };
+    let most = pieces.iter().flat_map(|piece| piece.iter().map(joins)).max().unwrap_or(0);
+    // One format string counts as one join, however many pieces it has.
+    let restart = |atom: &Atom<'t>| if let Atom::Text(text, _) = atom { Atom::Text(text, most) } else { *atom };
+    let append = |so_far: Value<'t>, piece| joined(terms, value(terms, so_far.iter().map(restart)), piece, concatenate);
+    pieces.into_iter().reduce(append).unwrap_or_else(|| text(""))
+}
+
+/// Reads the template of `fmt::Arguments`, whose layout is documented beside that type in core.
+fn unpack<'t>(
+    mut bytes: &[u8],
+    text: impl Fn(&str) -> Value<'t>,
+    hole: impl Fn(usize) -> Value<'t>,
+) -> Option<Vec<Value<'t>>> {
+    let (mut pieces, mut next) = (Vec::new(), 0);
+    loop {
+        let (length, rest) = match *bytes {
+            [0] => return Some(pieces),
+            [length @ 1..=0x7f, ref rest @ ..] => (usize::from(length), rest),
+            [0x80, low, high, ref rest @ ..] => (usize::from(u16::from_le_bytes([low, high])), rest),
+            [0xc0, ref rest @ ..] => (0, rest),
+            [0xc8, low, high, ref rest @ ..] => {
+                next = usize::from(u16::from_le_bytes([low, high]));
+                (0, rest)
+            }
+            // Width and precision change the text, so from here on it is not known.
+            _ => return Some([pieces, vec![UNKNOWN]].concat()),
+        };
+        let (piece, rest) = rest.split_at_checked(length)?;
+        pieces.push(if length == 0 { hole(next) } else { text(str::from_utf8(piece).ok()?) });
+        next += usize::from(length == 0);
+        bytes = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prefix_names_a_host_only_once_the_path_has_begun() {
+        assert_eq!(authority("https://a.example/v1/"), Some("https://a.example"));
+        assert_eq!(authority("https://a.example"), None);
+    }
+
+    #[test]
+    fn an_absolute_path_replaces_the_one_that_it_is_joined_to() {
+        assert_eq!([join_paths("/a/", "b"), join_paths("/a", "/etc")], ["/a/b", "/etc"]);
+    }
+}

@@ -1,0 +1,65 @@
+//! Gives the linker what it asks for. It cannot open a file or run the compiler itself.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::build::wrapper::parts;
+use crate::error::{At, Error, Unreadable};
+use crate::link::{AnnotatedFile, Input, Linked, Outcome, Setting, link, shown};
+use crate::read::{annotations, mir, with_deep_stack};
+use crate::unit::{Part, Unit};
+
+/// Links a build. Each round reads, all at once, the dependencies that the last one found lacking.
+pub fn link_build(units: &mut [Unit], setting: &Setting<'_>, stable: bool) -> Result<Linked, Error> {
+    units.par_iter_mut().filter(|unit| unit.package.is_none()).for_each(|unit| {
+        unit.items = parts::stored(&unit.facts.invocation, Part::Items);
+        unit.mir = parts::stored(&unit.facts.invocation, Part::Mir).filter(|_| unit.items.is_some());
+    });
+    loop {
+        let needs = match link(&Input { units, setting })? {
+            Outcome::Linked(linked) => return Ok(*linked),
+            Outcome::Needs(needs) => needs,
+        };
+        let _span = tracing::info_span!("read dependencies", parts = needs.len()).entered();
+        units.par_iter_mut().enumerate().with_max_len(1).try_for_each(|(number, unit)| {
+            let wanted = needs.iter().filter(|(needy, _)| *needy == number).map(|(_, part)| *part).max();
+            wanted.map_or(Ok(()), |part| read(unit, part, stable))
+        })?;
+    }
+}
+
+/// Reads a part of a dependency. MIR is of no use without the items.
+fn read(unit: &mut Unit, part: Part, stable: bool) -> Result<(), Error> {
+    let invocation = &unit.facts.invocation;
+    tracing::info!(krate = invocation.crate_name(), ?part);
+    let items = match unit.items.take() {
+        Some(items) => items,
+        None => parts::items_of(invocation, stable)?,
+    };
+    if part == Part::Mir {
+        let krate = parts::mir_of(invocation, stable)?;
+        let cut_short = |why: Unreadable| Error::Output { name: invocation.crate_name().into(), why: why.0 };
+        mir::check_whole(&krate, &items).map_err(cut_short)?;
+        unit.mir = Some(krate);
+    }
+    unit.items = Some(items);
+    Ok(())
+}
+
+/// Reads the workspace's files that have `candor:` comments.
+pub fn annotated_files(units: &[Unit], root: &Path) -> Result<Vec<AnnotatedFile>, Error> {
+    let mut files = Vec::new();
+    for (number, unit) in units.iter().enumerate().filter(|(_, unit)| unit.package.is_some()) {
+        for (path, _) in unit.facts.sources.iter().filter(|(file, _)| file.extension().is_some_and(|it| it == "rs")) {
+            let bytes = std::fs::read(path).at(path)?;
+            if annotations::may_be_in(&bytes) {
+                let refuse =
+                    |(line, why)| Error::Annotation { file: shown(path, units, root), line: line as usize, why };
+                let items = with_deep_stack(|| annotations::read(&String::from_utf8_lossy(&bytes)))?.map_err(refuse)?;
+                files.push(AnnotatedFile { unit: number, path: path.clone(), items });
+            }
+        }
+    }
+    Ok(files)
+}

@@ -1,0 +1,59 @@
+//! What one row says.
+
+use std::sync::Arc;
+
+use candor_core::{Access, Effect};
+
+/// A row of a file, for one of the names that its braces stand for.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub action: Action,
+    pub name: String,
+    pub file: Arc<str>,
+    pub line: usize,
+    pub users: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Performs(Operation),
+    /// Has no effect of its own. Code that comes in through its type arguments is still followed.
+    Mute,
+    /// Muted, and what it calls through a function pointer was charged where that was made.
+    Lazy,
+    /// Muted, and hands work to whoever holds the other end.
+    Send,
+    /// An exception to a broader row: the body is read like any other.
+    Read,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operation {
+    pub effect: Effect,
+    pub access: Option<Access>,
+    pub destination: Destination,
+    /// It only names the destination, for a later call on its result to use.
+    pub builds: bool,
+    /// Whether it reads or writes depends on the `OpenOptions` that it is called on.
+    pub by_options: bool,
+    /// It reads or writes as its handle was opened. If that is not known, it may do either.
+    pub as_opened: bool,
+    /// The argument that is an address family: `Ipc` for a Unix one, `Net` for another, and both if
+    /// it cannot be told.
+    pub family: Option<usize>,
+    /// The arguments that are descriptors, whose kinds decide the effects in place of the row.
+    pub descriptors: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Destination {
+    /// It has one, which we cannot name.
+    Opaque,
+    /// None applies.
+    Nowhere,
+    /// Named by these arguments, counted from 0 with `self`.
+    Arguments(Vec<usize>),
+    /// That of the handle or builder that is its first argument.
+    Handle,
+}
