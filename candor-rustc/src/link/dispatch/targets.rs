@@ -174,7 +174,8 @@ impl<'t> Dispatcher<'t> {
 
     /// Whether a library's user can put a value of this type where the library's code will find it.
     pub fn is_open(&self, ty: Term<'t>) -> bool {
-        self.index.exports.is_open(ty) || self.origins(ty).any(|origin| matches!(origin.how, How::Supplied))
+        self.index.exports.open_namesakes(ty).iter().any(|open| self.index.alike(open, ty))
+            || self.origins(ty).any(|origin| matches!(origin.how, How::Supplied))
     }
 }
 
@@ -256,7 +257,11 @@ impl<'t> Search<'_, 't> {
         if let Some((declaring, name)) = self.call.method.filter(|(declaring, _)| !declaring.is_standard())
             && (is_supplied || self.found.open || !self.is_seen)
         {
-            let impls = impls_of(dispatcher.workspace, declaring, name).into_iter();
+            let (index, view) = (self.index, self.index.workspace);
+            let header = |body| view.impls.header(view.names.parent(view.item_of(body)?)).1;
+            let is_meant =
+                |body: &Body<'t>| header(body).is_none_or(|other| index.alike(other.base(), declaring.base()));
+            let impls = impls_of(dispatcher.workspace, declaring, name).into_iter().filter(is_meant);
             self.found.known.extend(
                 impls
                     .filter(|body| {

@@ -57,8 +57,9 @@ impl<'t> Exports<'t> {
         !ty.any(is_hidden)
     }
 
-    pub fn is_open(&self, ty: Term<'t>) -> bool {
-        self.open.get(principal_name(ty)).is_some_and(|types| types.iter().any(|open| alike(open, ty)))
+    /// The types like this one that an outsider can supply.
+    pub fn open_namesakes(&self, ty: Term<'t>) -> &[Term<'t>] {
+        self.open.get(principal_name(ty)).map_or(&[], Vec::as_slice)
     }
 }
 
