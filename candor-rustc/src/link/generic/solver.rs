@@ -67,6 +67,7 @@ pub fn missing<'t>(crates: &Crates<'t>, path: Term<'t>) -> Reason {
         FnPath::of(path).and_then(|function| function.own()).map(|own| own.peeled()).filter(|own| own.is_path());
     match crates.owner(owner.unwrap_or(path)) {
         Owner::Workspace => Reason::Unresolved(function.into()),
+        Owner::Sysroot if package == "std" => Reason::Ambiguous(function.into()),
         _ => Reason::Dependency { package: package.into(), function: function.into() },
     }
 }

@@ -10,11 +10,12 @@ use super::worklist::Worklist;
 use crate::link::functions::is_entry_point;
 use crate::link::generic::{bindings_in, left_open};
 use crate::link::graph::{Code, Condition, Context, Graph, InstanceKey};
-use crate::link::ids::{NodeId, UnitId};
-use crate::link::index::{Body, Index};
+use crate::link::ids::{DefKey, NodeId, UnitId};
+use crate::link::index::{Body, Index, Namespace, View};
 use crate::link::session::Session;
-use crate::link::types::Bindings;
+use crate::link::types::{Bindings, Openness, positional};
 use crate::link::values::{SUPPLIED, UNKNOWN};
+use crate::read::items::ItemKind;
 use crate::read::mir::last_name;
 use crate::term::{Term, holds};
 
@@ -46,6 +47,14 @@ pub fn walk(session: Session<'_>) -> Walked<'_> {
         }
         uncalled(&left).into_iter().for_each(|body| start_at(session, &mut work, body, false));
         work.drain();
+    }
+    for body in index.bodies.in_workspace().filter(|body| body.is_function() && index.instances.of(body).is_empty()) {
+        for bindings in inherited_by(index.workspace, body) {
+            work.add(InstanceKey {
+                code: Code::Body(body),
+                context: Context { bindings: index.terms.list(&bindings.0), ..Context::default() },
+            });
+        }
     }
     // Whatever has IR is reported, even if only muted code calls it or it matched no body.
     for &def in index.crates.workspace().flat_map(|unit| index.definitions.written_in(unit)) {
@@ -106,7 +115,10 @@ fn start_at<'t>(session: Session<'t>, work: &mut Worklist<'t>, body: Body<'t>, i
     let bindings = left_open(view, body);
     let is_generic =
         !bindings.0.is_empty() || (body.def.is_none() && view.signature(body).any(|ty| ty.holds(holds::PARAM)));
-    if instances.is_empty() || (is_exported && is_generic) {
+    // Inert parameters can add nothing to what the instances show.
+    let is_inert =
+        !bindings.0.is_empty() && bindings.0.iter().all(|(_, value)| Openness::of(value) == Some(Openness::Inert));
+    if instances.is_empty() || (is_exported && is_generic && !is_inert) {
         let known = if is_exported { Vec::new() } else { of_siblings(session, body, &bindings) };
         for bindings in if known.is_empty() { vec![bindings] } else { known } {
             let context =
@@ -116,6 +128,24 @@ fn start_at<'t>(session: Session<'t>, work: &mut Worklist<'t>, body: Body<'t>, i
     } else {
         instances.iter().for_each(|def| _ = work.add(InstanceKey { code: Code::Compiled(*def), context }));
     }
+}
+
+/// A trait's provided method has an instance for each plain impl that inherits it, called or not.
+fn inherited_by<'t>(view: &View<'t>, body: Body<'t>) -> Vec<Bindings<'t>> {
+    let (names, lower) = (view.names, view.lower);
+    let is_provided = |def: &DefKey| {
+        matches!(names.item(names.parent(*def)).kind, ItemKind::Trait) && lower.parameters(*def).is_empty()
+    };
+    let Some(declaring) = body.def.filter(is_provided).map(|def| names.parent(def)) else { return Vec::new() };
+    let inherits =
+        |def: &DefKey| lower.parameters(*def).is_empty() && names.member(*def, body.name(), Namespace::Value).is_none();
+    let bindings = |def| {
+        let (own, of_trait) = view.impls.header(def);
+        let mut bindings = Bindings::of(&lower.parameters(declaring), &of_trait.map(positional).unwrap_or_default());
+        bindings.bind(lower.own(), own);
+        bindings.sorted()
+    };
+    view.impls.of_trait(names.path(declaring)).into_iter().filter(inherits).map(bindings).collect()
 }
 
 /// A method that nothing calls is judged for the types that the rest of its impl is compiled for, as an
