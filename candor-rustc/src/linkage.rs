@@ -5,9 +5,9 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::build::wrapper::parts;
-use crate::error::{At, Error, Unreadable};
+use crate::error::{At, Error};
 use crate::link::{AnnotatedFile, Input, Linked, Outcome, Setting, link, shown};
-use crate::read::{annotations, mir, with_deep_stack};
+use crate::read::{annotations, with_deep_stack};
 use crate::unit::{Part, Unit};
 
 /// Links a build. Each round reads, all at once, the dependencies that the last one found lacking.
@@ -38,10 +38,7 @@ fn read(unit: &mut Unit, part: Part, stable: bool) -> Result<(), Error> {
         None => parts::items_of(invocation, stable)?,
     };
     if part == Part::Mir {
-        let krate = parts::mir_of(invocation, stable)?;
-        let cut_short = |why: Unreadable| Error::Output { name: invocation.crate_name().into(), why: why.0 };
-        mir::check_whole(&krate, &items).map_err(cut_short)?;
-        unit.mir = Some(krate);
+        unit.mir = Some(parts::mir_of(invocation, &items, stable)?);
     }
     unit.items = Some(items);
     Ok(())

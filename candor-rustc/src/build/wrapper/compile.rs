@@ -13,8 +13,8 @@ use super::parts;
 use super::rustc::{failed_again, run, text, with_bytes};
 use crate::build::{files, store};
 use crate::error::{At, Error, Unreadable};
+use crate::read::ir;
 use crate::read::items::Items;
-use crate::read::{ir, mir};
 use crate::unit::{Facts, Invocation, PARTS_FORMAT, Parts};
 
 /// Checks a crate and stores its facts. The compiler's own failure is in the output, not an error.
@@ -101,14 +101,13 @@ fn gather(
             unchanged.map_or_else(|| ir::read(text(bytes)?).map(|module| ir::Module { digest, ..module }), Ok)
         })
     };
-    if let Some(items) = items {
+    if let Some(items) = items.transpose()? {
         let (modules, mir) = rayon::join(
             || files.par_iter().map(read_module).collect::<Result<_, _>>(),
-            || parts::read_mir(invocation, &invocation.out_dir()),
+            || parts::read_mir(invocation, &invocation.out_dir(), &items),
         );
         facts.sources = sources.iter().map(|file| (file.clone(), files::hash_file(file).unwrap_or_default())).collect();
-        let parts = Parts { format: PARTS_FORMAT.into(), items: items?, mir: mir? };
-        mir::check_whole(&parts.mir, &parts.items)?;
+        let parts = Parts { format: PARTS_FORMAT.into(), items, mir: mir? };
         (facts.modules, facts.parts) = (modules?, Some(parts));
     } else {
         parts::forget(invocation);

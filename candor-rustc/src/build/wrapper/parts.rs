@@ -23,11 +23,11 @@ pub fn items_of(invocation: &Invocation, stable: bool) -> Result<Items, Error> {
 }
 
 /// A dependency's MIR, from the store or else from the compiler.
-pub fn mir_of(invocation: &Invocation, stable: bool) -> Result<mir::Crate, Error> {
+pub fn mir_of(invocation: &Invocation, items: &Items, stable: bool) -> Result<mir::Crate, Error> {
     stored_or(invocation, Part::Mir, || {
         let scratch = tempfile::tempdir_in(invocation.out_dir()).at(invocation.out_dir())?;
         succeeded(invocation, run(invocation, Purpose::Mir(scratch.path()), stable, Stdio::null())?)?;
-        read_mir(invocation, scratch.path()).map_err(|error| unreadable(invocation, error))
+        read_mir(invocation, scratch.path(), items).map_err(|error| unreadable(invocation, error))
     })
 }
 
@@ -47,8 +47,10 @@ pub(super) fn read_items(expanded: &[u8]) -> Result<Items, Unreadable> {
     with_deep_stack(|| items::read(text(expanded)?)).map_err(|error| Unreadable(error.to_string()))?
 }
 
-pub(super) fn read_mir(invocation: &Invocation, directory: &Path) -> Result<mir::Crate, Unreadable> {
+/// MIR that is cut short is refused here, so that it is never stored.
+pub(super) fn read_mir(invocation: &Invocation, directory: &Path, items: &Items) -> Result<mir::Crate, Unreadable> {
     let mut krate = with_bytes(&directory.join(format!("{}.mir", invocation.stem())), |bytes| mir::read(text(bytes)?))?;
+    mir::check_whole(&krate, items)?;
     let source = |file: &str| std::fs::read_to_string(invocation.directory.join(file)).unwrap_or_default();
     mir::place_functions(&mut krate, source);
     Ok(krate)
