@@ -49,7 +49,7 @@ impl<'t> Crates<'t> {
         };
         // A binary can have the name of its library, and copies of that library's inline functions.
         let mut dependencies_first: Vec<_> = crates.ids().collect();
-        dependencies_first.sort_by_key(|unit| (crates.closures[unit.0].len(), crates.invocation(*unit).stem()));
+        dependencies_first.sort_by_cached_key(|unit| (crates.closures[unit.0].len(), crates.invocation(*unit).stem()));
         for unit in dependencies_first {
             let root = crates.roots[unit.0];
             let in_symbols = symbol_roots(terms, &units[unit.0])

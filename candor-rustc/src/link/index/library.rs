@@ -1,11 +1,24 @@
 //! The standard library's names, traits and impls, and what its generics do with their arguments.
 //!
-//! Std ships no readable MIR. `scripts/std-table` measures these facts into `std.tsv`, whose lines
-//! are sorted, so that a look-up reads only its own.
+//! Std ships no readable MIR. `scripts/std-table` measures these facts into `std.tsv`.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::read::strings::lines;
 use crate::term::{Kind, Term, Terms, is_type_name, printed_path, printed_type};
 
 const TABLE: &str = include_str!("std.tsv");
+
+/// The rest of each line, by its first column.
+static BY_KEY: LazyLock<FxHashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let mut by_key: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (key, columns) in lines(TABLE).filter_map(|line| line.split_once('\t')) {
+        by_key.entry(key).or_default().push(columns);
+    }
+    by_key
+});
 
 /// Something that a function without a body may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,20 +44,7 @@ pub struct Record<'t> {
 
 /// The lines with this key, such as `fn std::mem::drop`.
 pub fn records<'t>(terms: &'t Terms<'t>, key: &str) -> Vec<Record<'t>> {
-    let prefix = format!("{key}\t");
-    let line_start = |at: usize| memchr::memrchr(b'\n', &TABLE.as_bytes()[..at]).map_or(0, |newline| newline + 1);
-    let (mut low, mut high) = (0, TABLE.len());
-    while low < high {
-        let start = line_start((low + high) / 2);
-        let line = TABLE[start..].lines().next().unwrap_or_default();
-        if line < prefix.as_str() {
-            low = start + line.len() + 1;
-        } else {
-            high = start;
-        }
-    }
-    let lines = TABLE.get(low..).unwrap_or_default().lines();
-    lines.map_while(|line| Some(Record { terms, columns: line.strip_prefix(&prefix)? })).collect()
+    BY_KEY.get(key).into_iter().flatten().map(|columns| Record { terms, columns }).collect()
 }
 
 /// The item that a standard module has under a name, by its public path.
@@ -132,16 +132,6 @@ impl<'t> Action<'t> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn every_line_is_found_by_its_key() {
-        let bump = bumpalo::Bump::new();
-        let terms = Terms::new(&bump);
-        for (key, columns) in TABLE.lines().filter_map(|line| line.split_once('\t')) {
-            assert!(records(&terms, key).iter().any(|record| record.columns == columns), "{key}");
-        }
-        assert!(records(&terms, "fn std::mem::dro").is_empty());
-    }
 
     #[test]
     fn every_action_is_readable() {

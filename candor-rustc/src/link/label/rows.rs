@@ -37,6 +37,7 @@ pub struct Rows<'t> {
     index: Index<'t>,
     pub models: &'t Models,
     known: RefCell<FxHashMap<Key<'t>, Option<Modelled<'t>>>>,
+    symbols: RefCell<FxHashMap<&'t str, Option<Modelled<'t>>>>,
     handles: RefCell<FxHashMap<Term<'t>, bool>>,
 }
 
@@ -83,7 +84,8 @@ impl<'t> Modelled<'t> {
 
 impl<'t> Rows<'t> {
     pub fn new(index: Index<'t>) -> Self {
-        Self { index, models: index.setting.models, known: RefCell::default(), handles: RefCell::default() }
+        let (known, symbols, handles) = Default::default();
+        Self { index, models: index.setting.models, known, symbols, handles }
     }
 
     /// The rows for a function's path, in the form that symbols have.
@@ -99,8 +101,10 @@ impl<'t> Rows<'t> {
     }
 
     pub fn of_symbol(&self, name: &'t str) -> Option<Modelled<'t>> {
-        let rows = self.models.for_symbol(name);
-        (!rows.is_empty()).then(|| self.modelled(&rows, name))
+        *self.symbols.borrow_mut().entry(name).or_insert_with(|| {
+            let rows = self.models.for_symbol(name);
+            (!rows.is_empty()).then(|| self.modelled(&rows, name))
+        })
     }
 
     /// Whether a standard function without a body or a row may reach the operating system.

@@ -63,7 +63,10 @@ impl<'t> Files<'t> {
 /// A source file's name in a report.
 pub fn shown(file: &Path, units: &[Unit], root: &Path) -> String {
     let within = |variable: &str| {
-        let under = |unit: &Unit| file.strip_prefix(unit.facts.invocation.variable(variable)?).ok();
+        // Comparing by components is slow, and a folder of another name cannot hold the file.
+        let text = file.to_string_lossy();
+        let may_hold = |folder: &&str| folder.rsplit(['/', '\\']).next().is_some_and(|name| text.contains(name));
+        let under = |unit: &Unit| file.strip_prefix(unit.facts.invocation.variable(variable).filter(may_hold)?).ok();
         units.iter().filter_map(|unit| Some((under(unit)?, unit))).min_by_key(|(rest, _)| rest.components().count())
     };
     let package = |unit: &Unit| format!("{}-{}", unit.facts.invocation.package(), unit.facts.invocation.version());

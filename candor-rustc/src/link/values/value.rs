@@ -159,7 +159,7 @@ pub fn value<'t>(terms: &Terms<'t>, atoms: impl IntoIterator<Item = Atom<'t>>) -
             distinct.push(atom);
         }
     }
-    terms.list(&distinct)
+    if distinct == UNKNOWN { UNKNOWN } else { terms.list(&distinct) }
 }
 
 pub fn either<'t>(terms: &Terms<'t>, values: impl IntoIterator<Item = Value<'t>>) -> Value<'t> {

@@ -173,7 +173,7 @@ fn walk_senders<'t>(index: Index<'t>, work: &mut Worklist<'t>) -> FxHashMap<Unit
     let conditions = work.graph.nodes.iter().flat_map(|node| &node.conditional).map(|(_, condition)| *condition);
     let mut units: Vec<_> =
         conditions.filter_map(|it| if let Condition::DoesIo(unit) = it { Some(unit) } else { None }).collect();
-    units.sort_by_key(|unit| (index.crates.invocation(*unit).stem(), *unit));
+    units.sort_by_cached_key(|unit| (index.crates.invocation(*unit).stem(), *unit));
     units.dedup();
     let mut senders = FxHashMap::default();
     for unit in units {

@@ -3,7 +3,10 @@
 //! It works in waves: all nodes that are waiting are expanded, and only then are their results taken
 //! in. So what happens to a node never depends on its place within its wave.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::expand::expand;
 use super::expansion::Expansion;
@@ -28,7 +31,8 @@ pub struct Worklist<'t> {
     session: Session<'t>,
     pub graph: Graph<'t>,
     pub used_rows: Vec<bool>,
-    known: FxHashMap<InstanceKey<'t>, NodeId>,
+    /// Each node with its key's hash. A key is large, so only the node holds it.
+    known: HashTable<(u64, NodeId)>,
     /// How many nodes each piece of code has, whatever its types.
     counts: FxHashMap<Code<'t>, usize>,
     contexts_left: usize,
@@ -44,7 +48,7 @@ impl<'t> Worklist<'t> {
             session,
             graph: Graph::default(),
             used_rows: vec![false; session.rows.models.rows.len()],
-            known: FxHashMap::default(),
+            known: HashTable::new(),
             counts: FxHashMap::default(),
             contexts_left: MIN_CONTEXTS + CONTEXTS_PER_BODY * session.index.bodies.in_workspace().count(),
             waiting: Vec::new(),
@@ -57,23 +61,25 @@ impl<'t> Worklist<'t> {
         self.counts.contains_key(&code)
     }
 
+    fn find(&self, key: &InstanceKey<'t>) -> Option<NodeId> {
+        let hash = FxBuildHasher.hash_one(key);
+        self.known.find(hash, |(other, node)| *other == hash && self.graph[*node].key == *key).map(|(_, node)| *node)
+    }
+
     pub fn add(&mut self, key: InstanceKey<'t>) -> NodeId {
-        *self.known.entry(key).or_insert_with(|| {
-            let (node, function) = (NodeId(self.graph.nodes.len()), self.session.function_of(key.code));
-            self.graph.nodes.push(Node {
-                key,
-                function,
-                edges: Vec::new(),
-                sites: Vec::new(),
-                conditional: Vec::new(),
-            });
-            if !matches!(key.code, Code::Leaf(_)) {
-                *self.counts.entry(family(key.code)).or_default() += 1;
-                self.contexts_left = self.contexts_left.saturating_sub(usize::from(has_values(&key)));
-                self.waiting.push(node);
-            }
-            node
-        })
+        if let Some(known) = self.find(&key) {
+            return known;
+        }
+        let (node, function) = (NodeId(self.graph.nodes.len()), self.session.function_of(key.code));
+        let hash = FxBuildHasher.hash_one(key);
+        self.known.insert_unique(hash, (hash, node), |(hash, _)| *hash);
+        self.graph.nodes.push(Node { key, function, edges: Vec::new(), sites: Vec::new(), conditional: Vec::new() });
+        if !matches!(key.code, Code::Leaf(_)) {
+            *self.counts.entry(family(key.code)).or_default() += 1;
+            self.contexts_left = self.contexts_left.saturating_sub(usize::from(has_values(&key)));
+            self.waiting.push(node);
+        }
+        node
     }
 
     /// Expands every node that is waiting, and those that they lead to.
@@ -97,12 +103,13 @@ impl<'t> Worklist<'t> {
     }
 
     fn take(&mut self, node: NodeId, expansion: Expansion<'t>, limits: &Limits<'t>) {
-        let mut number = |key: InstanceKey<'t>| match self.known.get(&key) {
-            Some(known) => *known,
+        let mut number = |key: InstanceKey<'t>| match self.find(&key) {
+            Some(known) => known,
             None => self.add(limits.apply(self.session, key)),
         };
         let edge = |Edge { to, kind, at, repeats }| Edge { to: number(to), kind, at, repeats };
-        let edges = expansion.edges.into_iter().map(edge).collect();
+        // Collecting would reuse the list of keys, which is several times as large.
+        let edges = expansion.edges.iter().copied().map(edge).collect();
         let condition = |(site, condition)| match condition {
             Condition::Impure(key) => (site, Condition::Impure(number(key))),
             Condition::DoesIo(unit) => (site, Condition::DoesIo(unit)),
@@ -121,7 +128,7 @@ impl<'t> Worklist<'t> {
     fn limits(&self, expansions: &[Expansion<'t>]) -> Limits<'t> {
         let asked = expansions.iter().flat_map(|expansion| &expansion.edges).map(|edge| &edge.to);
         let is_limited = |key: &&InstanceKey<'t>| has_values(key) || has_types(key);
-        let new: FxHashSet<_> = asked.filter(is_limited).filter(|key| !self.known.contains_key(key)).collect();
+        let new: FxHashSet<_> = asked.filter(is_limited).filter(|key| self.find(key).is_none()).collect();
         let mut counts: FxHashMap<_, usize> = FxHashMap::default();
         for key in &new {
             let family = family(key.code);
