@@ -51,6 +51,14 @@ pub struct Vet {
     #[arg(long, visible_alias = "timeout", value_name = "SECONDS", default_value_t = 600)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     pub deadline: u64,
+    /// Stop a build that uses more memory than this
+    #[arg(long, value_name = "MIB", default_value_t = 8192, conflicts_with = "no_sandbox")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_memory: u64,
+    /// Stop a build whose files take more room than this
+    #[arg(long, value_name = "MIB", default_value_t = 8192, conflicts_with = "no_sandbox")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    pub max_disk: u64,
     /// Let build scripts and macros do all that you can
     #[arg(long)]
     pub no_sandbox: bool,

@@ -67,6 +67,8 @@ fn vet(args: Vet) -> Result<Outcome, Failure> {
         skip_missing_features: false,
         sandbox: !args.no_sandbox,
         deadline: Duration::from_secs(args.deadline),
+        max_memory: args.max_memory,
+        max_disk: args.max_disk,
     };
     let survey = frontend::vet(&subject(&args.subject), &options)?;
     let earlier = args.from.as_deref().map(|word| match is_folder(word) || word.contains('@') {

@@ -5,6 +5,8 @@
 
 mod coverage;
 mod fetch;
+mod folder;
+mod limits;
 mod options;
 mod process;
 mod sandbox;
@@ -19,11 +21,12 @@ use candor_core::{Analysis, GraphBuilder};
 pub use options::{Subject, VetOptions};
 pub use worker::{before_it_runs, run_if_worker};
 
-use crate::error::{At, Error};
+use crate::error::Error;
 use crate::paths::is_under;
 use crate::progress::Progress;
 use crate::supply::stages;
 use fetch::{Fetched, Scratch};
+use folder::Folder;
 use process::Ending;
 use worker::{Findings, Job};
 
@@ -33,7 +36,7 @@ const QUOTED_LINES: usize = 30;
 
 /// Fetches and builds a crate in a scratch folder, and says all that it can do.
 ///
-/// Its library and tests are never run. A build that fails or runs out of time gives a partial survey.
+/// Its library and tests are never run. A build that fails or hits a limit gives a partial survey.
 ///
 /// # Errors
 ///
@@ -42,13 +45,14 @@ pub fn vet(subject: &Subject, options: &VetOptions, progress: &mut dyn FnMut(Pro
     if options.sandbox {
         sandbox::check().map_err(Error::NoSandbox)?;
     }
-    let folder = tempfile::Builder::new().prefix("candor-vet-").tempdir().at(std::env::temp_dir())?;
-    let scratch = Scratch(folder.path().canonicalize().at(folder.path())?);
+    let folder = Folder::new()?;
+    let scratch = Scratch(folder.path().into());
     let fetched = fetch::fetch(subject, options, &scratch)?;
-    let job = Job::new(&fetched, &scratch, options.sandbox)?;
+    let job = Job::new(&fetched, &scratch, options)?;
     let ending = process::run(&job, options.deadline, progress)?;
     let findings = match ending {
-        Ending::Exited => job.findings()?,
+        Ending::Exited => job.findings()?.map_err(|why| limits::explain(job.limits, why)),
+        Ending::Stopped(why) => Err(why),
         Ending::TimedOut => Err(format!("the build did not end within {} s", options.deadline.as_secs_f32())),
     };
     let Fetched { package, features, .. } = &fetched;

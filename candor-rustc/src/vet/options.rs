@@ -34,6 +34,10 @@ pub struct VetOptions {
     pub sandbox: bool,
     /// How long the build may take, after which the survey is partial.
     pub deadline: Duration,
+    /// How many MiB of memory a build in the sandbox may use, after which the survey is partial.
+    pub max_memory: u64,
+    /// The same for the files that it writes.
+    pub max_disk: u64,
 }
 
 impl Default for VetOptions {
@@ -46,6 +50,8 @@ impl Default for VetOptions {
             offline: false,
             sandbox: true,
             deadline: Duration::from_secs(600),
+            max_memory: 8192,
+            max_disk: 8192,
         }
     }
 }

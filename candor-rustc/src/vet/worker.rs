@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage;
 use super::fetch::{Fetched, Scratch};
+use super::limits::Limits;
+use super::options::VetOptions;
 use super::sandbox::{self, Access};
 use crate::build::cargo::project::Project;
 use crate::build::replay::{Program, Replay};
@@ -46,6 +48,8 @@ pub struct Job {
     pub program: PathBuf,
     tools: [PathBuf; 2],
     access: Option<Access>,
+    /// A build has limits just if it has a sandbox.
+    pub limits: Option<Limits>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +61,7 @@ pub struct Findings {
 }
 
 impl Job {
-    pub fn new(fetched: &Fetched, scratch: &Scratch, sandboxed: bool) -> Result<Job, Error> {
+    pub fn new(fetched: &Fetched, scratch: &Scratch, options: &VetOptions) -> Result<Job, Error> {
         let Fetched { package, toolchain, .. } = fetched;
         let is_linkable = |kind: &TargetKind| {
             matches!(kind, TargetKind::Lib | TargetKind::RLib | TargetKind::DyLib | TargetKind::ProcMacro)
@@ -80,7 +84,8 @@ impl Job {
             named: (!linkable).then(|| package.id.repr.clone()),
             features: package.features.keys().cloned().collect(),
             stable: toolchain.is_stable(),
-            access: sandboxed.then(|| Access::new(readable, above, scratch.work())),
+            access: options.sandbox.then(|| Access::new(readable, above, scratch.work())),
+            limits: options.sandbox.then_some(Limits { memory: options.max_memory, disk: options.max_disk }),
             program,
             tools,
         })
@@ -132,7 +137,9 @@ impl Job {
     }
 
     fn run(&self) -> Outcome {
-        if let Some(Err(why)) = self.access.as_ref().map(sandbox::enter) {
+        if let (Some(access), Some(limits)) = (&self.access, self.limits)
+            && let Err(why) = sandbox::enter(access, limits)
+        {
             return Outcome::NoSandbox(why);
         }
         end_with_parent();
