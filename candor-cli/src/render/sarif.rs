@@ -1,6 +1,8 @@
 //! SARIF 2.1.0, for code-scanning tools.
 
-use candor_core::gate::{Code, Finding};
+mod rules;
+
+use candor_core::gate::Finding;
 use candor_core::{Hop, Place};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -81,13 +83,11 @@ pub fn log(judged: &Judged<'_>) -> Value {
             None => notifications.push(entry),
         }
     }
-    let rules: Vec<Value> =
-        Code::all().map(|code| json!({ "id": code, "shortDescription": message(code.summary()) })).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "cargo-candor", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "tool": { "driver": { "name": "cargo-candor", "version": env!("CARGO_PKG_VERSION"), "rules": rules::all() } },
             "columnKind": "unicodeCodePoints",
             "invocations": [{ "executionSuccessful": complete, "toolExecutionNotifications": notifications }],
             "results": results,

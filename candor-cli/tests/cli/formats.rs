@@ -88,3 +88,30 @@ fn a_literal_cannot_become_markup_or_a_command() {
     assert_eq!(github.lines().filter(|line| line.starts_with("::")).count(), 1);
     assert!(github.contains("%0A::error::%250A"), "{github}");
 }
+
+#[test]
+fn every_sarif_rule_has_the_texts_that_code_scanning_requires() {
+    let shop = Scratch::shop();
+    shop.write("p", "deny Net main");
+    let log = shop.run("policy p --graph g.json --format sarif").exits(1).json();
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    assert!(rules.iter().map(|rule| &rule["id"]).eq(candor_core::gate::Code::all().map(|code| code.id())));
+    for rule in rules {
+        for key in ["/shortDescription/text", "/fullDescription/text", "/help/text", "/help/markdown"] {
+            assert!((1..=1024).contains(&rule.pointer(key).unwrap().as_str().unwrap().len()), "{rule}");
+        }
+    }
+}
+
+#[test]
+fn a_notice_says_when_github_will_hide_annotations() {
+    let shop = Scratch::shop();
+    let annotations = |errors: usize| {
+        shop.write("p", &(0..errors).map(|n| format!("deny Net missing{n}\n")).collect::<String>());
+        shop.run("policy p --graph g.json --format github").exits(2).out
+    };
+    assert!(!annotations(3).contains("GitHub shows"));
+    let out = annotations(11);
+    assert!(out.contains("::notice title=candor::GitHub shows only 10 annotations"), "{out}");
+    assert!(out.contains("::p:11: ") && !out.contains("::p:10: "), "{out}");
+}
