@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::json::without_bom;
+use crate::names::is_raw_mark;
 
 /// The limit on a policy or a config, in bytes.
 pub(crate) const LONGEST_TEXT: usize = 4 << 20;
@@ -58,9 +59,15 @@ pub(crate) fn lines(text: &str) -> Result<impl Iterator<Item = SourceLine>, Line
     }
     let all = without_bom(text).split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
     Ok((1..).zip(all).filter_map(|(number, line)| {
-        let text = line.split('#').next()?.trim_matches(is_space);
+        let text = without_comment(line).trim_matches(is_space);
         (!text.is_empty()).then(|| SourceLine { number, text: text.into() })
     }))
+}
+
+/// A `#` starts a comment, unless it is that of a raw identifier such as `r#async`.
+fn without_comment(line: &str) -> &str {
+    let start = line.match_indices('#').map(|(at, _)| at).find(|&at| !is_raw_mark(line, at));
+    &line[..start.unwrap_or(line.len())]
 }
 
 impl SourceLine {

@@ -10,6 +10,7 @@ mod hook;
 mod mcp;
 mod page;
 mod queries;
+mod rules;
 mod rust;
 mod schemas;
 mod setup;

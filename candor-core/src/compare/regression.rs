@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Comparison, Origin};
 use crate::solve::Facts;
+use crate::surface::host::same;
 use crate::{Access, Effect, EffectSet, FunctionRef, Mark, names};
 
 /// Something that a function does now and did not before.
@@ -94,16 +95,15 @@ impl<'a> Comparison<'a> {
             _ if !before.facts().has(gain.mark()) => false,
             Gain::Effect(_) => true,
             Gain::Write => before.facts().accesses() != [Access::Read],
-            Gain::Host(host) => self.was.surfaces(before).hosts.iter().any(|old| old.eq_ignore_ascii_case(host)),
+            Gain::Host(host) => self.was.surfaces(before).hosts.iter().any(|old| same(old, host)),
             Gain::Command(command) => self.was.surfaces(before).cmds.contains(&command),
         })
     }
 
     fn new_destinations(&self, function: FunctionRef<'a>, before: FunctionRef<'a>) -> impl Iterator<Item = Gain<'a>> {
         let (now, was) = (self.now.surfaces(function), self.was.surfaces(before));
-        let is_old = move |host: &str| {
-            was.hosts.binary_search(&host).is_ok() || was.hosts.iter().any(|old| old.eq_ignore_ascii_case(host))
-        };
+        let is_old =
+            move |host: &str| was.hosts.binary_search(&host).is_ok() || was.hosts.iter().any(|old| same(old, host));
         let hosts = now.hosts.into_iter().filter(move |host| !is_old(host)).map(Gain::Host);
         hosts.chain(
             now.cmds.into_iter().filter(move |command| was.cmds.binary_search(command).is_err()).map(Gain::Command),

@@ -1,11 +1,14 @@
 //! Applying each kind of rule.
 
+use std::collections::BTreeMap;
+
 use super::finding::{Case, Findings};
 use super::waivers::View;
 use super::{Code, RuleText, Unevaluated, Unverified, Violation};
 use crate::analysis::{Details, Quarry, Trail, Walker, flags};
 use crate::graph::SiteRecord;
-use crate::policy::{Operations, Policy, Rule, RuleKind, Terms, values};
+use crate::policy::values::Values;
+use crate::policy::{Operations, Policy, Rule, RuleKind, Terms};
 use crate::solve::{Facts, Plane};
 use crate::{Access, Analysis, Chain, Effect, EffectList, EffectSet, FunctionRef, Mark, Scope};
 
@@ -195,10 +198,8 @@ impl<'a, 'v> Trial<'a, 'v> {
         let (analysis, view) = (self.analysis, self.view);
         let Operations { effect, access, scope } = operations;
         let surface = effect.surface().unwrap_or(*effect);
-        let is_wrong = |reached: &str| match allowed {
-            true => !list.iter().any(|listed| values::is_within(surface, reached, listed)),
-            false => list.iter().any(|listed| values::may_be_within(surface, reached, listed)),
-        };
+        let values = Values::new(surface, list);
+        let is_wrong = |reached: &str| if allowed { !values.hold(reached) } else { values.may_hold(reached) };
         let wrong = view.trail(surface.into(), |site, _| {
             may_be(site, *access) && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))
         });
@@ -236,9 +237,7 @@ impl<'a, 'v> Trial<'a, 'v> {
             let operation = chain.operation.as_ref();
             let destination = operation.and_then(|op| op.destinations.iter().find(|reached| is_wrong(reached)));
             match (destination, operation.and_then(|op| op.opaque)) {
-                (Some(destination), _)
-                    if !allowed && list.iter().any(|listed| values::is_within(surface, destination, listed)) =>
-                {
+                (Some(destination), _) if !allowed && values.hold(destination) => {
                     format!("`{function}` has {operations} on `{destination}`, which the policy rules out")
                 }
                 (Some(destination), _) => {
@@ -265,27 +264,51 @@ impl<'a, 'v> Trial<'a, 'v> {
         let trail = analysis.calls_to(&analysis.select(|function| to.contains(function)), &analysis.outside(to));
         let beyond = |function| to.contains(function) && !from.contains(function);
         let help = format!("let `{from}` take what it needs as a parameter or a trait of its own");
-        self.crossings(Code::Forbid, rule, &trail, |function| !beyond(function), &help);
+        self.crossings(
+            Code::Forbid,
+            rule,
+            &trail,
+            |function| from.contains(function),
+            |function| !beyond(function),
+            &help,
+        );
     }
 
+    /// Each segment that `from` matches is judged on its own, so `api` may not call `api_keys`.
     fn only(&mut self, rule: &'a Rule, from: &Scope, to: &[Scope]) {
-        let analysis = self.analysis;
-        let permitted = |function| to.iter().any(|scope| scope.contains(function));
-        let barred: Vec<bool> = analysis.functions().map(|f| !from.contains(f) && !permitted(f)).collect();
-        let node = &|node| analysis.graph.owner(node).is_some_and(|id| barred[id as usize]);
-        let open = &|node| analysis.graph.owner(node).is_none_or(|id| from.contains(analysis.at(id)));
-        let trail = Trail::new(analysis, Quarry { node, open, ..Quarry::NOTHING });
-        let help = "go through a listed scope, or add this one to the rule";
-        self.crossings(Code::Only, rule, &trail, |function| from.contains(function) && !permitted(function), help);
+        let (analysis, graph) = (self.analysis, &self.analysis.graph);
+        let permitted: Vec<bool> = analysis.functions().map(|f| to.iter().any(|scope| scope.contains(f))).collect();
+        let segments: Vec<Option<String>> = analysis.functions().map(|function| from.segment_of(function)).collect();
+        let mut parts: BTreeMap<&String, Vec<u32>> = BTreeMap::new();
+        for (function, segment) in analysis.functions().zip(&segments) {
+            if let Some(segment) = segment {
+                parts.entry(segment).or_default().extend(function.nodes());
+            }
+        }
+        let mut walker = Walker::new(analysis);
+        for (segment, nodes) in parts {
+            let inside = |id: u32| segments[id as usize].as_ref() == Some(segment);
+            let node = &|node| graph.owner(node).is_some_and(|id| !inside(id) && !permitted[id as usize]);
+            let open = &|node| graph.owner(node).is_none_or(inside);
+            // A trail costs as much as the whole graph, and a prefix can match thousands of segments.
+            if !walker.descend(nodes, open).into_iter().any(|below| graph.edges_of(below).any(|(_, to)| node(to))) {
+                continue;
+            }
+            let trail = Trail::new(analysis, Quarry { node, open, ..Quarry::NOTHING });
+            let help = "go through a listed scope, or add this one to the rule";
+            let passes_on = |function: FunctionRef<'_>| inside(function.id) && !permitted[function.id as usize];
+            self.crossings(Code::Only, rule, &trail, |function| inside(function.id), passes_on, help);
+        }
     }
 
-    /// Fails each function of the rule that reaches a cause of `trail` through functions that
+    /// Fails each function that is `bound`, and reaches a cause of `trail` through functions that
     /// pass it on.
     fn crossings(
         &mut self,
         code: Code,
         rule: &'a Rule,
         trail: &Trail<'a>,
+        bound: impl Fn(FunctionRef<'a>) -> bool,
         passes_on: impl Fn(FunctionRef<'a>) -> bool,
         help: &str,
     ) {
@@ -295,7 +318,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         let carriers = Walker::new(analysis).climb(trail.cause_nodes().filter(|&node| passes(node)), passes);
         let reaching = carriers.iter().flat_map(|&node| analysis.callers.of(node)).copied().chain(trail.cause_nodes());
         let mut offenders = analysis.owners(reaching);
-        offenders.retain(|&function| rule.kind.governs(function));
+        offenders.retain(|&function| bound(function));
         self.convict(code, rule, &offenders, EffectSet::EMPTY, "calls what it may not");
 
         let Some(findings) = &mut self.findings else {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Scope, same_package, segments};
+use super::{Scope, normal, same_package, segments};
 use crate::graph::Sym;
 use crate::query::QueryError;
 use crate::{Analysis, FunctionRef, suggest};
@@ -40,6 +40,7 @@ impl Analysis {
     pub fn find(&self, query: &str) -> Result<Vec<FunctionRef<'_>>, QueryError> {
         let mut found = self.find_whole(query);
         if found.is_empty() && !query.is_empty() {
+            let query = &*normal(query);
             found = self.sorted(self.named(|name| name.contains(query)));
         }
         if found.is_empty() {
@@ -69,7 +70,8 @@ impl Analysis {
         if !whole.is_empty() {
             return Ok((whole, Outside::default()));
         }
-        let by_suffix = self.outside_where(|_, name| is_suffix(name, query));
+        let plain = normal(query);
+        let by_suffix = self.outside_where(|_, name| is_suffix(name, &plain));
         // `Store::put` more likely means the trait's method than a part of `MemStore::put`.
         if query.contains("::") && !by_suffix.is_empty() {
             return Ok((Vec::new(), by_suffix));
@@ -97,13 +99,20 @@ impl Analysis {
         known.extend(graph.packages.iter().map(|package| package.name.as_str()));
         known.extend(graph.nodes.iter().map(|node| graph.text(node.package)));
         known.insert("crate");
+        let written = normal(scope.as_str());
         let repair = |segment| suggest::closest(segment, known.iter().map(|&text| (text, text)), 1).pop();
-        let repaired = segments(scope.as_str()).map(repair).collect::<Option<Vec<_>>>()?.join("::");
+        let repaired = segments(&written).map(repair).collect::<Option<Vec<_>>>()?.join("::");
         let candidate = Scope::new(&repaired);
         (self.functions().any(|f| candidate.contains(f)) || !self.outside(&candidate).is_empty()).then_some(repaired)
     }
 
+    /// The query is first tried as it is written, since `r#main` may be `main` in the package `r`.
     fn find_whole(&self, query: &str) -> Vec<FunctionRef<'_>> {
+        let (found, plain) = (self.find_spelt(query), normal(query));
+        if found.is_empty() && plain != query { self.find_spelt(&plain) } else { found }
+    }
+
+    fn find_spelt(&self, query: &str) -> Vec<FunctionRef<'_>> {
         let tiers: [&dyn Fn(FunctionRef<'_>) -> bool; 3] =
             [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| is_suffix(f.name(), query)];
         let alike = self.named(|name| name.ends_with(query) || query.ends_with(name));

@@ -3,6 +3,10 @@
 mod lookup;
 mod scope;
 
+use std::borrow::Cow;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+
 pub(crate) use lookup::Outside;
 pub use scope::Scope;
 
@@ -13,6 +17,33 @@ const LAZY: &str = "<lazy>::";
 
 fn segments(name: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     name.split(SEPARATORS).filter(|segment| !segment.is_empty())
+}
+
+/// The text in Unicode's composed form (NFC), which is the one that compilers give to names.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { ComposingNormalizerBorrowed::new_nfc().normalize(text) }
+}
+
+/// Whether the `#` at this byte is that of a raw identifier, such as `r#async`.
+pub(crate) fn is_raw_mark(text: &str, at: usize) -> bool {
+    let starts_segment =
+        |before: &str| before.chars().next_back().is_none_or(|c| c.is_whitespace() || ":.#".contains(c));
+    text[..at].strip_suffix('r').is_some_and(starts_segment)
+        && text[at + 1..].starts_with(|c: char| c.is_alphabetic() || c == '_')
+}
+
+/// A name in the form in which names are compared: composed, and with `async` for `r#async`.
+fn normal(name: &str) -> Cow<'_, str> {
+    if !name.contains('#') {
+        return composed(name);
+    }
+    let (mut plain, mut from) = (String::new(), 0);
+    for (at, _) in name.match_indices('#').filter(|&(at, _)| is_raw_mark(name, at)) {
+        plain += &name[from..at - 1];
+        from = at + 1;
+    }
+    plain += &name[from..];
+    composed(&plain).into_owned().into()
 }
 
 /// The last `count` segments of a name.

@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{LAZY, SEPARATORS, same_package, segments};
+use super::{LAZY, SEPARATORS, normal, same_package, segments};
 use crate::FunctionRef;
 
 /// A run of name segments, such as `domain` or `net::client`.
 ///
 /// It matches a name that holds those segments in a row. The last need only be a prefix, unless
 /// the scope ends in `::`. It may start with `crate` or a package's name, which anchors the rest
-/// at the start of the name. The empty scope matches everything.
+/// at the start of the name. The empty scope matches everything. `r#async` is `async`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Scope {
@@ -27,7 +27,7 @@ impl Scope {
     pub fn new(text: &str) -> Scope {
         Scope {
             text: text.into(),
-            segments: segments(text).map(String::from).collect(),
+            segments: segments(&normal(text)).map(String::from).collect(),
             exact: text.ends_with(SEPARATORS),
         }
     }
@@ -49,27 +49,31 @@ impl Scope {
 
     /// Whether `function` lies in this scope.
     pub fn contains(&self, function: FunctionRef<'_>) -> bool {
-        self.is_everything() || self.matches(function.package(), function.name())
+        self.is_everything() || self.matched(function.package(), &normal(function.name())).is_some()
     }
 
-    fn matches(&self, package: &str, name: &str) -> bool {
-        let Some((first, rest)) = self.segments.split_first() else {
-            return false;
-        };
-        let rooted = first == "crate" || same_package(first, package);
-        if rooted && self.starts(rest, segments(name.strip_prefix(LAZY).unwrap_or(name))) {
-            return true;
+    /// The whole segment at which the scope first matches `function`: for `api`, that may be `api_keys`.
+    pub(crate) fn segment_of(&self, function: FunctionRef<'_>) -> Option<String> {
+        self.matched(function.package(), &normal(function.name())).map(String::from)
+    }
+
+    fn matched<'n>(&'n self, package: &str, name: &'n str) -> Option<&'n str> {
+        let (first, rest) = self.segments.split_first()?;
+        if (first == "crate" || same_package(first, package))
+            && let Some(last) = self.starts(rest, segments(name.strip_prefix(LAZY).unwrap_or(name)))
+        {
+            return Some(if rest.is_empty() { first } else { last });
         }
         if !name.contains(first.as_str()) {
-            return false;
+            return None;
         }
         let mut path = segments(name);
-        while !self.starts(&self.segments, path.clone()) {
-            if path.next().is_none() {
-                return false;
+        loop {
+            if let Some(last) = self.starts(&self.segments, path.clone()) {
+                return Some(last);
             }
+            path.next()?;
         }
-        true
     }
 
     /// Whether the scope covers `name` in a dependency. There it starts at the package, since
@@ -85,18 +89,21 @@ impl Scope {
         } else if !same_package(first, package) {
             return false;
         }
-        if loose { rest.iter().all(|wanted| path.any(|segment| segment == wanted)) } else { self.starts(rest, path) }
+        if loose {
+            rest.iter().all(|wanted| path.any(|segment| segment == wanted))
+        } else {
+            self.starts(rest, path).is_some()
+        }
     }
 
-    fn starts<'n>(&self, wanted: &[String], mut path: impl Iterator<Item = &'n str>) -> bool {
-        wanted.iter().enumerate().all(|(at, want)| {
+    /// If `path` starts with the `wanted` segments, the one that matched the last of them.
+    fn starts<'n>(&self, wanted: &[String], mut path: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+        let mut last = "";
+        for (at, want) in wanted.iter().enumerate() {
             let may_be_prefix = !self.exact && at + 1 == wanted.len();
-            path.next().is_some_and(
-                |segment| {
-                    if may_be_prefix { segment.starts_with(want.as_str()) } else { segment == want }
-                },
-            )
-        })
+            last = path.next().filter(|it| if may_be_prefix { it.starts_with(want.as_str()) } else { it == want })?;
+        }
+        Some(last)
     }
 }
 
@@ -128,8 +135,11 @@ mod tests {
             ("my_shop", "main", true),
             ("my_sh", "main", false),
             ("::", "main", false),
+            ("r#async::r#fn", "async::fn", true),
+            ("r#async", "routes::f", false),
+            ("donne\u{301}es", "données::f", true),
         ] {
-            assert_eq!(Scope::new(scope).matches("my_shop", name), expected, "{scope} on {name}");
+            assert_eq!(Scope::new(scope).matched("my_shop", name).is_some(), expected, "{scope} on {name}");
         }
     }
 }

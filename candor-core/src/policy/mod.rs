@@ -2,6 +2,7 @@
 
 mod listing;
 mod parse;
+mod spelling;
 mod terms;
 pub(crate) mod values;
 
@@ -51,7 +52,7 @@ pub enum RuleKind {
     Limit { operations: Operations, most: u64 },
     /// Nothing in `from` calls anything in `to`, through any chain.
     Forbid { from: Scope, to: Scope },
-    /// Functions in `from` call only each other and what is in `to`.
+    /// Functions in `from` call only what is in `to`, or under the same segment of `from` as themselves.
     Only { from: Scope, to: Vec<Scope> },
     /// Only functions in `scopes` perform `terms` directly.
     Confine { terms: Terms, scopes: Vec<Scope> },

@@ -5,11 +5,10 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Operations, Policy, PolicyError, Rule, RuleKind, Terms};
+use super::{Operations, Policy, PolicyError, Rule, RuleKind, Terms, spelling};
 use crate::config::Aliases;
 use crate::effect::NAMES;
 use crate::lines::{MOST_FAULTS, Word, lines};
-use crate::surface::host;
 use crate::{Access, Effect, EffectSet, LineError, Mark, NetClass, ReasonClass, Scope, SourceLine, suggest};
 
 type Parse = fn(&mut Parser<'_>, &[Word<'_>]) -> Option<RuleKind>;
@@ -125,7 +124,7 @@ impl Parser<'_> {
     fn confine(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         match self.terms(words)? {
             (terms, [to, scopes @ ..]) if to.text == "to" && !scopes.is_empty() => {
-                Some(RuleKind::Confine { terms, scopes: scopes.iter().map(|&word| self.scope(word)).collect() })
+                Some(RuleKind::Confine { terms, scopes: scopes.iter().map(|&word| self.permitted(word)).collect() })
             }
             (_, rest) => self.malformed(rest.first(), "`confine` needs `to` and a scope after its effects", &["to"]),
         }
@@ -140,7 +139,7 @@ impl Parser<'_> {
             ),
             (terms, [scope, because, reason, ..]) if because.text == "because" => Some(RuleKind::Waive {
                 effects: terms.effects,
-                scope: self.scope(*scope),
+                scope: self.permitted(*scope),
                 reason: self.line.text[reason.at..].into(),
             }),
             (_, rest) => {
@@ -150,29 +149,30 @@ impl Parser<'_> {
     }
 
     fn allow(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
-        let (operations, values) = self.operations(words, &WITH_DESTINATIONS)?;
-        Some(RuleKind::Allow { operations, values: sorted(values.iter().map(|word| word.text)) })
+        let (operations, words) = self.operations(words, &WITH_DESTINATIONS)?;
+        self.check_values(operations.effect, words, true);
+        Some(RuleKind::Allow { operations, values: sorted(words.iter().map(|word| word.text)) })
     }
 
-    /// A value that can match nothing would switch the rule off, so each is checked.
     fn never(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (operations, words) = self.operations(words, &WITH_DESTINATIONS)?;
-        let mut values = Vec::new();
-        for word in words {
-            let text = word.text;
-            let plain = !text.ends_with(',') && !text.starts_with(['"', '\'']);
-            let value = match operations.effect {
-                Effect::Net | Effect::Llm => host::extract(text),
-                Effect::Db => Some(text).filter(|_| !text.strip_suffix(".*").unwrap_or(text).contains('*')),
-                _ => Some(text).filter(|_| !text.contains('*') && !text.starts_with('~') && !text.contains("..")),
-            };
-            let Some(value) = value.filter(|_| plain) else {
-                let message = format!("`{text}` could never match; write each value in full, with spaces between them");
-                return self.malformed(Some(word), &message, &[]);
-            };
-            values.push(value);
+        self.check_values(operations.effect, words, false);
+        Some(RuleKind::Never { operations, values: sorted(words.iter().map(|word| word.text)) })
+    }
+
+    fn check_values(&mut self, effect: Effect, words: &[Word<'_>], permits: bool) {
+        // Other engines keep any value of `allow`, and have no `never`.
+        let kind = (!permits).then_some(ProblemKind::Rule);
+        // An invisible character has a message of its own.
+        if self.line.invisible(words).is_some() {
+            return;
         }
-        Some(RuleKind::Never { operations, values: sorted(values.into_iter()) })
+        for word in words {
+            if let Err((cause, help)) = spelling::check(effect, word.text, permits) {
+                let message = || format!("`{}` could never match: {cause}", word.text);
+                self.report::<()>(|p| p.line.error(word.span(), message(), help.to_owned()), kind, &[]);
+            }
+        }
     }
 
     fn limit(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
@@ -190,7 +190,7 @@ impl Parser<'_> {
 
     fn only(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (from, to) = self.arrow(words)?;
-        Some(RuleKind::Only { from, to: to.iter().map(|&word| self.scope(word).exact()).collect() })
+        Some(RuleKind::Only { from, to: to.iter().map(|&word| self.permitted(word)).collect() })
     }
 
     fn arrow<'w, 't>(&mut self, words: &'w [Word<'t>]) -> Option<(Scope, &'w [Word<'t>])> {
@@ -292,6 +292,11 @@ impl Parser<'_> {
             );
         }
         Scope::new(word.text)
+    }
+
+    /// A scope that lets something pass matches whole segments, so that `log` does not let `login` pass.
+    fn permitted(&mut self, word: Word<'_>) -> Scope {
+        self.scope(word).exact()
     }
 
     /// The optional scope that ends a rule.

@@ -1,10 +1,100 @@
 //! Comparing a destination that a program reaches with one that a rule lists.
 
-use crate::Effect;
-use crate::surface::{basename, host};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-/// Whether `reached` is certainly `listed`, or lies under it.
-pub(crate) fn is_within(effect: Effect, reached: &str, listed: &str) -> bool {
+use ipnet::{IpNet, Ipv4Net};
+
+use crate::Effect;
+use crate::names::composed;
+use crate::surface::basename;
+use crate::surface::host::{self, Host};
+
+const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+
+/// The length of the prefix that maps IPv4 into IPv6.
+const MAPPED_PREFIX: u8 = 96;
+
+/// The values of a rule, in the form in which they are compared.
+pub(crate) struct Values {
+    effect: Effect,
+    listed: Vec<Value>,
+}
+
+enum Value {
+    /// A path, a program, a table or a host's name.
+    Text(String),
+    /// One address is a range too.
+    Range(IpNet),
+}
+
+impl Values {
+    pub(crate) fn new(effect: Effect, written: &[String]) -> Values {
+        let read = |text: &String| match effect {
+            Effect::Net => {
+                range(text).map_or_else(|| Value::new(effect, host::extract(text).unwrap_or(text)), Value::Range)
+            }
+            _ => Value::new(effect, text),
+        };
+        Values { effect, listed: written.iter().map(read).collect() }
+    }
+
+    /// Whether `reached` is certainly one of the values, or lies under one.
+    pub(crate) fn hold(&self, reached: &str) -> bool {
+        let reached = Value::new(self.effect, reached);
+        self.listed.iter().any(|listed| match (&reached, listed) {
+            (Value::Text(reached), Value::Text(listed)) => is_within(self.effect, reached, listed),
+            (Value::Range(reached), Value::Range(listed)) => listed.contains(reached),
+            _ => false,
+        })
+    }
+
+    /// Whether it may. A `never` rule needs a proof that it does not.
+    pub(crate) fn may_hold(&self, reached: &str) -> bool {
+        let reached = Value::new(self.effect, reached);
+        let has_loopback = |range: &IpNet| LOOPBACK.iter().any(|address| range.contains(address));
+        self.listed.iter().any(|listed| match (&reached, listed) {
+            (Value::Text(reached), Value::Text(listed)) => may_be_within(self.effect, reached, listed),
+            // To connect to `0.0.0.0` or `::` is to connect to this machine.
+            (Value::Range(reached), Value::Range(listed)) => {
+                listed.contains(reached) || reached.addr().is_unspecified() && has_loopback(listed)
+            }
+            // Names are not resolved, but RFC 6761 fixes what `localhost` and its subdomains mean.
+            (Value::Text(name), Value::Range(listed)) => host::is_under(name, "localhost") && has_loopback(listed),
+            (Value::Range(reached), Value::Text(name)) => {
+                name == "localhost" && (reached.addr().is_loopback() || reached.addr().is_unspecified())
+            }
+        })
+    }
+}
+
+impl Value {
+    fn new(effect: Effect, text: &str) -> Value {
+        match effect {
+            Effect::Net => match Host::new(text) {
+                Host::Name(name) => Value::Text(name),
+                Host::Address(address) => Value::Range(address.into()),
+            },
+            Effect::Db => Value::Text(composed(&text.to_lowercase()).into()),
+            _ => Value::Text(composed(text).into()),
+        }
+    }
+}
+
+/// A range in CIDR form. One of IPv4-mapped addresses becomes IPv4, as those addresses do.
+pub(super) fn range(text: &str) -> Option<IpNet> {
+    let (address, length) = text.split_once('/')?;
+    let address =
+        address.strip_prefix('[').and_then(|it| it.strip_suffix(']')).filter(|it| it.contains(':')).unwrap_or(address);
+    let range = IpNet::new(address.parse().ok()?, length.parse().ok()?).ok()?;
+    match (range.addr().to_canonical(), range) {
+        (IpAddr::V4(address), IpNet::V6(mapped)) if mapped.prefix_len() >= MAPPED_PREFIX => {
+            Ipv4Net::new(address, mapped.prefix_len() - MAPPED_PREFIX).ok().map(IpNet::V4)
+        }
+        _ => Some(range),
+    }
+}
+
+fn is_within(effect: Effect, reached: &str, listed: &str) -> bool {
     match effect {
         Effect::Exec => basename(reached) == basename(listed),
         Effect::Fs => {
@@ -12,15 +102,13 @@ pub(crate) fn is_within(effect: Effect, reached: &str, listed: &str) -> bool {
             reached.absolute == listed.absolute && !reached.climbs() && reached.parts.starts_with(&listed.parts)
         }
         Effect::Db => {
-            let (reached, listed) = (reached.to_lowercase(), listed.to_lowercase());
             reached == listed || listed.strip_suffix('*').is_some_and(|s| s.ends_with('.') && reached.starts_with(s))
         }
-        _ => host::bare(reached) == host::bare(listed),
+        _ => reached == listed,
     }
 }
 
-/// Whether `reached` may be `listed`, or lie under it. A `never` rule needs a proof that it does not.
-pub(crate) fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool {
+fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool {
     is_within(effect, reached, listed)
         || match effect {
             Effect::Exec => program(reached) == program(listed),
@@ -39,10 +127,10 @@ pub(crate) fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool
             }
             // A name without a schema could mean the table of any.
             Effect::Db => {
-                let table = |name: &str| name.rsplit('.').next().unwrap_or(name).to_lowercase();
-                !(reached.contains('.') && listed.contains('.')) && table(reached) == table(listed)
+                !(reached.contains('.') && listed.contains('.'))
+                    && reached.rsplit('.').next() == listed.rsplit('.').next()
             }
-            _ => host::is_under(&host::bare(reached), &host::bare(listed)),
+            _ => host::is_under(reached, listed),
         }
 }
 
@@ -96,6 +184,18 @@ mod tests {
             (Net, "notx.com", "x.com", false, false),
             (Net, "[::1]:80", "::1", true, true),
             (Net, "2001:db8::1", "2001:db8::2", false, false),
+            (Net, "0x7f.1:80", "127.0.0.1", true, true),
+            (Net, "[::ffff:a01:203]:80", "10.0.0.0/8", true, true),
+            (Net, "10.1.2.3", "::ffff:10.0.0.0/104", true, true),
+            (Net, "11.1.2.3", "10.0.0.0/8", false, false),
+            (Net, "[fe80::1%eth0]:80", "fe80::/10", true, true),
+            (Net, "app.localhost:80", "127.0.0.0/8", false, true),
+            (Net, "localhost", "10.0.0.0/8", false, false),
+            (Net, "127.0.0.2", "localhost", false, true),
+            (Net, "0.0.0.0:80", "127.0.0.1", false, true),
+            (Net, "127.0.0.1:80", "0.0.0.0", false, false),
+            (Net, "api.x.com", "https://API.x.com./", true, true),
+            (Fs, "/srv/donne\u{301}es/key", "/srv/données", true, true),
             (Exec, "/usr/bin/git", "git", true, true),
             (Exec, "gitk", "git", false, false),
             (Exec, "Git.exe", "git", false, true),
@@ -104,7 +204,8 @@ mod tests {
             (Db, "s.t", "t", false, true),
             (Db, "a.t", "b.t", false, false),
         ] {
-            let answers = (is_within(effect, reached, listed), may_be_within(effect, reached, listed));
+            let values = Values::new(effect, &[listed.into()]);
+            let answers = (values.hold(reached), values.may_hold(reached));
             assert_eq!(answers, (certain, possible), "{reached} against {listed}");
         }
     }

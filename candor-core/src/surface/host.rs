@@ -1,7 +1,8 @@
 //! Hosts: taken from addresses, compared and classified.
 
 use std::collections::BTreeSet;
-use std::net::Ipv6Addr;
+use std::fmt;
+use std::net::{IpAddr, Ipv6Addr};
 
 use crate::NetClass;
 
@@ -46,6 +47,58 @@ const BEDROCK_LABELS: [&str; 2] = ["bedrock-runtime", "bedrock-agent-runtime"];
 const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 const OLLAMA_PORT: &str = "11434";
 
+/// A host in the one form that all its spellings share, without its port.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Host {
+    /// In lower case and in Punycode, without the root's dot.
+    Name(String),
+    /// An IPv4-mapped address is IPv4.
+    Address(IpAddr),
+}
+
+impl Host {
+    /// The host of a `host[:port]`. What is no valid host stands for itself, in lower case.
+    pub(crate) fn new(endpoint: &str) -> Host {
+        Host::parse(endpoint).unwrap_or_else(|| Host::Name(split_port(endpoint).0.trim_end_matches('.').to_lowercase()))
+    }
+
+    /// Reads a host as a URL's is read, which takes `127.1` and `0x7f.1` as `inet_aton` does.
+    pub(crate) fn parse(endpoint: &str) -> Option<Host> {
+        let name = split_port(endpoint).0;
+        // The zone of `fe80::1%eth0` only chooses an interface.
+        if let Ok(address) = name.split('%').next()?.parse::<Ipv6Addr>() {
+            return Some(Host::Address(address.to_canonical()));
+        }
+        match url::Host::parse(name).ok()? {
+            url::Host::Ipv4(address) => Some(Host::Address(address.into())),
+            url::Host::Ipv6(address) => Some(Host::Address(address.to_canonical())),
+            url::Host::Domain(name) => {
+                let name = name.trim_end_matches('.');
+                name.split('.').all(is_label).then(|| Host::Name(name.into()))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Host::Name(name) => name.fmt(f),
+            Host::Address(address) => address.fmt(f),
+        }
+    }
+}
+
+fn is_label(label: &str) -> bool {
+    !label.is_empty() && label.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
+}
+
+/// Whether two spellings of `host[:port]` have the same host and the same port.
+pub(crate) fn same(a: &str, b: &str) -> bool {
+    let port = |endpoint| split_port(endpoint).1.map(|port| port.trim_start_matches('0'));
+    a == b || (port(a) == port(b) && Host::new(a) == Host::new(b))
+}
+
 /// The `host[:port]` of a URL or socket address, without credentials.
 pub(crate) fn extract(address: &str) -> Option<&str> {
     let address = address.trim();
@@ -58,7 +111,7 @@ pub(crate) fn extract(address: &str) -> Option<&str> {
     let endpoint = authority.rsplit('@').next()?;
     let (name, port) = split_port(endpoint);
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)) && name.starts_with(|c| c != '.');
-    let valid = (is_name || name.parse::<Ipv6Addr>().is_ok()) && port.is_none_or(|port| port.parse::<u16>().is_ok());
+    let valid = (is_name || Host::parse(endpoint).is_some()) && port.is_none_or(|port| port.parse::<u16>().is_ok());
     valid.then_some(endpoint)
 }
 
@@ -73,9 +126,9 @@ pub(crate) fn split_port(host: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// The host as it is compared: in lower case, without a port or the root's dot.
+/// The [`Host`] as text.
 pub(crate) fn bare(host: &str) -> String {
-    split_port(host).0.trim_end_matches('.').to_ascii_lowercase()
+    Host::new(host).to_string()
 }
 
 /// Whether the bare host `name` is `domain` or lies under it.
@@ -129,6 +182,21 @@ mod tests {
         ] {
             assert_eq!(extract(address), host, "{address}");
         }
+    }
+
+    #[test]
+    fn the_spellings_of_a_host_are_the_same() {
+        for (a, b) in [
+            ("127.1:80", "127.0.0.1:080"),
+            ("2130706433", "0177.0.0.1."),
+            ("[0:0:0:0:0:0:0:1]", "::1"),
+            ("[::ffff:127.0.0.1]:1", "127.0.0.1:1"),
+            ("BU\u{308}CHER.example.", "xn--bcher-kva.example"),
+            ("%61pi。x.com", "api.x.com"),
+        ] {
+            assert!(same(a, b) && extract(a) == Some(a), "{a}");
+        }
+        assert!(!same("x.com:80", "x.com:81") && !same("127.1", "127.1.0.0") && !same("::1", "127.0.0.1"));
     }
 
     #[test]

@@ -47,12 +47,49 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("waive Log creds", "waive Log creds", "because REASON"),
         ("waive Log creds because", "because", "because REASON"),
         ("never Net *.evil.com", "*.evil.com", "never match"),
-        ("never Fs ~/.ssh", "~/.ssh", "never match"),
+        ("never Fs ~/.ssh", "~/.ssh", "not expanded"),
+        ("never Fs /a “/srv”", "“/srv”", "quotation mark"),
+        ("never Fs /srv;", "/srv;", "only spaces"),
+        ("never Fs /a,/b", "/a,/b", "only spaces"),
+        ("never Fs /a:/b", "/a:/b", "only spaces"),
+        ("allow Fs [/srv]", "[/srv]", "bracket"),
+        ("never Fs (/srv)", "(/srv)", "bracket"),
+        ("never Fs ${HOME}/x", "${HOME}/x", "bracket"),
+        ("never Fs %APPDATA%", "%APPDATA%", "not expanded"),
+        ("never Fs /srv/?", "/srv/?", "patterns"),
+        ("never Fs /srv.", "/srv.", "punctuation"),
+        ("never Fs file:///srv", "file:///srv", "URL"),
+        ("allow Fs ../x", "../x", "climbs"),
+        ("never Exec curl,wget", "curl,wget", "only spaces"),
+        ("never Exec /usr/bin/", "/usr/bin/", "no program"),
+        ("never Db app.", "app.", "no table"),
+        ("never Db user_*", "user_*", "patterns"),
+        ("never Net a.com,b.com", "a.com,b.com", "only spaces"),
+        ("never Net http://a.com/,http://b.com/", "http://a.com/,http://b.com/", "only spaces"),
+        ("never Net [a.com]", "[a.com]", "IPv6"),
+        ("never Net 10.0.0.0/33", "10.0.0.0/33", "no range"),
+        ("never Net 10/8", "10/8", "no range"),
+        ("never Net 10.0.0.256", "10.0.0.256", "no host"),
+        ("allow Net https://x.com/v1", "https://x.com/v1", "host alone"),
         ("limit Fs in app many", "many", "whole number"),
     ] {
         let error = Policy::parse(&format!("pure a\n{rule}")).expect_err(rule).errors.remove(0);
         assert_eq!((error.line.number, &error.line.text[error.span.clone()]), (2, underlined), "{rule}");
         assert!(error.to_string().contains(help), "{error}");
+    }
+}
+
+#[test]
+fn odd_values_that_can_match_are_kept() {
+    for rule in [
+        "never Fs . / /sys/fs/cgroup/cpu,cpuacct /home/o’neil C:\\Users C: a..b $OUT_DIR(shop) $OUT_DIR(a-b)/x $DATA/x",
+        "allow Fs sqlite://***@db/x?*** \\\\?\\C:\\x",
+        "never Net https://x.com/v1?a=b [::1]:80 ::1 fd00::/8 my_host bücher.example x.com. $API_HOST:443",
+        "allow Net https://x.com/ 10.0.0.0/8",
+        "allow Exec g++ ../bin/tool python3.11 $CARGO",
+        "never Db app.* user-events",
+    ] {
+        Policy::parse(rule).expect(rule);
     }
 }
 

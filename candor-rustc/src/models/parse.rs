@@ -32,6 +32,9 @@ const LOCATED: [Effect; 5] = [Effect::Net, Effect::Llm, Effect::Fs, Effect::Exec
 
 pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<(), Error> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    // The `#` of a raw identifier starts no comment, and symbols spell `r#async` as `async`.
+    let text =
+        [":", "{", ",", " ", "\t", "\n"].iter().fold(text, |text, lead| text.replace(&format!("{lead}r#"), lead));
     let shared = Arc::<str>::from(file);
     let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
     let count = |models: &Models| models.rows.len() + models.releases.len();
