@@ -13,10 +13,9 @@ use candor_core::{Analysis, CallGraph};
 use crate::args::{Cargo, Program, Source};
 use crate::failure::Failure;
 use crate::files::tidy;
+use crate::frontend;
 use crate::output::Page;
 use crate::render::snippet;
-use crate::revision::Checkout;
-use crate::{frontend, revision};
 
 pub const DEFAULT_POLICY: &str = ".candor/policy";
 pub const DEFAULT_RULES: &str = ".candor/rules";
@@ -31,7 +30,7 @@ pub struct Project {
     /// The reports to read, when nothing is to be analysed.
     pub reports: Option<PathBuf>,
     graph: Option<PathBuf>,
-    cargo: Cargo,
+    pub cargo: Cargo,
     pub listener: Option<frontend::Listener>,
 }
 
@@ -41,7 +40,7 @@ pub struct Loaded {
     /// The directory that locations start at.
     pub root: PathBuf,
     /// Cargo's target directory, if cargo ran.
-    target_dir: Option<PathBuf>,
+    pub target_dir: Option<PathBuf>,
     /// What was compiled, if cargo ran.
     pub sources: Option<frontend::Sources>,
 }
@@ -164,26 +163,12 @@ impl Project {
         Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None, sources: None })
     }
 
-    fn solve(&self, built: frontend::Built) -> Result<Loaded, Failure> {
+    pub fn solve(&self, built: frontend::Built) -> Result<Loaded, Failure> {
         let frontend::Built { graph, root, target_dir, sources } = built;
         let config = self.config_path.as_deref().map(portable_name).unwrap_or_default();
         let partners = Partners { config, hosts: self.config.net_partners.clone() };
         let analysis = Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners);
         Ok(Loaded { analysis, root, target_dir, sources })
-    }
-
-    /// The project as it was at a git revision, built with today's settings.
-    pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<(Loaded, Checkout), Failure> {
-        let Some(target_dir) = &current.target_dir else {
-            return Err(Failure::message("--against needs a Rust project to build, and reports were named instead"));
-        };
-        let checkout = revision::check_out(&current.root, name, target_dir)?;
-        // The lockfile may be today's, which the old manifests are free to change.
-        let cargo =
-            Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
-        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
-        let failed = |error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed"));
-        Ok((self.solve(built.map_err(failed)?)?, checkout))
     }
 
     /// The policy that the flag, the variable or the config names.

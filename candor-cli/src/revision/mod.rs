@@ -4,7 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::args::Cargo;
 use crate::failure::Failure;
+use crate::frontend;
+use crate::project::{Loaded, Project};
 
 /// Cargo's search for an enclosing workspace stops at `target/package`, so a copy below that is
 /// never taken for a stray member of today's workspace.
@@ -16,6 +19,22 @@ pub struct Checkout {
     /// The revision's counterpart of the workspace root.
     pub root: PathBuf,
     _lock: fs::File,
+}
+
+impl Project {
+    /// The project as it was at a git revision, built with today's settings.
+    pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<(Loaded, Checkout), Failure> {
+        let Some(target_dir) = &current.target_dir else {
+            return Err(Failure::message("--against needs a Rust project to build, and reports were named instead"));
+        };
+        let checkout = check_out(&current.root, name, target_dir)?;
+        // The lockfile may be today's, which the old manifests are free to change.
+        let cargo =
+            Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
+        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
+        let failed = |error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed"));
+        Ok((self.solve(built.map_err(failed)?)?, checkout))
+    }
 }
 
 fn run(command: &mut Command) -> Result<String, String> {
