@@ -43,8 +43,22 @@ pub struct Config {
     pub net_partners: Vec<String>,
     /// The release that scans must run with.
     pub engine: Option<String>,
+    /// The builds that gates judge.
+    pub builds: Vec<NamedBuild>,
     /// Lines that have no effect, and why.
     pub warnings: Vec<LineError>,
+}
+
+/// One way to build the program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NamedBuild {
+    /// What findings and the baseline's files call it.
+    pub name: String,
+    /// The flags that choose it, which the frontend reads.
+    pub flags: String,
+    /// The line that lists it.
+    pub line: SourceLine,
 }
 
 /// A variable with a value that makes no sense.
@@ -77,7 +91,7 @@ const SETTINGS: [(&str, Setter); 11] = [
     ("review", |config, value, _| switch(value).map(|on| config.review = on)),
 ];
 const PATH_KEYS: [&str; 4] = ["policy", "baseline", "rules", "deps"];
-const FILE_ONLY: [&str; 3] = ["unknown-alias", "net-partner", "engine"];
+const FILE_ONLY: [&str; 4] = ["build", "unknown-alias", "net-partner", "engine"];
 const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
 
 fn path(value: &str, base: &Path) -> Result<PathBuf, String> {
@@ -133,6 +147,7 @@ impl Config {
             match key.text.to_ascii_lowercase().as_str() {
                 "unknown-alias" => config.add_alias(value).unwrap_or_else(|problem| config.warnings.push(bad(problem))),
                 "net-partner" => config.net_partners.push(partner(rest).map_err(bad)?),
+                "build" => config.add_build(rest, &line).map_err(bad)?,
                 "engine" => config.pin_engine(rest).map_err(bad)?,
                 name => {
                     let Some(&(name, set)) = SETTINGS.iter().find(|(known, _)| *known == name) else {
@@ -171,6 +186,21 @@ impl Config {
     /// The pinned release, if this is another one.
     pub fn unmet_engine_pin(&self) -> Option<&str> {
         self.engine.as_deref().filter(|pin| VERSION.strip_prefix("cargo-candor-") != Some(pin))
+    }
+
+    fn add_build(&mut self, words: &[Word<'_>], line: &SourceLine) -> Result<(), String> {
+        // The name goes into the names of files.
+        let is_name = |word: &&Word<'_>| {
+            !word.text.starts_with('-') && word.text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        };
+        let name =
+            words.first().filter(is_name).ok_or("write a name and then its flags, as in `full --all-features`")?;
+        if let Some(other) = self.builds.iter().find(|build| build.name.eq_ignore_ascii_case(name.text)) {
+            return Err(format!("line {} has a build of this name", other.line.number));
+        }
+        let flags = line.text[name.span().end..].trim().into();
+        self.builds.push(NamedBuild { name: name.text.into(), flags, line: line.clone() });
+        Ok(())
     }
 
     fn add_alias(&mut self, value: &str) -> Result<(), String> {

@@ -44,13 +44,14 @@ mod surface;
 pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfaces};
 pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass};
 pub use graph::{
-    Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,
-    GraphBuilder, GraphDocument, GraphError, Location, NodeId, Package, PackageId, Place, Promise, Site, Trust,
-    Unanalyzed, What,
+    Binding, Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,
+    GraphBuilder, GraphDocument, GraphError, Identity, Location, NodeId, Package, PackageId, Place, Promise, Site,
+    Trust, Unanalyzed, Unseen, What,
 };
 pub use lines::{LineError, SourceLine};
-pub use names::Scope;
+pub use names::{LIBRARY, Scope, qualified_name, qualifier};
 pub use solve::components;
+pub use surface::{mask_secrets, spell_variable};
 
 /// This engine's build, as reports name it.
 pub const VERSION: &str = concat!("cargo-candor-", env!("CARGO_PKG_VERSION"));

@@ -102,7 +102,7 @@ fn confine(analysis: &Analysis, effect: Effect) -> String {
 fn home(function: FunctionRef<'_>, depth: usize) -> Area<'_> {
     let mut path = names::module(function.name());
     if path.is_empty() {
-        path.push(names::top_module(function.name()).or(function.name().rsplit("::").next()).unwrap_or_default());
+        path.push(names::top_module(function.name()).or(function.bare_name().rsplit("::").next()).unwrap_or_default());
     }
     path.truncate(depth);
     (function.package(), path)

@@ -100,6 +100,11 @@ impl Analysis {
         self.stated.iter().flat_map(|stated| &stated.accounts).all(|account| account.has_callgraph)
     }
 
+    /// Whether it is known how each function comes by its effects. Reports of 0.1.0 do not say.
+    pub(crate) fn has_conduct(&self) -> bool {
+        self.stated.as_ref().is_none_or(|stated| !stated.lacks_conduct)
+    }
+
     pub(crate) fn accounts(&self) -> &[Account] {
         match &self.stated {
             Some(stated) => &stated.accounts,
@@ -115,7 +120,8 @@ impl Analysis {
             *count += 1;
             uncovered.extend(details.reasons(function).into_iter().filter_map(uncovered_package));
             if !self.partners.hosts.is_empty() && function.facts().has(Effect::Net) {
-                hosts.extend(details.surfaces(function).hosts);
+                let shown = details.surfaces(function).hosts.into_iter();
+                hosts.extend(shown.flat_map(|host| self.graph.concealed.reveal(Effect::Net, host)));
             }
         }
         let account = |(count, uncovered, hosts): (u64, Vec<&str>, BTreeSet<&str>)| {

@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -135,17 +136,35 @@ impl<'a> Details<'a> {
     /// The other workspace functions that it calls, directly or through external code, by id.
     pub(crate) fn callees(&self, function: FunctionRef<'a>) -> Vec<u32> {
         let graph = &self.analysis.graph;
-        let mut callees = Vec::new();
-        for &to in function.nodes().flat_map(|node| graph.callees.of(node)) {
-            match graph.owner(to) {
-                Some(callee) => callees.push(callee),
-                None => callees.extend(self.returns().of(to)),
-            }
-        }
+        let called = function.nodes().flat_map(|node| graph.callees.of(node));
+        let mut callees: Vec<u32> = called.flat_map(|&to| self.entered_at(to)).collect();
         callees.retain(|&callee| callee != function.id);
         callees.sort_unstable();
         callees.dedup();
         callees
+    }
+
+    /// The workspace function that a node is part of, or those that an external node leads back to.
+    pub(super) fn entered_at(&self, node: u32) -> impl Iterator<Item = u32> {
+        let owner = self.analysis.graph.owner(node);
+        owner.into_iter().chain(owner.is_none().then(|| self.returns().of(node)).into_iter().flatten())
+    }
+
+    /// The destinations of `effect` that only some of the calls to a function lead to. Reports do not tell calls apart.
+    pub(crate) fn varying(&self, function: FunctionRef<'a>, effect: Effect) -> Vec<&'a str> {
+        let Analysis { graph, solution, callers, .. } = self.analysis;
+        if self.analysis.is_from_reports() {
+            return self.surfaces(function).of(effect).to_vec();
+        }
+        let is_entry = |&node: &u32| callers.of(node).iter().all(|&caller| graph.owner(caller) != Some(function.id));
+        let entries = function.nodes().filter(is_entry).filter(|&node| solution.full[node as usize].has(effect));
+        let (mut reaching, mut count) = (FxHashMap::<Sym, usize>::default(), 0);
+        for node in entries {
+            let literals = self.literals().of(node).filter(|(kind, _)| *kind == Kind::Destination(effect));
+            literals.for_each(|(_, literal)| *reaching.entry(literal).or_default() += 1);
+            count += 1;
+        }
+        reaching.into_iter().filter(|&(_, reaching)| reaching < count).map(|(literal, _)| graph.text(literal)).collect()
     }
 
     /// How many places in its own body lead straight to `mark`.
@@ -179,7 +198,7 @@ impl<'a> Details<'a> {
         solution.full[node as usize].meets(wanted) || solution.own[node as usize].meets(wanted)
     }
 
-    fn literals_at(&self, node: u32) -> impl Iterator<Item = (Kind, Sym)> {
+    pub(super) fn literals_at(&self, node: u32) -> impl Iterator<Item = (Kind, Sym)> {
         let graph = &self.analysis.graph;
         graph.sites.of(node).iter().flat_map(|site| {
             let (kind, syms) = match site.mark() {
@@ -195,7 +214,7 @@ impl<'a> Details<'a> {
         })
     }
 
-    fn literals(&self) -> &Gathered<(Kind, Sym)> {
+    pub(super) fn literals(&self) -> &Gathered<(Kind, Sym)> {
         let follow = |node| self.leads_to_literals(node);
         self.literals.get_or_init(|| {
             let roots = self.roots().filter(|&node| follow(node));

@@ -25,6 +25,24 @@ impl<'a> FunctionRef<'a> {
         self.analysis.graph.text(self.record().name)
     }
 
+    /// Its name without what tells it from its namesakes: `S::fmt` for `S::fmt@Debug`.
+    pub fn bare_name(self) -> &'a str {
+        crate::names::bare(self.name())
+    }
+
+    /// The binary that it belongs to; empty for a function of the package's library.
+    pub fn binary(self) -> &'a str {
+        self.analysis.graph.text(self.record().binary)
+    }
+
+    pub(crate) fn implements(self) -> &'a str {
+        self.analysis.graph.text(self.record().implements)
+    }
+
+    pub(crate) fn overrides(self) -> &'a str {
+        self.analysis.graph.text(self.record().overrides)
+    }
+
     /// The name of its package.
     pub fn package(self) -> &'a str {
         &self.analysis.graph.packages[self.record().package as usize].name

@@ -1,6 +1,7 @@
 //! A solved program: the one representation behind reports, queries and gates.
 
 mod account;
+mod conduct;
 mod details;
 mod function;
 mod reach;
@@ -61,12 +62,15 @@ pub(crate) struct Stated {
     pub(crate) foreign: FxHashMap<u32, [EffectList; 2]>,
     /// How many lines perform an effect directly, where that is more than one.
     pub(crate) site_counts: FxHashMap<(u32, Mark), u32>,
+    pub(crate) conduct: FxHashMap<u32, crate::report::Conduct>,
+    pub(crate) lacks_conduct: bool,
     /// The reasons of refusal markers that cover the reports.
     pub(crate) refusals: Vec<String>,
     /// Whether the sidecars' calls were left out.
     pub(crate) names_only: bool,
 }
 
+pub(crate) use conduct::Conducts;
 pub(crate) use details::Kind as LiteralKind;
 
 impl Analysis {
@@ -121,9 +125,9 @@ impl Analysis {
         (0..self.graph.functions.len() as u32).map(|id| self.at(id))
     }
 
-    /// The function with exactly this name; of several packages' the first.
+    /// The function with exactly this name, with or without its qualifier; of several the first.
     pub fn function(&self, name: &str) -> Option<FunctionRef<'_>> {
-        self.functions().find(|function| function.name() == name)
+        self.functions().find(|function| function.name() == name || function.bare_name() == name)
     }
 
     pub(crate) fn at(&self, id: u32) -> FunctionRef<'_> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::regression::now_writes;
+use super::deeds::now_writes;
 use super::{Comparison, Origin};
 use crate::json::is_default;
 use crate::report::Coverage;
@@ -219,7 +219,7 @@ impl<'a> Comparison<'a> {
             lost: namesake.map(|old| old.inferred().without(&function.inferred())).unwrap_or_default(),
             now_writes: before.is_some_and(|before| now_writes(function, before)),
             destinations: self
-                .destinations(function, before.map(|before| self.was.surfaces(before)).unwrap_or_default()),
+                .destinations(function, before.map(|before| self.was.details.surfaces(before)).unwrap_or_default()),
             moved_from: before.filter(|_| namesake.is_none()),
             gained,
             inherited,
@@ -231,15 +231,19 @@ impl<'a> Comparison<'a> {
     }
 
     fn destinations(&self, function: FunctionRef<'a>, was: Surfaces<'a>) -> Vec<NewDestination<'a>> {
-        let now = self.now.surfaces(function);
-        if now == was {
+        let now = self.now.details.surfaces(function);
+        if now == was && self.current.graph.concealed.variables.is_empty() {
             return Vec::new();
         }
-        let callees = self.now.callees(function).into_iter().map(|id| self.current.at(id));
-        let below: Vec<_> = callees.map(|callee| self.now.surfaces(callee)).collect();
+        let callees = self.now.details.callees(function).into_iter().map(|id| self.current.at(id));
+        let below: Vec<_> = callees.map(|callee| self.now.details.surfaces(callee)).collect();
         let mut found = Vec::new();
         for effect in [Effect::Db, Effect::Exec, Effect::Fs, Effect::Net] {
-            let new = now.of(effect).iter().filter(|value| was.of(effect).binary_search(value).is_err());
+            let old = was.of(effect).iter().flat_map(|value| self.targets.of(&self.was, effect.into(), value));
+            let old: BTreeSet<_> = old.collect();
+            let is_new =
+                |value: &str| self.targets.of(&self.now, effect.into(), value).iter().any(|it| !old.contains(it));
+            let new = now.of(effect).iter().filter(|value| is_new(value));
             found.extend(new.map(|&value| {
                 let introduced = !below.iter().any(|surfaces| surfaces.of(effect).binary_search(&value).is_ok());
                 NewDestination { effect, value, introduced }

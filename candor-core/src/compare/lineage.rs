@@ -1,48 +1,65 @@
 //! Which new function continues which removed one.
 //!
 //! There is no source to compare, so functions are paired by what a report knows of them: the end
-//! of their name, what they do, and their neighbours. Callers and callees count by their last name
-//! segment, so that a whole module can move at once.
+//! of their name, their lines, and their neighbours.
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Comparison;
-use crate::analysis::Details;
-use crate::{Analysis, FunctionRef, names};
+use super::side::Side;
+use crate::{FunctionRef, names};
 
-/// A function's traits, each as a hash. A trait that would tell nothing is absent.
+/// How many calls deep the lines of functions that were renamed together must agree.
+const DEPTH: usize = 4;
+
+/// A function's traits, each as a hash.
 struct Traits {
     id: u32,
     name: u64,
     type_and_leaf: u64,
     leaf: u64,
     module: u64,
-    /// Its effects and destinations.
+    /// Its lines and its calls, each call to a function of both sides by that function.
+    parts: Vec<u64>,
+    /// All that it does, and how.
     behaviour: u64,
-    has_destinations: bool,
-    callers: Option<u64>,
-    callees: u64,
+    /// Its callers that are on both sides.
+    callers: Vec<u32>,
+    /// Whether it has other callers.
+    has_strangers: bool,
 }
 
-type Key = fn(&Traits) -> Option<[u64; 3]>;
+/// What a pair must have besides equal keys.
+#[derive(Clone, Copy, PartialEq)]
+enum Evidence {
+    /// Nothing. Several that are alike pair in order.
+    Key,
+    /// No old caller's having left it behind. Several that are alike pair in order.
+    CallersMayFollow,
+    /// Being the only ones with the key, and a caller, a line or a call in common.
+    Overlap,
+    /// Being the only ones with the key, and the same callers.
+    SameCallers,
+}
 
-/// The ways to pair, strongest first. Each says whether it may pair several alike in order, or
-/// needs exactly one on each side.
-const PASSES: [(bool, Key); 9] = [
+type Key = fn(&Traits) -> [u64; 2];
+
+/// The ways to pair, strongest first.
+const PASSES: [(Evidence, Key); 9] = [
     // Moved, and otherwise the same.
-    (true, |t| Some([t.name, t.behaviour, 0])),
-    (true, |t| Some([t.type_and_leaf, t.behaviour, 0])),
-    (true, |t| Some([t.leaf, t.behaviour, 0])),
+    (Evidence::Key, |t| [t.name, t.behaviour]),
+    (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
+    (Evidence::CallersMayFollow, |t| [t.leaf, t.behaviour]),
     // Renamed, and otherwise the same.
-    (true, |t| Some([t.behaviour, t.callers.unwrap_or(0), t.callees])),
-    (false, |t| Some([t.behaviour, t.callers?, 0])),
-    (false, |t| t.has_destinations.then_some([t.behaviour, 0, 0])),
+    (Evidence::CallersMayFollow, |t| [t.behaviour, hash(&t.callers)]),
+    (Evidence::CallersMayFollow, |t| [t.behaviour, t.module]),
+    (Evidence::CallersMayFollow, |t| [t.behaviour, 0]),
     // Moved or renamed, and edited too.
-    (false, |t| Some([t.type_and_leaf, 0, 0])),
-    (false, |t| Some([t.leaf, t.callers.unwrap_or(0), 0])),
-    (false, |t| Some([t.module, t.callers?, 0])),
+    (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
+    (Evidence::Overlap, |t| [t.leaf, 0]),
+    (Evidence::SameCallers, |t| [t.module, hash(&t.callers)]),
 ];
 
 /// Maps each moved or renamed function to the baseline's. Pure functions need no pairing.
@@ -54,53 +71,87 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
     if added.is_empty() || removed.is_empty() {
         return pairs;
     }
-    let mut added = traits(comparison.current, &comparison.now, &added);
-    let mut removed = traits(comparison.baseline, &comparison.was, &removed);
-    for (in_order, key) in PASSES {
-        let mut groups: FxHashMap<[u64; 3], [Vec<u32>; 2]> = FxHashMap::default();
+    let gone: FxHashSet<u32> = removed.iter().map(|function| function.id).collect();
+    let mut added = traits(comparison, &comparison.now, &added, |new| comparison.namesake(new).map(|old| old.id));
+    let mut removed = traits(comparison, &comparison.was, &removed, |old| Some(old.id).filter(|id| !gone.contains(id)));
+    for (evidence, key) in PASSES {
+        let mut groups: FxHashMap<[u64; 2], [Vec<&Traits>; 2]> = FxHashMap::default();
         for (side, list) in [&added, &removed].into_iter().enumerate() {
-            list.iter()
-                .filter_map(|t| Some((key(t)?, t.id)))
-                .for_each(|(key, id)| groups.entry(key).or_default()[side].push(id));
+            list.iter().for_each(|traits| groups.entry(key(traits)).or_default()[side].push(traits));
         }
-        let paired = groups.into_values().filter(|[new, old]| in_order || new.len() == 1 && old.len() == 1);
-        pairs.extend(paired.flat_map(|[new, old]| new.into_iter().zip(old)));
-        let taken = crate::analysis::flags(comparison.baseline.graph.functions.len(), pairs.values().copied());
-        added.retain(|t| !pairs.contains_key(&t.id));
-        removed.retain(|t| !taken[t.id as usize]);
+        for [new, old] in groups.into_values() {
+            let is_alone = new.len() == 1 && old.len() == 1;
+            let fitting = new.into_iter().zip(old).filter(|(new, old)| evidence.holds(new, old, is_alone));
+            pairs.extend(fitting.map(|(new, old)| (new.id, old.id)));
+        }
+        let taken: FxHashSet<u32> = pairs.values().copied().collect();
+        added.retain(|traits| !pairs.contains_key(&traits.id));
+        removed.retain(|traits| !taken.contains(&traits.id));
     }
     pairs
+}
+
+impl Evidence {
+    fn holds(self, new: &Traits, old: &Traits, is_alone: bool) -> bool {
+        let shares_caller = || old.callers.iter().any(|caller| new.callers.binary_search(caller).is_ok());
+        let shares_part = || old.parts.iter().any(|part| new.parts.binary_search(part).is_ok());
+        let may_follow = || old.callers.is_empty() || new.has_strangers || shares_caller();
+        match self {
+            Evidence::Key => true,
+            Evidence::CallersMayFollow => may_follow(),
+            Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
+            Evidence::SameCallers => is_alone && shares_caller(),
+        }
+    }
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
-fn traits<'a>(analysis: &'a Analysis, details: &Details<'a>, functions: &[FunctionRef<'a>]) -> Vec<Traits> {
-    let leaf = |function: FunctionRef<'_>| hash(names::tail(function.name(), 1));
-    // A sum of hashes stands for a set, whatever its order.
-    let mut callers: FxHashMap<u32, u64> = FxHashMap::default();
-    for caller in analysis.functions().filter(|function| !function.is_pure()) {
-        for callee in details.callees(caller) {
-            let sum = callers.entry(callee).or_default();
-            *sum = sum.wrapping_add(leaf(caller));
-        }
-    }
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<T> = items.collect();
+    items.sort_unstable();
+    items
+}
+
+/// `kept` gives the baseline's id of a function that is on both sides.
+fn traits<'a>(
+    comparison: &Comparison<'a>,
+    side: &Side<'a>,
+    functions: &[FunctionRef<'a>],
+    kept: impl Fn(FunctionRef<'a>) -> Option<u32>,
+) -> Vec<Traits> {
     let describe = |&function: &FunctionRef<'a>| {
-        let surfaces = details.surfaces(function);
-        let callees =
-            details.callees(function).into_iter().map(|id| analysis.at(id)).filter(|callee| !callee.is_pure());
+        let conduct = side.conduct(function);
+        let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
+        let lines = lines.flat_map(|lines| {
+            let targets = comparison.targets.of_lines(side, lines).into_iter();
+            targets.map(|target| hash((lines.effect, &lines.api, lines.access, target)))
+        });
+        let parts = sorted(lines.chain(side.callees(function).into_iter().filter_map(&kept).map(hash)));
+        let (name, surfaces) = (function.bare_name(), side.details.surfaces(function));
+        let deeds = (comparison.targets.all(side, function), surfaces.paths, surfaces.tables);
         Traits {
             id: function.id,
-            name: hash(function.name()),
-            type_and_leaf: hash(names::tail(function.name(), 2)),
-            leaf: leaf(function),
-            module: hash((function.package(), names::module(function.name()))),
-            has_destinations: surfaces != Default::default(),
-            behaviour: hash((function.inferred(), function.direct(), function.facts().accesses(), surfaces)),
-            callers: callers.get(&function.id).copied(),
-            callees: callees.map(leaf).fold(0, u64::wrapping_add),
+            name: hash(name),
+            type_and_leaf: hash(names::tail(name, 2)),
+            leaf: hash(names::tail(name, 1)),
+            module: hash((function.package(), names::module(name))),
+            behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
+            parts,
+            callers: sorted(side.callers(function).filter_map(&kept)),
+            has_strangers: side.callers(function).any(|caller| kept(caller).is_none()),
         }
     };
-    functions.iter().map(describe).collect()
+    let mut all: Vec<Traits> = functions.iter().map(describe).collect();
+    let callees: Vec<_> = functions.iter().map(|&function| side.callees(function)).collect();
+    for _ in 0..DEPTH {
+        let known: FxHashMap<u32, u64> = all.iter().map(|traits| (traits.id, traits.behaviour)).collect();
+        for (traits, callees) in all.iter_mut().zip(&callees) {
+            let below = sorted(callees.iter().filter_map(|callee| known.get(&callee.id)));
+            traits.behaviour = hash((traits.behaviour, below));
+        }
+    }
+    all
 }

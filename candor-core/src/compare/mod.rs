@@ -1,18 +1,27 @@
 //! What changed between two states of a program.
 
+mod deeds;
 mod diff;
 mod lineage;
+mod moves;
+mod namesakes;
 mod regression;
+mod side;
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use deeds::Gain;
 pub use diff::*;
-pub(crate) use regression::Gain;
+pub(crate) use regression::{Fault, Regression};
 
-use crate::analysis::Details;
+use crate::report::is_our_engine;
 use crate::{Analysis, Build, FunctionRef};
+use deeds::Targets;
+use side::Side;
 
 /// Whether a baseline knew a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -30,30 +39,42 @@ pub enum Origin {
 pub struct Comparison<'a> {
     pub(crate) current: &'a Analysis,
     pub(crate) baseline: &'a Analysis,
-    pub(crate) now: Details<'a>,
-    pub(crate) was: Details<'a>,
+    now: Side<'a>,
+    was: Side<'a>,
+    targets: Targets,
     /// By current function: the baseline's with the same package and name.
     same: Vec<Option<u32>>,
     /// By current function: the baseline's that it was moved or renamed from.
     moved_from: FxHashMap<u32, u32>,
+    /// By function of the baseline: the one that continues it.
+    successors: Vec<Option<u32>>,
 }
 
 impl<'a> Comparison<'a> {
     /// Pairs functions by package and name, and then follows moves and renames.
     pub fn new(current: &'a Analysis, baseline: &'a Analysis) -> Comparison<'a> {
-        // A bare array of entries names no package, and a project's only package may be renamed.
-        let one_package = [current, baseline].iter().all(|side| side.graph.packages.len() == 1);
-        let key = |function: FunctionRef<'a>| (if one_package { "" } else { function.package() }, function.name());
-        let known: FxHashMap<_, u32> = baseline.functions().map(|function| (key(function), function.id)).collect();
         let mut comparison = Comparison {
             current,
             baseline,
-            now: Details::new(current),
-            was: Details::new(baseline),
-            same: current.functions().map(|function| known.get(&key(function)).copied()).collect(),
+            now: Side::new(current),
+            was: Side::new(baseline),
+            targets: Targets::new(
+                [current, baseline].iter().all(|side| !side.is_from_reports() && side.graph.concealed.is_whole()),
+            ),
+            same: Vec::new(),
             moved_from: FxHashMap::default(),
+            successors: vec![None; baseline.graph.functions.len()],
         };
+        comparison.same = namesakes::pair(&comparison);
         comparison.moved_from = lineage::follow(&comparison);
+        for function in current.functions() {
+            // Of the namesakes that continue one row, a pure one says least.
+            if let Some(old) = comparison.predecessor(function)
+                && (comparison.successors[old.id as usize].is_none() || !function.is_pure())
+            {
+                comparison.successors[old.id as usize] = Some(function.id);
+            }
+        }
         comparison
     }
 
@@ -62,6 +83,11 @@ impl<'a> Comparison<'a> {
         let (now, was) = (self.current.engine_version(), self.baseline.engine_version());
         let mut notes =
             Vec::from_iter((now != was).then(|| format!("the baseline was made by `{was}`, and this by `{now}`")));
+        notes.extend(self.is_older().then(|| {
+            "the baseline is older than this release. It has no namesakes, `env!` spellings or lines, \
+            so those are not compared; `cargo candor snapshot` records them"
+                .into()
+        }));
         if let (Some(now), Some(was)) = (self.current.graph.build(), self.baseline.graph.build()) {
             let facets = |build: &Build| {
                 [
@@ -77,6 +103,28 @@ impl<'a> Comparison<'a> {
             }));
         }
         notes
+    }
+
+    /// Whether the baseline is one of ours, in the format of 0.1.0.
+    pub(crate) fn is_older(&self) -> bool {
+        !self.baseline.has_conduct() && self.current.has_conduct() && is_our_engine(&self.baseline.engine_version())
+    }
+
+    /// A function's package, as it is compared. A bare array of entries names none, and a project's
+    /// only package may be renamed.
+    fn package(&self, function: FunctionRef<'a>) -> &'a str {
+        let is_alone = [self.current, self.baseline].iter().all(|side| side.graph.packages.len() == 1);
+        if is_alone { "" } else { function.package() }
+    }
+
+    /// The function that continues one of the baseline's.
+    fn successor(&self, old: FunctionRef<'a>) -> Option<FunctionRef<'a>> {
+        self.successors[old.id as usize].map(|id| self.current.at(id))
+    }
+
+    /// The ids of a current function's nearest callers that the baseline has too.
+    fn lasting_callers(&self, function: FunctionRef<'a>) -> BTreeSet<u32> {
+        moves::climb(&self.now, function, |caller| self.predecessor(caller).and(Some(caller))).1
     }
 
     /// The baseline's function of the same name.

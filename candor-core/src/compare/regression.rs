@@ -1,151 +1,247 @@
-//! The gains that the guard fails.
+//! The changes that the guard fails.
 
-use std::fmt;
+use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::deeds::{Deeds, Gain};
+use super::moves::{self, Move};
 use super::{Comparison, Origin};
-use crate::solve::Facts;
-use crate::surface::host::same;
-use crate::{Access, Effect, EffectSet, FunctionRef, Mark, names};
+use crate::graph::is_concealed;
+use crate::report::Conduct;
+use crate::{Effect, FunctionRef, names};
 
-/// Something that a function does now and did not before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Gain<'a> {
-    Effect(Mark),
-    /// It read files, and now may write them.
-    Write,
-    Host(&'a str),
-    Command(&'a str),
+/// How a function came to be at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fault {
+    /// It lacked this.
+    Gained,
+    /// It is new, and its module lacked this.
+    Brought,
+    /// It is a new override, and the default lacked this.
+    Overrode,
+    /// It performs itself what was reached through another function.
+    Bypassed,
 }
 
-impl Gain<'_> {
-    pub(crate) fn mark(self) -> Mark {
-        match self {
-            Gain::Effect(mark) => mark,
-            Gain::Write => Effect::Fs.into(),
-            Gain::Host(_) => Effect::Net.into(),
-            Gain::Command(_) => Effect::Exec.into(),
-        }
-    }
+pub(crate) struct Regression<'a> {
+    pub(crate) function: FunctionRef<'a>,
+    pub(crate) fault: Fault,
+    /// `Unknown` is among them.
+    pub(crate) gains: Vec<Gain>,
 }
 
-impl fmt::Display for Gain<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Gain::Effect(mark) => mark.fmt(f),
-            Gain::Write => f.write_str("file writes"),
-            Gain::Host(host) => write!(f, "the host `{host}`"),
-            Gain::Command(command) => write!(f, "the command `{command}`"),
-        }
-    }
+/// A package, a binary and a path.
+type Module<'a> = (&'a str, &'a str, Vec<&'a str>);
+
+/// An impl block: its module's package and binary, its type's path, and its trait.
+type Block<'a> = (&'a str, &'a str, &'a str, &'a str);
+
+#[derive(Default)]
+struct ModuleDeeds {
+    own: Deeds,
+    direct: Deeds,
 }
 
-pub(super) fn now_writes(now: FunctionRef<'_>, was: FunctionRef<'_>) -> bool {
-    was.facts().accesses() == [Access::Read] && now.facts().meets(Facts::possibly(Access::Write))
+/// Most changes gain nothing, so each table is made when it is first needed.
+struct Judge<'c, 'a> {
+    comparison: &'c Comparison<'a>,
+    moves: OnceCell<FxHashMap<u32, Vec<Move<'a>>>>,
+    modules: OnceCell<FxHashMap<Module<'a>, ModuleDeeds>>,
+    blocks: OnceCell<FxHashMap<Block<'a>, Vec<FunctionRef<'a>>>>,
+    by_hash: OnceCell<FxHashMap<String, FunctionRef<'a>>>,
+    /// All that the baseline does.
+    everything: OnceCell<Deeds>,
 }
 
 impl<'a> Comparison<'a> {
-    /// Each function with gains, sorted. `Unknown` is among them.
-    ///
-    /// A function that the baseline knows, under any name, gains what it lacked there. A new one
-    /// gains only the effects that its module lacked and that were not extracted into it.
-    pub(crate) fn regressions(&self) -> Vec<(FunctionRef<'a>, Vec<Gain<'a>>)> {
-        let module = |function: FunctionRef<'a>| {
-            let package = if self.baseline.graph.packages.len() + self.current.graph.packages.len() == 2 {
-                ""
-            } else {
-                function.package()
-            };
-            (package, names::module(function.name()))
-        };
-        let mut modules: FxHashMap<_, EffectSet> = FxHashMap::default();
-        let mut known_destinations = FxHashSet::default();
-        for function in self.baseline.functions().filter(|function| !function.is_pure()) {
-            *modules.entry(module(function)).or_default() |= function.facts().effects();
-            let surfaces = self.was.surfaces(function);
-            known_destinations
-                .extend(surfaces.hosts.into_iter().map(Gain::Host).chain(surfaces.cmds.into_iter().map(Gain::Command)));
+    /// Sorted by function.
+    pub(crate) fn regressions(&self) -> Vec<Regression<'a>> {
+        let (moves, modules, blocks, by_hash, everything) = Default::default();
+        let judge = Judge { comparison: self, moves, modules, blocks, by_hash, everything };
+        let mut found = Vec::new();
+        for function in self.current.select(|function| !function.is_pure()) {
+            for (fault, deeds) in judge.faults(function).into_iter().filter(|(_, deeds)| !deeds.is_empty()) {
+                let mut gains = self.targets.gains(&self.now, function, &deeds);
+                gains.retain(|gain| self.can_compare(gain));
+                found.extend((!gains.is_empty()).then_some(Regression { function, fault, gains }));
+            }
         }
-        let extracted = self.extracted();
-        let gains = |function: FunctionRef<'a>| {
-            let before = self.predecessor(function);
-            let mut had = before.map_or(EffectSet::EMPTY, |before| before.facts().effects());
-            if self.origin(function) == Origin::New {
-                had |= modules.get(&module(function)).copied().unwrap_or_default();
-                had |= extracted.get(&function.id).copied().unwrap_or_default();
-            }
-            let mut gains: Vec<_> = (function.facts().effects() - had).iter().map(Gain::Effect).collect();
-            if let Some(before) = before {
-                gains.extend(now_writes(function, before).then_some(Gain::Write));
-                // A wrapper's row holds its callers' destinations, and each is judged at that caller.
-                let is_new = |gain: &Gain<'a>| !(function.is_polymorphic() && known_destinations.contains(gain));
-                let had_effect = |gain: &Gain<'a>| before.facts().has(gain.mark());
-                gains.extend(self.new_destinations(function, before).filter(had_effect).filter(is_new));
-            }
-            (function, gains)
-        };
-        let impure = self.current.select(|function| !function.is_pure());
-        impure.into_iter().map(gains).filter(|(_, gains)| !gains.is_empty()).collect()
+        found
     }
 
     /// Whether the baseline's form of `function` already did this.
-    pub(crate) fn had(&self, function: FunctionRef<'a>, gain: Gain<'a>) -> bool {
-        self.predecessor(function).is_some_and(|before| match gain {
-            _ if !before.facts().has(gain.mark()) => false,
-            Gain::Effect(_) => true,
-            Gain::Write => before.facts().accesses() != [Access::Read],
-            Gain::Host(host) => self.was.surfaces(before).hosts.iter().any(|old| same(old, host)),
-            Gain::Command(command) => self.was.surfaces(before).cmds.contains(&command),
-        })
+    pub(crate) fn had(&self, function: FunctionRef<'a>, gain: &Gain) -> bool {
+        let covers = |before| self.targets.covers(&self.targets.all(&self.was, before), &self.now, gain);
+        self.predecessor(function).is_some_and(covers)
     }
 
-    fn new_destinations(&self, function: FunctionRef<'a>, before: FunctionRef<'a>) -> impl Iterator<Item = Gain<'a>> {
-        let (now, was) = (self.now.surfaces(function), self.was.surfaces(before));
-        let is_old =
-            move |host: &str| was.hosts.binary_search(&host).is_ok() || was.hosts.iter().any(|old| same(old, host));
-        let hosts = now.hosts.into_iter().filter(move |host| !is_old(host)).map(Gain::Host);
-        hosts.chain(
-            now.cmds.into_iter().filter(move |command| was.cmds.binary_search(command).is_err()).map(Gain::Command),
-        )
+    /// A baseline without conduct has a variable's value, and not its name.
+    fn can_compare(&self, gain: &Gain) -> bool {
+        self.baseline.has_conduct() || !matches!(gain, Gain::Host(text) | Gain::Command(text) if is_concealed(text))
     }
+}
 
-    /// For each new function, the effects that an existing caller gave up to it: the caller lost a
-    /// line that performed the effect, or a call that led to it.
-    fn extracted(&self) -> FxHashMap<u32, EffectSet> {
-        let mut extracted: FxHashMap<u32, EffectSet> = FxHashMap::default();
-        let is_new = |&id: &u32| self.predecessor(self.current.at(id)).is_none() && !self.current.at(id).is_pure();
-        if !self.current.functions().any(|function| is_new(&function.id)) {
-            return extracted;
+impl<'a> Judge<'_, 'a> {
+    fn faults(&self, function: FunctionRef<'a>) -> Vec<(Fault, Deeds)> {
+        let Comparison { now, was, targets, .. } = self.comparison;
+        let conduct = now.conduct(function);
+        let own = targets.own(now, function, &conduct);
+        let direct = targets.direct(now, function, &conduct).within(&own);
+        let Some(before) = self.comparison.predecessor(function) else {
+            return self.faults_of_new(function, &own, &direct);
+        };
+        let (old_conduct, reached) = (was.conduct(before), targets.all(was, before));
+        // What a helper was handed is no licence to do the same unasked.
+        let had = if conduct.own.is_some() { targets.own(was, before, &old_conduct) } else { reached.clone() };
+        let mut gained = own.without(&had);
+        if !gained.is_empty() && self.comparison.origin(function) == Origin::New {
+            gained = gained.without(&self.module(function).own);
         }
-        let mut pending = Vec::new();
-        for function in self.current.functions().filter(|function| !function.is_pure()) {
-            let Some(before) = self.predecessor(function) else {
+        let gained = self.unexcused(function, gained);
+        let taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached).without(&gained);
+        vec![(Fault::Gained, gained), (Fault::Bypassed, self.not_inlined(function, before, &old_conduct, taken_over))]
+    }
+
+    fn faults_of_new(&self, function: FunctionRef<'a>, own: &Deeds, direct: &Deeds) -> Vec<(Fault, Deeds)> {
+        // Without a call graph, the baseline may have known it as pure.
+        if self.comparison.origin(function) == Origin::Unknown {
+            return vec![(Fault::Gained, self.unexcused(function, own.clone()))];
+        }
+        if let Some(default) = self.default_of(function) {
+            return vec![(Fault::Overrode, self.unexcused(function, own.without(&default)))];
+        }
+        let module = self.module(function);
+        let only_reached = self.unexcused(function, direct.within(&module.own).without(&module.direct));
+        let bypassed = only_reached.within(&self.given_up_for(function));
+        vec![(Fault::Brought, self.unexcused(function, own.without(&module.own))), (Fault::Bypassed, bypassed)]
+    }
+
+    fn moves(&self, function: FunctionRef<'a>) -> &[Move<'a>] {
+        self.moves.get_or_init(|| moves::find(self.comparison)).get(&function.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The `deeds` that neither moved into the function, nor are a destination that its callers choose.
+    fn unexcused(&self, function: FunctionRef<'a>, deeds: Deeds) -> Deeds {
+        if deeds.is_empty() {
+            return deeds;
+        }
+        let left = self.moves(function).iter().fold(deeds, |left, moved| left.without(&moved.deeds));
+        left.without(&self.chosen_by_callers(function))
+    }
+
+    /// A wrapper's row holds its callers' destinations, and each is judged at that caller.
+    fn chosen_by_callers(&self, function: FunctionRef<'a>) -> Deeds {
+        let Comparison { now, was, targets, .. } = self.comparison;
+        let mut chosen = Deeds::default();
+        for effect in [Effect::Net, Effect::Exec].into_iter().filter(|_| function.is_polymorphic()) {
+            let literals = now.details.varying(function, effect).into_iter();
+            chosen.targets.extend(literals.flat_map(|it| targets.of(now, effect.into(), it)).map(|it| (effect, it)));
+        }
+        chosen.within(self.everything.get_or_init(|| was.impure().map(|old| targets.all(was, old)).collect()))
+    }
+
+    /// The `deeds` that did not come into `function` by the inlining of static calls.
+    fn not_inlined(
+        &self,
+        function: FunctionRef<'a>,
+        before: FunctionRef<'a>,
+        old: &Conduct,
+        mut deeds: Deeds,
+    ) -> Deeds {
+        let Comparison { was, targets, .. } = self.comparison;
+        if deeds.is_empty() {
+            return deeds;
+        }
+        let is_near =
+            |callee| self.comparison.successor(callee).is_none_or(|heir| self.home(heir) == self.home(function));
+        let (mut pending, mut seen) = (vec![before], FxHashSet::default());
+        while let Some(caller) = pending.pop() {
+            let conduct = was.conduct(caller);
+            deeds = deeds.without(&targets.direct(was, caller, &conduct));
+            let named = was.callees(caller).into_iter().filter(|callee| !conduct.indirect.contains(callee.name()));
+            pending.extend(named.filter(|&callee| is_near(callee) && seen.insert(callee.id)));
+        }
+        let is_behind_trait = |giver: FunctionRef<'a>| {
+            let is_callee_indirectly = |caller: FunctionRef<'a>| was.conduct(caller).indirect.contains(giver.name());
+            old.indirect.contains(giver.name()) || seen.iter().any(|&id| is_callee_indirectly(was.analysis.at(id)))
+        };
+        let moved = self.moves(function).iter().filter(|moved| !is_behind_trait(moved.giver));
+        moved.fold(deeds, |left, moved| left.without(&moved.deeds)).without(&self.chosen_by_callers(function))
+    }
+
+    /// What the callers of a new function, in its module, reached through calls that they no longer make.
+    fn given_up_for(&self, function: FunctionRef<'a>) -> Deeds {
+        let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
+        let mut given_up = Deeds::default();
+        for caller in comparison.lasting_callers(function).into_iter().map(|id| now.analysis.at(id)) {
+            let Some(before) = comparison.predecessor(caller).filter(|_| self.home(caller) == self.home(function))
+            else {
                 continue;
             };
-            let callees = self.now.callees(function);
-            if !callees.iter().any(is_new) {
-                continue;
-            }
-            let kept: FxHashSet<u32> =
-                callees.iter().filter_map(|&id| self.predecessor(self.current.at(id))).map(|old| old.id).collect();
-            let dropped = self.was.callees(before).into_iter().filter(|id| !kept.contains(id));
-            let through_calls: EffectSet = dropped.map(|id| self.baseline.at(id).facts().effects()).collect();
-            let fewer_lines = |&mark: &Mark| self.now.site_count(function, mark) < self.was.site_count(before, mark);
-            let own: EffectSet = before.direct_set().iter().filter(fewer_lines).collect();
-            pending.extend(callees.into_iter().filter(is_new).map(|id| (id, own, through_calls)));
+            let kept: Vec<_> = now.callees(caller).into_iter().filter_map(|it| comparison.predecessor(it)).collect();
+            let dropped = was.callees(before).into_iter().filter(|callee| !kept.contains(callee));
+            dropped.for_each(|callee| given_up.add(&targets.all(was, callee)));
         }
-        // A call that was given up excuses inheriting the effect, but not performing it.
-        let mut reached: FxHashSet<(u32, EffectSet, EffectSet)> = FxHashSet::default();
-        while let Some((id, own, through_calls)) = pending.pop() {
-            if reached.insert((id, own, through_calls)) {
-                let function = self.current.at(id);
-                *extracted.entry(id).or_default() |= own | (through_calls - function.direct_set());
-                pending.extend(
-                    self.now.callees(function).into_iter().filter(is_new).map(|callee| (callee, own, through_calls)),
-                );
+        given_up
+    }
+
+    /// What a call to a new method did before, if a trait's default answered it.
+    fn default_of(&self, function: FunctionRef<'a>) -> Option<Deeds> {
+        let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
+        let declaration = Some(function.overrides()).filter(|hash| !hash.is_empty())?;
+        let block = |function: FunctionRef<'a>| {
+            let own_type = function.bare_name().rsplit_once("::").map_or("", |(path, _)| path);
+            (function.package(), function.binary(), own_type, function.implements())
+        };
+        let blocks = self.blocks.get_or_init(|| {
+            let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            let methods = comparison.current.functions().filter(|function| !function.implements().is_empty());
+            methods.for_each(|method| blocks.entry(block(method)).or_default().push(method));
+            blocks
+        });
+        let methods = blocks.get(&block(function))?;
+        let old_methods: Vec<_> = methods.iter().filter_map(|&method| comparison.predecessor(method)).collect();
+        // A default can call the other methods.
+        let of_methods: Deeds = old_methods.iter().map(|&old| targets.all(was, old)).collect();
+        let by_hash = self.by_hash.get_or_init(|| {
+            let methods = comparison.current.functions().filter(|function| !function.implements().is_empty());
+            methods.map(|method| (method.hash(), method)).collect()
+        });
+        let Some(&default) = by_hash.get(declaration) else {
+            // Another crate's trait: an impl that was whole without this method was using a default.
+            return (!old_methods.is_empty()).then_some(of_methods);
+        };
+        let is_new_impl = old_methods.is_empty() && methods.iter().any(|method| method.overrides().is_empty());
+        let old = comparison.predecessor(default).filter(|_| !is_new_impl)?;
+        let reached = targets.all(was, old);
+        let mut deeds = if reached.effects.has_unknown() { of_methods } else { of_methods.within(&reached) };
+        deeds.add(&targets.own(was, old, &was.conduct(old)));
+        Some(deeds)
+    }
+
+    fn home(&self, function: FunctionRef<'a>) -> Module<'a> {
+        let binary = if self.comparison.baseline.has_conduct() { function.binary() } else { "" };
+        (self.comparison.package(function), binary, names::module(function.name()))
+    }
+
+    /// What was done by the functions that were in a function's module, and by those that are in it now.
+    fn module(&self, function: FunctionRef<'a>) -> &ModuleDeeds {
+        let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
+        let modules = self.modules.get_or_init(|| {
+            let mut modules: FxHashMap<_, ModuleDeeds> = FxHashMap::default();
+            comparison.now.impure().for_each(|function| _ = modules.entry(self.home(function)).or_default());
+            for old in was.impure() {
+                let conduct = was.conduct(old);
+                let (own, direct) = (targets.own(was, old, &conduct), targets.direct(was, old, &conduct));
+                for home in [old].into_iter().chain(comparison.successor(old)).map(|function| self.home(function)) {
+                    let module = modules.entry(home).or_default();
+                    module.own.add(&own);
+                    module.direct.add(&direct);
+                }
             }
-        }
-        extracted
+            modules
+        });
+        &modules[&self.home(function)]
     }
 }

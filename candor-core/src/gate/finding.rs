@@ -39,6 +39,9 @@ pub struct Finding<'a> {
     /// The other functions that fail because of it; absent in a program with too many to trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inheritors: Option<Vec<FunctionRef<'a>>>,
+    /// The builds that have it, when several were judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<&'a str>,
     /// What to do about it.
     pub help: String,
 }
@@ -130,6 +133,7 @@ impl<'a> Findings<'a> {
             rules: Vec::new(),
             chain,
             inheritors: Some(Vec::new()),
+            builds: Vec::new(),
             help: case.help.into(),
         });
         if same_head(finding) && message != finding.message && !finding.also.contains(&message) {

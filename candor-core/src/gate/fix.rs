@@ -94,7 +94,7 @@ pub fn fix<'a>(
     name: &str,
     effect: Mark,
 ) -> Result<Advice<'a, Fix<'a>>, QueryError> {
-    let function = analysis.find_one(name)?;
+    let function = analysis.find_namesakes(name, effect.into())?[0];
     let advice = Gate { allow_unmatched: true, ..Gate::policy(policy) }.advise(analysis, |view, policy| {
         let mut planner = Planner::new(view, policy, effect);
         let reason = if function.facts().has(effect) { NoCrossing::NotForbidden } else { NoCrossing::DoesNotPerform };

@@ -6,7 +6,7 @@ use super::finding::{Case, Findings};
 use super::rules::Trial;
 use super::{Code, Gate, Refusal, Violation};
 use crate::analysis::{Quarry, Trail, Walker, flags};
-use crate::compare::{Comparison, Gain, Origin};
+use crate::compare::{Comparison, Fault, Gain, Regression};
 use crate::graph::SiteRecord;
 use crate::report::is_our_engine;
 use crate::solve::{Facts, Plane};
@@ -14,26 +14,32 @@ use crate::{Access, Analysis, Chain, Effect, EffectSet, FunctionRef, Mark};
 
 const NAMES_IN_NOTE: usize = 3;
 
+const OLDER_BASELINE: &str = "the baseline is older than this release, which sees more: if the code did this before, or it is intended, run `cargo candor snapshot`";
+
 impl<'a> Trial<'a, '_> {
     pub(super) fn guard(&mut self, baseline: &'a Analysis, gate: &Gate<'a>) -> Result<(), Refusal> {
         check_baseline(baseline)?;
         let comparison = Comparison::new(self.analysis, baseline);
         self.notes.extend(comparison.notes());
-        let mut offenders: BTreeMap<Gain<'a>, Vec<FunctionRef<'a>>> = BTreeMap::new();
+        let mut offenders: BTreeMap<(Fault, Gain), Vec<FunctionRef<'a>>> = BTreeMap::new();
         let mut newly_unknown = Vec::new();
-        for (function, mut gains) in comparison.regressions() {
-            if !gate.unknown_ratchet && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0 {
+        for Regression { function, fault, mut gains } in comparison.regressions() {
+            // Where a call cannot be followed says nothing of who performs what.
+            let counts_unknown = gate.unknown_ratchet && fault != Fault::Bypassed;
+            let has_unknown = !counts_unknown && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0;
+            if has_unknown && fault != Fault::Bypassed {
                 newly_unknown.push(function);
             }
             if gains.is_empty() {
                 continue;
             }
-            gains.iter().for_each(|&gain| offenders.entry(gain).or_default().push(function));
-            let effects: EffectSet = gains.iter().map(|gain| gain.mark()).collect();
+            let effects: EffectSet = gains.iter().map(Gain::mark).collect();
             let list: Vec<String> = gains.iter().map(Gain::to_string).collect();
-            let detail = format!("`{}` gained {} since {}", function.name(), list.join(", "), gate.baseline_name());
+            let worded = if fault == Fault::Bypassed { fault } else { Fault::Gained };
+            let detail = describe(worded, function.name(), &list.join(", "), gate);
             let origin = Some(comparison.origin(function));
             self.violations.push(Violation { origin, ..Violation::new(Code::Gain, function, effects.into(), detail) });
+            gains.into_iter().for_each(|gain| offenders.entry((fault, gain)).or_default().push(function));
         }
         self.note(
             newly_unknown,
@@ -52,7 +58,7 @@ impl<'a> Trial<'a, '_> {
             self.note(vague, effect.into(), &format!("gained {what} that is not known, which may be a new one"));
         }
         if let Some(findings) = &mut self.findings {
-            offenders.iter().for_each(|(&gain, offenders)| trace(gate, &comparison, gain, offenders, findings));
+            offenders.iter().for_each(|(charge, offenders)| trace(gate, &comparison, charge, offenders, findings));
         }
         Ok(())
     }
@@ -91,12 +97,23 @@ fn check_baseline(baseline: &Analysis) -> Result<(), Refusal> {
     Ok(())
 }
 
+fn describe(fault: Fault, function: &str, gain: &str, gate: &Gate<'_>) -> String {
+    match fault {
+        Fault::Gained => format!("`{function}` gained {gain} since {}", gate.baseline_name()),
+        Fault::Brought => format!("`{function}` is new, and brings {gain} to a module that had none"),
+        Fault::Overrode => format!("`{function}` is a new override, and adds {gain} to its default"),
+        Fault::Bypassed => {
+            format!("`{function}` has {gain} at a line of its own, where another function had it before")
+        }
+    }
+}
+
 /// Blames the lines where the gain enters functions that lacked it: a new operation, or a new
 /// call to a function that had it all along.
 fn trace<'a>(
     gate: &Gate<'a>,
     comparison: &Comparison<'a>,
-    gain: Gain<'a>,
+    (fault, gain): &(Fault, Gain),
     offenders: &[FunctionRef<'a>],
     findings: &mut Findings<'a>,
 ) {
@@ -113,24 +130,21 @@ fn trace<'a>(
     };
     let all = Trail::new(analysis, Quarry { site, ..Quarry::NOTHING });
     let having = Walker::new(analysis).climb(all.cause_nodes(), |_| true);
-    let old = analysis.owners(having.iter().copied()).into_iter().filter(|&function| comparison.had(function, gain));
+    let is_offender = |function: &FunctionRef<'a>| offenders.binary_search(function).is_ok();
+    let had = |function: &FunctionRef<'a>| !is_offender(function) && comparison.had(*function, gain);
+    let old = analysis.owners(having.iter().copied()).into_iter().filter(had);
     let (has, old) = (
         flags(graph.nodes.len(), having.iter().copied()),
         flags(graph.functions.len(), old.map(|function| function.id)),
     );
     let is_old = |node: u32| graph.owner(node).is_some_and(|id| old[id as usize]);
-    let trail = Trail::new(
-        analysis,
-        Quarry { site, node: &|node| has[node as usize] && is_old(node), open: &|node| !is_old(node) },
-    );
+    let is_call_to_old = |node: u32| *fault != Fault::Bypassed && has[node as usize] && is_old(node);
+    let trail = Trail::new(analysis, Quarry { site, node: &is_call_to_old, open: &|node| !is_old(node) });
 
-    let message = &|function, _: &Chain<'_>| match comparison.predecessor(function) {
-        None if comparison.origin(function) == Origin::New => {
-            format!("`{function}` is new, and brings {gain} to a module that had none")
-        }
-        _ => format!("`{function}` gained {gain} since {}", gate.baseline_name()),
-    };
-    let case = Case { code: Code::Gain, rule: None, offenders, message, help: gate.how_to_accept() };
+    let message =
+        &|function: FunctionRef<'a>, _: &Chain<'_>| describe(*fault, &function.to_string(), &gain.to_string(), gate);
+    let help = if comparison.is_older() { OLDER_BASELINE } else { gate.how_to_accept() };
+    let case = Case { code: Code::Gain, rule: None, offenders, message, help };
     let offenders = &findings.trace(&case, &trail, |node| !is_old(node));
     findings.blame_functions(&Case { offenders, ..case });
 }

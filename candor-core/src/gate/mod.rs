@@ -2,6 +2,7 @@
 
 mod advice;
 mod bound;
+mod builds;
 mod declared;
 mod finding;
 mod fix;
@@ -21,7 +22,7 @@ pub use verdict::*;
 
 use crate::policy::{Policy, RuleKind};
 use crate::supply::Gain;
-use crate::{Analysis, ReasonClass, SPEC, Scope};
+use crate::{Analysis, ReasonClass, SPEC, Scope, Unseen};
 use rules::Trial;
 use waivers::View;
 
@@ -98,9 +99,19 @@ impl<'a> Gate<'a> {
         if let Some(policy) = self.policy {
             verdict.review_policy(policy, &view, self);
         }
-        verdict.incomplete = !verdict.doubts.is_empty();
-        verdict.ok = verdict.violations.is_empty() && !verdict.incomplete;
+        let is_governed = |code: &&Unseen| code.has_function(|roots, name| self.governs(roots, name));
+        verdict.unseen = analysis.graph.unseen.iter().filter(is_governed).collect();
+        verdict.conclude();
         Ok(verdict)
+    }
+
+    /// Whether the gate would make a claim about a function of this package and binary, and this name.
+    fn governs(&self, roots: [&str; 2], name: &str) -> bool {
+        let contains = |scope: &Scope| scope.holds(roots, name);
+        self.baseline.is_some()
+            || self.annotations
+            || self.strict.into_iter().chain(self.no_ambient).any(contains)
+            || self.policy.iter().flat_map(|policy| &policy.rules).any(|rule| rule.kind.governs_where(contains))
     }
 }
 
@@ -135,8 +146,11 @@ impl<'a> Verdict<'a> {
             policy_vocabulary: None,
             net_partners: partners.into_iter().collect(),
             findings: findings.map(finding::Findings::finish).unwrap_or_default(),
+            builds: Vec::new(),
+            unseen: Vec::new(),
             doubts,
             notes,
+            needs_matches: false,
         }
     }
 
@@ -157,9 +171,7 @@ impl<'a> Verdict<'a> {
             }
         }
         // A report does not list pure functions, so there a scope may well match one.
-        if !self.zero_match.is_empty() && !gate.allow_unmatched && !analysis.is_from_reports() {
-            self.doubts.push("a rule's scope matches nothing, so the rule checks nothing".into());
-        }
+        self.needs_matches = !gate.allow_unmatched && !analysis.is_from_reports();
     }
 }
 

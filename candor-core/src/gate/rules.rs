@@ -7,8 +7,7 @@ use super::waivers::View;
 use super::{Code, RuleText, Unevaluated, Unverified, Violation};
 use crate::analysis::{Details, Quarry, Trail, Walker, flags};
 use crate::graph::SiteRecord;
-use crate::policy::values::Values;
-use crate::policy::{Operations, Policy, Rule, RuleKind, Terms};
+use crate::policy::{Listed, Operations, Policy, Rule, RuleKind, Terms};
 use crate::solve::{Facts, Plane};
 use crate::{Access, Analysis, Chain, Effect, EffectList, EffectSet, FunctionRef, Mark, Scope};
 
@@ -198,7 +197,10 @@ impl<'a, 'v> Trial<'a, 'v> {
         let (analysis, view) = (self.analysis, self.view);
         let Operations { effect, access, scope } = operations;
         let surface = effect.surface().unwrap_or(*effect);
-        let values = Values::new(surface, list);
+        let values = match Listed::new(surface, list, &analysis.graph.concealed) {
+            Ok(values) => values,
+            Err(name) => return self.unevaluated.push(Unevaluated::unread(rule, &name)),
+        };
         let is_wrong = |reached: &str| if allowed { !values.hold(reached) } else { values.may_hold(reached) };
         let wrong = view.trail(surface.into(), |site, _| {
             may_be(site, *access) && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))

@@ -11,7 +11,7 @@ use crate::config::Aliases;
 use crate::json::is_default;
 use crate::policy::{Policy, Rule, RuleKind};
 use crate::report::{Analyzed, OutOfScope, Partners};
-use crate::{Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass, SPEC, Scope, Unanalyzed};
+use crate::{Analysis, EffectList, FunctionRef, LineError, NetClass, ReasonClass, SPEC, Scope, Unanalyzed, Unseen};
 
 /// The kind of a violation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -142,6 +142,12 @@ pub struct Verdict<'a> {
     /// The configured partners that matched a host.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub net_partners: Vec<&'a Partners>,
+    /// The builds that were judged, if the config lists any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<&'a str>,
+    /// Code that the gate is about, and that was not compiled. It fails no gate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<&'a Unseen>,
     /// The violations grouped by the line that causes them, sorted by place.
     #[serde(skip)]
     pub findings: Vec<Finding<'a>>,
@@ -151,9 +157,22 @@ pub struct Verdict<'a> {
     /// What is worth knowing and fails nothing, in words.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// Whether a scope that matches nothing keeps the gate from passing.
+    #[serde(skip)]
+    pub(super) needs_matches: bool,
 }
 
+const UNMATCHED: &str = "a rule's scope matches nothing, so the rule checks nothing";
+
 impl Verdict<'_> {
+    /// Sets `ok` and `incomplete` from all that was found.
+    pub(super) fn conclude(&mut self) {
+        self.doubts.retain(|doubt| doubt != UNMATCHED);
+        self.doubts.extend((self.needs_matches && !self.zero_match.is_empty()).then(|| UNMATCHED.into()));
+        self.incomplete = !self.doubts.is_empty();
+        self.ok = self.violations.is_empty() && !self.incomplete;
+    }
+
     /// How the gate ended.
     pub fn outcome(&self) -> Outcome {
         match (self.violations.is_empty(), self.ok) {
@@ -216,6 +235,9 @@ pub struct Violation<'a> {
     /// For a gain: whether the baseline knew the function.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<crate::compare::Origin>,
+    /// The builds that have it, when several were judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<&'a str>,
 }
 
 impl<'a> Violation<'a> {
@@ -229,6 +251,7 @@ impl<'a> Violation<'a> {
             reason_class: Vec::new(),
             net_class: Vec::new(),
             origin: None,
+            builds: Vec::new(),
         }
     }
 }
@@ -253,6 +276,9 @@ pub struct Unmatched<'a> {
     /// The scope's place in it, with the likely word.
     #[serde(skip)]
     pub error: LineError,
+    /// The same for each of its further scopes that match nothing.
+    #[serde(skip)]
+    others: Vec<LineError>,
 }
 
 impl<'a> Unmatched<'a> {
@@ -264,17 +290,32 @@ impl<'a> Unmatched<'a> {
                 || analysis.functions().any(|function| scope.contains(function))
                 || may_be_external(scope) && !analysis.outside(scope).is_empty()
         };
-        let scope = rule.kind.scopes().into_iter().find(|scope| !matches(scope))?;
+        let unmatched = rule.kind.scopes().into_iter().filter(|scope| !matches(scope));
+        let mut errors = unmatched.map(|scope| Unmatched::error(analysis, rule, scope));
+        Some(Unmatched { rule: RuleText(rule), error: errors.next()?, others: errors.collect() })
+    }
+
+    fn error(analysis: &Analysis, rule: &Rule, scope: &Scope) -> LineError {
         let word = rule.line.words().into_iter().rfind(|word| word.text == scope.as_str());
         let effect = || crate::suggest::likely(scope.as_str(), &crate::effect::NAMES).map(String::from);
-        let help = match analysis.suggest_scope(scope).or_else(effect) {
-            Some(likely) => format!("did you mean `{likely}`?"),
-            None if analysis.is_from_reports() => "a report does not list pure functions, so it may match those".into(),
-            None => "set `allow-unmatched` in the config if that is expected".into(),
+        let left_out = analysis.graph.unseen.iter().find(|code| code.has_function(|it, name| scope.holds(it, name)));
+        let help = match (left_out, analysis.suggest_scope(scope).or_else(effect)) {
+            (Some(code), _) => format!("it matches code at {}, which is compiled only with {}", code.loc, code.needs),
+            (_, Some(likely)) => format!("did you mean `{likely}`?"),
+            _ if analysis.is_from_reports() => "a report does not list pure functions, so it may match those".into(),
+            _ => "set `allow-unmatched` in the config if that is expected".into(),
         };
-        let error =
-            rule.line.error(word.map_or(0..0, |word| word.span()), format!("`{scope}` matches no function"), help);
-        Some(Unmatched { rule: RuleText(rule), error })
+        rule.line.error(word.map_or(0..0, |word| word.span()), format!("`{scope}` matches no function"), help)
+    }
+
+    /// Keeps the scopes that match nothing in another build either, and says whether there are any.
+    pub(super) fn also_in(&mut self, other_build: &[Unmatched<'_>]) -> bool {
+        let theirs: Vec<_> = other_build.iter().flat_map(|row| row.others.iter().chain([&row.error])).collect();
+        let mut errors = [self.error.clone()].into_iter().chain(std::mem::take(&mut self.others));
+        let is_shared = |error: &LineError| theirs.iter().any(|it| (&it.line, &it.span) == (&error.line, &error.span));
+        let Some(first) = errors.find(is_shared) else { return false };
+        (self.error, self.others) = (first, errors.filter(is_shared).collect());
+        true
     }
 }
 
@@ -290,6 +331,16 @@ pub struct Unevaluated {
 impl Unevaluated {
     pub(super) fn new(rule: &Rule, why: impl Into<String>) -> Unevaluated {
         Unevaluated { rule: rule.line.text.clone(), why: why.into() }
+    }
+
+    pub(super) fn unread(rule: &Rule, variable: &str) -> Unevaluated {
+        let line = rule.line.number;
+        Unevaluated::new(
+            rule,
+            format!(
+                "line {line} has `${variable}`, which no `env!` reads; a policy is not expanded as a shell would, so write the value in full"
+            ),
+        )
     }
 
     pub(super) fn whole(policy: &Policy) -> Unevaluated {

@@ -1,5 +1,7 @@
 //! Assembling a [`CallGraph`].
 
+use rustc_hash::FxHashMap;
+
 use super::*;
 use crate::surface::{self, host};
 use crate::{Effect, Mark};
@@ -14,6 +16,8 @@ pub struct GraphBuilder {
     pub(crate) graph: CallGraph,
     pub(super) edges: Vec<(u32, u32, EdgeRecord)>,
     pub(super) sites: Vec<(u32, SiteRecord)>,
+    /// How each destination that holds a variable's value is to be shown.
+    spellings: FxHashMap<String, String>,
     error: Option<GraphError>,
 }
 
@@ -28,7 +32,8 @@ impl GraphBuilder {
     pub fn new() -> GraphBuilder {
         let mut graph = CallGraph::default();
         graph.literals.push([]);
-        GraphBuilder { names: Interner::default(), graph, edges: Vec::new(), sites: Vec::new(), error: None }
+        let (names, edges, sites, spellings) = Default::default();
+        GraphBuilder { names, graph, edges, sites, spellings, error: None }
     }
 
     /// Records which build the graph describes.
@@ -58,8 +63,29 @@ impl GraphBuilder {
             spot: function.location.into(),
             entry_point: function.entry_point.into(),
             polymorphic: function.polymorphic.into(),
+            ..FunctionRecord::default()
         });
         FunctionId(self.graph.functions.len() as u32 - 1)
+    }
+
+    /// Says which binary and which trait `function` belongs to.
+    pub fn identify(&mut self, function: FunctionId, identity: &Identity) {
+        let Some(record) = self.graph.functions.get_mut(function.index()) else {
+            self.error = Some(GraphError::Dangling("function"));
+            return;
+        };
+        let texts = [&identity.binary, &identity.implements, &identity.overrides];
+        [record.binary, record.implements, record.overrides] = texts.map(|text| self.names.intern(text));
+    }
+
+    /// Records a variable that the build read, so that a rule can say `$NAME`. The value is never shown.
+    pub fn add_variable(&mut self, name: &str, value: Option<&str>) {
+        self.graph.concealed.variables.entry(name.into()).or_default().extend(value.map(String::from));
+    }
+
+    /// Has later sites show `destination` as `spelling`, which has `$NAME` where that has a variable's value.
+    pub fn conceal(&mut self, destination: &str, spelling: &str) {
+        self.spellings.insert(destination.into(), spelling.into());
     }
 
     /// Adds one instance, specialisation or closure of `function`.
@@ -80,11 +106,11 @@ impl GraphBuilder {
     /// Adds a site to `node`, along with what it implies: `Net` for `Llm`, `Llm` for a model
     /// provider's host, and `Net` or `Db` for a command such as `curl` or `psql`.
     pub fn add_site(&mut self, node: NodeId, site: Site) {
-        self.add_site_with(node, site, Vec::new());
+        self.add_site_with(node, site, None);
     }
 
-    /// Adds a site that also has `literals`, which are already in their final form.
-    pub(super) fn add_site_with(&mut self, node: NodeId, site: Site, mut literals: Vec<String>) {
+    /// With `stored`, adds a site from a file: it has those tables too, and `$NAME` in it is a spelling.
+    pub(super) fn add_site_with(&mut self, node: NodeId, site: Site, stored: Option<&[String]>) {
         let effect = match &site.what {
             What::Effect(effect) => *effect,
             What::Unknown(reason) => {
@@ -95,27 +121,43 @@ impl GraphBuilder {
             }
         };
         let mut opaque = site.opaque.as_deref().map(|o| if o.is_empty() { "a run-time value" } else { o });
+        // Each literal as it is shown, and as it is.
+        let mut literals: Vec<_> = stored.into_iter().flatten().map(|table| (table.clone(), table.clone())).collect();
         for destination in &site.destinations {
+            let spelt = self.spellings.get(destination).map(String::as_str);
             match surface::literals(effect, destination) {
-                Ok(found) => literals.extend(found),
+                _ if stored.is_some() && is_spelt_host(effect, destination) => {
+                    literals.push((destination.clone(), destination.clone()));
+                }
+                Ok(found) => {
+                    literals.extend(found.into_iter().map(|real| (surface::shown(effect, &real, spelt), real)))
+                }
                 Err(why) => opaque = opaque.or(Some(why)),
             }
         }
+        for (shown, real) in literals.iter().filter(|(shown, _)| is_concealed(shown)) {
+            self.graph.concealed.add(effect, shown, stored.is_none().then(|| real.clone()));
+        }
         literals.sort_unstable();
         literals.dedup();
+        let shown = |keep: fn(&str) -> bool| {
+            let mut kept: Vec<_> = literals.iter().filter(|(_, real)| keep(real)).map(|(shown, _)| &**shown).collect();
+            kept.dedup();
+            kept
+        };
         let opaque = opaque.unwrap_or_default();
-        self.push_derived(node, &site, effect.into(), &literals, opaque);
+        self.push_derived(node, &site, effect.into(), &shown(|_| true), opaque);
         match effect {
-            Effect::Llm => self.push_derived(node, &site, Effect::Net.into(), &literals, opaque),
+            Effect::Llm => self.push_derived(node, &site, Effect::Net.into(), &shown(|_| true), opaque),
             Effect::Net => {
-                literals.retain(|host| host::is_model(host));
-                if !literals.is_empty() {
-                    self.push_derived(node, &site, Effect::Llm.into(), &literals, "");
+                let models = shown(host::is_model);
+                if !models.is_empty() {
+                    self.push_derived(node, &site, Effect::Llm.into(), &models, "");
                 }
             }
             Effect::Exec => {
-                for program in &literals {
-                    if let Some(implied) = surface::command_head(program) {
+                for (program, real) in &literals {
+                    if let Some(implied) = surface::command_head(real) {
                         let origin = format!("the arguments of `{program}`");
                         self.push_derived(node, &site, implied.into(), &[], &origin);
                     }
@@ -132,7 +174,7 @@ impl GraphBuilder {
             return Err(GraphError::Dangling("node"));
         }
         self.apply_trusts();
-        let GraphBuilder { names, mut graph, edges, sites, error } = self;
+        let GraphBuilder { names, mut graph, edges, sites, error, .. } = self;
         if let Some(error) = error {
             return Err(error);
         }
@@ -155,7 +197,7 @@ impl GraphBuilder {
         NodeId(self.graph.nodes.len() as u32 - 1)
     }
 
-    fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[String], why: &str) {
+    fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[&str], why: &str) {
         let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
             | (u16::from(site.mediated) * SiteRecord::MEDIATED)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
@@ -179,4 +221,9 @@ impl GraphBuilder {
     pub(crate) fn push_record(&mut self, node: NodeId, record: SiteRecord) {
         self.sites.push((node.0, record));
     }
+}
+
+/// Whether a stored destination is a host with a variable in it, which cannot be checked as a name.
+fn is_spelt_host(effect: Effect, destination: &str) -> bool {
+    effect.surface() == Some(Effect::Net) && host::authority(destination) == destination && is_concealed(destination)
 }

@@ -9,12 +9,13 @@ use super::{CallGraph, GraphError, Lists, Strings};
 
 /// Changes with the layout of any record. It is written in native byte order, so a cache from a
 /// machine with the other order is rejected too.
-const FORMAT: u64 = u64::from_be_bytes(*b"candorG2");
+const FORMAT: u64 = u64::from_be_bytes(*b"candorG3");
 
 impl CallGraph {
     /// The graph as bytes that load quickly. They suit a cache only: another release may reject them.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let header = serde_json::to_vec(&(&self.packages, &self.build, &self.declared)).unwrap_or_default();
+        let header = serde_json::to_vec(&(&self.packages, &self.build, &self.declared, &self.concealed, &self.unseen))
+            .unwrap_or_default();
         let sections: [&[u8]; 12] = [
             &header,
             self.strings.text.as_bytes(),
@@ -58,12 +59,14 @@ fn read(bytes: &[u8]) -> Option<CallGraph> {
     if checksum(body) != *sum {
         return None;
     }
-    let (packages, build, declared) = serde_json::from_slice(input.section()?).ok()?;
+    let (packages, build, declared, concealed, unseen) = serde_json::from_slice(input.section()?).ok()?;
     let text = str::from_utf8(input.section()?).ok()?.to_owned();
     Some(CallGraph {
         packages,
         build,
         declared,
+        concealed,
+        unseen,
         strings: Strings { text, bounds: input.array()? },
         functions: input.array()?,
         nodes: input.array()?,

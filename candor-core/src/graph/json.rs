@@ -25,6 +25,9 @@ pub struct GraphDocument {
     /// Nodes in dependencies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     externals: Vec<ExternalJson>,
+    /// Code that the build leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unseen: Vec<Unseen>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -50,6 +53,15 @@ struct FunctionJson {
     entry_point: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     polymorphic: bool,
+    /// The binary that it belongs to, unless it is in the package's library.
+    #[serde(default, skip_serializing_if = "is_default")]
+    binary: String,
+    /// The trait that it is a method of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    implements: String,
+    /// The default method that it may stand in for, as `package#name`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    overrides: String,
     #[serde(deserialize_with = "tight")]
     nodes: Vec<NodeJson>,
 }
@@ -82,6 +94,8 @@ struct EdgeJson {
     to: String,
     #[serde(default, skip_serializing_if = "is_default")]
     kind: EdgeKind,
+    #[serde(default, skip_serializing_if = "is_default")]
+    binding: Binding,
     #[serde(default, skip_serializing_if = "is_default")]
     loc: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -149,6 +163,7 @@ impl CallGraph {
         }
         let mut builder = GraphBuilder::new();
         builder.graph.build = document.build.clone();
+        builder.graph.set_unseen(document.unseen.clone());
         let nodes = document.add_nodes(&mut builder)?;
         let mut ids = FxHashMap::default();
         for &(node, id) in &nodes {
@@ -191,10 +206,19 @@ impl CallGraph {
                 loc: self.loc(function.spot),
                 entry_point: function.entry_point != 0,
                 polymorphic: function.polymorphic != 0,
+                binary: self.text(function.binary).into(),
+                implements: self.text(function.implements).into(),
+                overrides: self.text(function.overrides).into(),
                 nodes,
             });
         }
-        GraphDocument { candor_graph: FORMAT, build: self.build.clone(), packages, externals }
+        GraphDocument {
+            candor_graph: FORMAT,
+            build: self.build.clone(),
+            packages,
+            externals,
+            unseen: self.unseen.clone(),
+        }
     }
 
     fn loc(&self, spot: Spot) -> String {
@@ -204,7 +228,13 @@ impl CallGraph {
     fn node_json(&self, node: u32) -> NodeJson {
         let edge_json = |(edge, to): (u32, u32)| {
             let edge = &self.edges[edge as usize];
-            EdgeJson { to: to.to_string(), kind: edge.kind(), loc: self.loc(edge.spot), repeats: edge.repeats() }
+            EdgeJson {
+                to: to.to_string(),
+                kind: edge.kind(),
+                binding: edge.binding(),
+                loc: self.loc(edge.spot),
+                repeats: edge.repeats(),
+            }
         };
         let site_json = |site: &SiteRecord| {
             let literals = self.literals_of(site).map(String::from).collect();
@@ -225,7 +255,10 @@ impl CallGraph {
                 mediated: site.is(SiteRecord::MEDIATED),
             }
         };
-        let sites = self.sites.of(node).iter().filter(|site| !site.is(SiteRecord::IMPLIED));
+        // What follows from a variable's value cannot be derived again from its name.
+        let all = self.sites.of(node);
+        let has_variable = all.iter().flat_map(|site| self.literals_of(site)).any(is_concealed);
+        let sites = all.iter().filter(|site| has_variable || !site.is(SiteRecord::IMPLIED));
         NodeJson {
             id: node.to_string(),
             edges: self.edges_of(node).map(edge_json).collect(),
@@ -260,6 +293,9 @@ impl GraphDocument {
                     polymorphic: function.polymorphic,
                     ..Function::new(&function.name, id).at(location)
                 });
+                let FunctionJson { binary, implements, overrides, .. } = function;
+                let [binary, implements, overrides] = [binary, implements, overrides].map(String::clone);
+                builder.identify(id, &Identity { binary, implements, overrides });
                 nodes.extend(function.nodes.iter().map(|node| (node, builder.add_node(id))));
             }
         }
@@ -282,7 +318,7 @@ impl NodeJson {
                 return Err(fault(place, format!("no node has the id `{}`", edge.to)));
             };
             let location = Some(locate(builder, &edge.loc));
-            builder.add_edge(id, to, Edge { kind: edge.kind, location, repeats: edge.repeats });
+            builder.add_edge(id, to, Edge { kind: edge.kind, binding: edge.binding, location, repeats: edge.repeats });
         }
         for (at, site) in self.sites.iter().enumerate() {
             let bad = |problem| Err(fault(format!("node `{}`, sites[{at}]", self.id), problem));
@@ -308,7 +344,7 @@ impl NodeJson {
                 mediated: site.mediated,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))
             };
-            builder.add_site_with(id, full, site.tables.clone());
+            builder.add_site_with(id, full, Some(&site.tables));
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod bytes;
+mod concealed;
 mod declared;
 mod json;
 mod lists;
@@ -9,8 +10,10 @@ mod parts;
 mod place;
 mod records;
 mod strings;
+mod unseen;
 
 pub use builder::GraphBuilder;
+pub(crate) use concealed::{Concealed, Meaning, is_concealed};
 pub use declared::{Declarations, Flow, FlowStep, Promise, Trust};
 pub use json::GraphDocument;
 pub(crate) use lists::Lists;
@@ -18,6 +21,7 @@ pub use parts::*;
 pub use place::Place;
 pub(crate) use records::*;
 pub(crate) use strings::{Interner, Strings, Sym, widen};
+pub use unseen::Unseen;
 
 /// A program's functions, the calls between them and the places where effects happen.
 ///
@@ -37,6 +41,8 @@ pub struct CallGraph {
     pub(crate) literals: Lists<Sym>,
     /// By node. Most have none.
     pub(crate) declared: std::collections::BTreeMap<u32, Declarations>,
+    pub(crate) concealed: Concealed,
+    pub(crate) unseen: Vec<Unseen>,
 }
 
 /// Why a graph could not be built or loaded.
@@ -77,6 +83,12 @@ impl CallGraph {
     /// Which build was analysed, if the frontend said.
     pub fn build(&self) -> Option<&Build> {
         self.build.as_ref()
+    }
+
+    /// Records code that the build leaves out, so that a verdict can name it.
+    pub fn set_unseen(&mut self, mut unseen: Vec<Unseen>) {
+        unseen.iter_mut().for_each(|code| code.package = code.package.replace('-', "_"));
+        self.unseen = unseen;
     }
 
     /// The number of workspace functions.
@@ -149,6 +161,7 @@ impl CallGraph {
             ("function", self.nodes.iter().all(owner)),
             ("node", self.callees.items.iter().all(|&to| (to as usize) < self.nodes.len())),
             ("file", self.functions.iter().all(|f| text(f.name) && text(f.spot.file))),
+            ("name", self.functions.iter().all(|f| [f.binary, f.implements, f.overrides].into_iter().all(text))),
             ("file", self.edges.iter().all(|e| text(e.spot.file))),
             ("file", self.sites.items.iter().all(site)),
             ("name", self.nodes.iter().all(|n| text(n.name) && text(n.package))),

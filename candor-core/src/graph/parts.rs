@@ -156,6 +156,30 @@ impl Function {
     }
 }
 
+/// What tells a function from its namesakes. An empty field says that there is no such thing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Identity {
+    /// The binary that it belongs to, as opposed to its package's library.
+    pub binary: String,
+    /// The trait that it is a method of, such as `From<&str>`.
+    pub implements: String,
+    /// The default method that it may stand in for, as `package#name`.
+    pub overrides: String,
+}
+
+/// Who chose the target of an edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Binding {
+    /// The code at the edge's origin.
+    #[default]
+    Fixed,
+    /// Its caller, as with `f()` in `fn retry(f: impl Fn())`.
+    Given,
+    /// The code at its origin, which hands on what its caller gave it.
+    PassedOn,
+}
+
 /// How one node comes to be charged with another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -178,6 +202,8 @@ pub enum EdgeKind {
 pub struct Edge {
     /// How the target is reached.
     pub kind: EdgeKind,
+    /// Who chose it.
+    pub binding: Binding,
     /// Where, in the source of the edge's origin.
     pub location: Option<Location>,
     /// Whether it lies in a loop.

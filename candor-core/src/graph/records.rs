@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Edge, EdgeKind, FileId, Location, Sym};
+use super::{Binding, Edge, EdgeKind, FileId, Location, Sym};
 use crate::{Access, Mark};
 
 /// The function of an external node.
@@ -27,7 +27,7 @@ impl From<Option<Location>> for Spot {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct FunctionRecord {
     pub(crate) name: Sym,
@@ -35,6 +35,10 @@ pub(crate) struct FunctionRecord {
     pub(crate) spot: Spot,
     pub(crate) entry_point: u16,
     pub(crate) polymorphic: u16,
+    /// As in [`Identity`](super::Identity).
+    pub(crate) binary: Sym,
+    pub(crate) implements: Sym,
+    pub(crate) overrides: Sym,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -50,13 +54,19 @@ pub(crate) struct NodeRecord {
 #[repr(C)]
 pub(crate) struct EdgeRecord {
     pub(crate) spot: Spot,
-    kind: u16,
+    kind: u8,
+    binding: u8,
     repeats: u16,
 }
 
 impl From<Edge> for EdgeRecord {
     fn from(edge: Edge) -> EdgeRecord {
-        EdgeRecord { spot: edge.location.into(), kind: edge.kind as u16, repeats: edge.repeats.into() }
+        EdgeRecord {
+            spot: edge.location.into(),
+            kind: edge.kind as u8,
+            binding: edge.binding as u8,
+            repeats: edge.repeats.into(),
+        }
     }
 }
 
@@ -64,7 +74,11 @@ impl EdgeRecord {
     pub(crate) fn kind(&self) -> EdgeKind {
         use EdgeKind::*;
         let kinds = [Call, HandOver, Dispatch, Unwind, Drop];
-        kinds.into_iter().find(|&kind| kind as u16 == self.kind).unwrap_or(HandOver)
+        kinds.into_iter().find(|&kind| kind as u8 == self.kind).unwrap_or(HandOver)
+    }
+
+    pub(crate) fn binding(&self) -> Binding {
+        [Binding::Given, Binding::PassedOn].into_iter().find(|&it| it as u8 == self.binding).unwrap_or_default()
     }
 
     pub(crate) fn repeats(&self) -> bool {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::{Scope, normal, same_package, segments};
+use super::{Scope, bare, normal, same_package, segments};
 use crate::graph::Sym;
 use crate::query::QueryError;
-use crate::{Analysis, FunctionRef, suggest};
+use crate::{Analysis, EffectSet, FunctionRef, suggest};
 
 const SUGGESTIONS: usize = 5;
 
@@ -28,10 +28,15 @@ fn is_suffix(name: &str, query: &str) -> bool {
     name.strip_suffix(query).is_some_and(|rest| rest.is_empty() || rest.ends_with([':', '.']))
 }
 
-fn is_qualified(function: FunctionRef<'_>, query: &str) -> bool {
-    let package =
-        query.strip_suffix(function.name()).and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
-    package.is_some_and(|package| package == "crate" || same_package(package, function.package()))
+/// Whether `query` is `name` after the function's package or binary.
+fn is_qualified(function: FunctionRef<'_>, name: &str, query: &str) -> bool {
+    let root = query.strip_suffix(name).and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
+    let is_own = |root: &str| [function.package(), function.binary()].iter().any(|own| same_package(root, own));
+    root.is_some_and(|root| root == "crate" || (!root.is_empty() && is_own(root)))
+}
+
+fn ambiguous(query: &str, found: &[FunctionRef<'_>]) -> QueryError {
+    QueryError::Ambiguous { name: query.into(), candidates: found.iter().map(ToString::to_string).collect() }
 }
 
 impl Analysis {
@@ -57,11 +62,18 @@ impl Analysis {
     pub fn find_one(&self, query: &str) -> Result<FunctionRef<'_>, QueryError> {
         match self.find(query)?[..] {
             [function] => Ok(function),
-            ref several => Err(QueryError::Ambiguous {
-                name: query.into(),
-                candidates: several.iter().map(ToString::to_string).collect(),
-            }),
+            ref several => Err(ambiguous(query, several)),
         }
+    }
+
+    /// The same, but a bare name stands for all the namesakes in a package. Those with any of `effects` come first.
+    pub(crate) fn find_namesakes(&self, query: &str, effects: EffectSet) -> Result<Vec<FunctionRef<'_>>, QueryError> {
+        let mut found = self.find(query)?;
+        if found.iter().any(|it| (it.package(), it.bare_name()) != (found[0].package(), found[0].bare_name())) {
+            return Err(ambiguous(query, &found));
+        }
+        found.sort_by_key(|function| !function.facts().effects().intersects(effects));
+        Ok(found)
     }
 
     /// Like [`find`](Self::find), but `query` may also name a function or a module of a dependency.
@@ -95,7 +107,8 @@ impl Analysis {
     /// A scope that exists and looks like `scope`.
     pub(crate) fn suggest_scope(&self, scope: &Scope) -> Option<String> {
         let graph = &self.graph;
-        let mut known: BTreeSet<&str> = self.functions().flat_map(|function| segments(function.name())).collect();
+        let mut known: BTreeSet<&str> = self.functions().flat_map(|function| segments(function.bare_name())).collect();
+        known.extend(self.functions().map(FunctionRef::binary));
         known.extend(graph.packages.iter().map(|package| package.name.as_str()));
         known.extend(graph.nodes.iter().map(|node| graph.text(node.package)));
         known.insert("crate");
@@ -113,11 +126,15 @@ impl Analysis {
     }
 
     fn find_spelt(&self, query: &str) -> Vec<FunctionRef<'_>> {
-        let tiers: [&dyn Fn(FunctionRef<'_>) -> bool; 3] =
-            [&|f| f.name() == query, &|f| is_qualified(f, query), &|f| is_suffix(f.name(), query)];
-        let alike = self.named(|name| name.ends_with(query) || query.ends_with(name));
-        let mut found =
-            tiers.into_iter().map(|tier| self.sorted(alike.iter().copied().filter(|&id| tier(self.at(id)))));
+        let tiers: [&dyn Fn(FunctionRef<'_>, &str) -> bool; 3] =
+            [&|_, name| name == query, &|f, name| is_qualified(f, name, query), &|_, name| is_suffix(name, query)];
+        let is_alike = |name: &str| name.ends_with(query) || query.ends_with(name);
+        let alike = self.named(|name| is_alike(name) || is_alike(bare(name)));
+        let mut found = tiers.into_iter().map(|tier| {
+            let passes =
+                |function: FunctionRef<'_>| tier(function, function.name()) || tier(function, function.bare_name());
+            self.sorted(alike.iter().copied().filter(|&id| passes(self.at(id))))
+        });
         found.find(|found| !found.is_empty()).unwrap_or_default()
     }
 

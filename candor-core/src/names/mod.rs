@@ -15,6 +15,31 @@ const SEPARATORS: [char; 3] = [':', '.', '$'];
 /// The prefix of a lazy static's initialiser, which is no module.
 const LAZY: &str = "<lazy>::";
 
+/// Starts each word that tells a function from its namesakes, as in `S::fmt@Debug`.
+const QUALIFIER: char = '@';
+
+/// The qualifier of a library's function that has a namesake in a binary.
+pub const LIBRARY: &str = "lib";
+
+/// `text` as one word that does not end a segment of a name.
+pub fn qualifier(text: &str) -> String {
+    text.replace(", ", ",").replace("..", "_").replace(|c: char| SEPARATORS.contains(&c) || " @#".contains(c), "_")
+}
+
+/// A function's name with the [qualifiers](qualifier) that tell it from its namesakes.
+pub fn qualified_name<'a>(name: &str, qualifiers: impl IntoIterator<Item = &'a str>) -> String {
+    qualifiers.into_iter().fold(name.into(), |name, word| format!("{name}{QUALIFIER}{word}"))
+}
+
+pub(crate) fn bare(name: &str) -> &str {
+    let is_whole = |before: &&str| !before.is_empty() && !before.ends_with(SEPARATORS);
+    name.split_once(QUALIFIER).map(|(before, _)| before).filter(is_whole).unwrap_or(name)
+}
+
+pub(crate) fn qualifiers(name: &str) -> impl Iterator<Item = &str> {
+    name[bare(name).len()..].split(QUALIFIER).skip(1)
+}
+
 fn segments(name: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
     name.split(SEPARATORS).filter(|segment| !segment.is_empty())
 }

@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{LAZY, SEPARATORS, normal, same_package, segments};
+use super::{LAZY, SEPARATORS, bare, normal, same_package, segments};
 use crate::FunctionRef;
 
 /// A run of name segments, such as `domain` or `net::client`.
 ///
 /// It matches a name that holds those segments in a row. The last need only be a prefix, unless
-/// the scope ends in `::`. It may start with `crate` or a package's name, which anchors the rest
-/// at the start of the name. The empty scope matches everything. `r#async` is `async`.
+/// the scope ends in `::`. It may start with `crate`, or the name of a package or a binary, which anchors
+/// the rest at the start of the name. The empty scope matches everything. `r#async` is `async`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Scope {
@@ -49,17 +49,23 @@ impl Scope {
 
     /// Whether `function` lies in this scope.
     pub fn contains(&self, function: FunctionRef<'_>) -> bool {
-        self.is_everything() || self.matched(function.package(), &normal(function.name())).is_some()
+        self.holds([function.package(), function.binary()], function.name())
+    }
+
+    /// Whether it would hold a function of this name. `roots` are its package and its binary.
+    pub(crate) fn holds(&self, roots: [&str; 2], name: &str) -> bool {
+        self.is_everything() || self.matched(roots, &normal(name)).is_some()
     }
 
     /// The whole segment at which the scope first matches `function`: for `api`, that may be `api_keys`.
     pub(crate) fn segment_of(&self, function: FunctionRef<'_>) -> Option<String> {
-        self.matched(function.package(), &normal(function.name())).map(String::from)
+        self.matched([function.package(), function.binary()], &normal(function.name())).map(String::from)
     }
 
-    fn matched<'n>(&'n self, package: &str, name: &'n str) -> Option<&'n str> {
+    fn matched<'n>(&'n self, roots: [&str; 2], name: &'n str) -> Option<&'n str> {
         let (first, rest) = self.segments.split_first()?;
-        if (first == "crate" || same_package(first, package))
+        let name = if bare(&self.text) == self.text { bare(name) } else { name };
+        if (first == "crate" || roots.iter().any(|root| same_package(first, root)))
             && let Some(last) = self.starts(rest, segments(name.strip_prefix(LAZY).unwrap_or(name)))
         {
             return Some(if rest.is_empty() { first } else { last });
@@ -135,11 +141,20 @@ mod tests {
             ("my_shop", "main", true),
             ("my_sh", "main", false),
             ("::", "main", false),
+            ("admin_tool", "main", true),
+            ("admin-tool::cli", "cli::run@admin-tool", true),
+            ("S::fmt::", "S::fmt@Debug", true),
+            ("S::fmt@Debug", "S::fmt@Debug", true),
+            ("S::fmt@Debug", "S::fmt@Display", false),
             ("r#async::r#fn", "async::fn", true),
             ("r#async", "routes::f", false),
             ("donne\u{301}es", "données::f", true),
         ] {
-            assert_eq!(Scope::new(scope).matched("my_shop", name).is_some(), expected, "{scope} on {name}");
+            assert_eq!(
+                Scope::new(scope).matched(["my_shop", "admin-tool"], name).is_some(),
+                expected,
+                "{scope} on {name}"
+            );
         }
     }
 }

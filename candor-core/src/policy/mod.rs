@@ -1,11 +1,13 @@
 //! The policy language: what each part of a program may do.
 
+mod listed;
 mod listing;
 mod parse;
 mod spelling;
 mod terms;
-pub(crate) mod values;
+mod values;
 
+pub(crate) use listed::Listed;
 pub use listing::Listing;
 pub use parse::{Draft, Problem, ProblemKind};
 pub use terms::Terms;
@@ -118,9 +120,14 @@ impl RuleKind {
 
     /// Whether the rule makes a claim about `function`.
     pub(crate) fn governs(&self, function: crate::FunctionRef<'_>) -> bool {
+        self.governs_where(|scope| scope.contains(function))
+    }
+
+    /// The same, for a function that is in the scopes which pass `contains`.
+    pub(crate) fn governs_where(&self, contains: impl Fn(&Scope) -> bool) -> bool {
         match self {
-            RuleKind::Confine { scopes, .. } => !scopes.iter().any(|scope| scope.contains(function)),
-            _ => self.scopes().first().is_some_and(|scope| scope.contains(function)),
+            RuleKind::Confine { scopes, .. } => !scopes.iter().any(contains),
+            _ => self.scopes().first().is_some_and(|scope| contains(scope)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::values::range;
 use crate::Effect;
 use crate::surface::host::{self, Host};
+use crate::surface::{expand, variables};
 
 const QUOTES: [char; 13] = ['"', '\'', '`', '“', '”', '„', '‘', '’', '‚', '«', '»', '‹', '›'];
 const LIST: &str = "put only spaces between values";
@@ -25,8 +26,11 @@ pub(super) fn check(effect: Effect, value: &str, permits: bool) -> Result<(), Sl
     if value.starts_with(',') || value.ends_with([',', ';']) {
         return Err(("it holds a separator", LIST));
     }
+    let has_variables = variables(value).next().is_some();
     let value = &without_variables(value);
     match effect {
+        // A variable can hold any part of an address.
+        Effect::Net | Effect::Llm if has_variables => check_punctuation(value),
         Effect::Net | Effect::Llm => check_host(value, permits),
         Effect::Db => check_table(value),
         Effect::Exec => check_program(&without_masks(value)),
@@ -34,21 +38,19 @@ pub(super) fn check(effect: Effect, value: &str, permits: bool) -> Result<(), Sl
     }
 }
 
-/// The value with a plain name in place of each `$NAME`.
+/// The value with a plain name in place of each `$NAME`, and of each folder such as `$OUT_DIR(shop)`.
 fn without_variables(value: &str) -> String {
-    let mut parts = value.split('$');
-    let mut plain = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        plain.push(if part.starts_with(|c: char| c.is_alphabetic() || c == '_') { 'x' } else { '$' });
-        plain.push_str(part);
+    let plain = expand(value, |_| vec!["0"]).concat();
+    match plain.strip_prefix('$') {
+        Some(rest) if rest.starts_with(char::is_alphabetic) => rest.into(),
+        _ => plain,
     }
-    plain
 }
 
 /// The value without what reports print for the secrets of a URL, and without Windows' prefix for a verbatim path.
 fn without_masks(value: &str) -> String {
     let value = value.strip_prefix(r"\\?\").unwrap_or(value);
-    if value.contains("://") { value.trim_end_matches("?***").replace("***@", "") } else { value.into() }
+    value.trim_end_matches("?***").replace("***@", "").replace("=***", "=")
 }
 
 fn check_punctuation(value: &str) -> Result<(), Slip> {

@@ -116,11 +116,11 @@ pub fn impact<'a>(analysis: &'a Analysis, name: &str) -> Result<Impact<'a>, Quer
     if analysis.skipped_calls() {
         return Err(QueryError::NoCallgraph);
     }
-    let function = analysis.find_one(name)?;
-    let mut affected = analysis.with_callers(&[function]);
+    let namesakes = analysis.find_namesakes(name, crate::EffectSet::REAL)?;
+    let (function, mut affected) = (namesakes[0], analysis.with_callers(&namesakes));
     let entry_points = affected.iter().filter(|f| f.is_entry_point());
     let entry_points = entry_points.map(|&function| Summary { function, inferred: function.inferred() }).collect();
-    affected.retain(|caller| caller.id != function.id && !caller.is_pure());
+    affected.retain(|caller| !namesakes.contains(caller) && !caller.is_pure());
     Ok(Impact { function, affected_count: affected.len(), affected, entry_points, caveats: analysis.caveats() })
 }
 

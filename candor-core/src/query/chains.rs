@@ -38,8 +38,8 @@ pub struct PathStep<'a> {
 
 /// A shortest chain from the function that `name` matches to a source of `effect`.
 pub fn path<'a>(analysis: &'a Analysis, name: &str, effect: Mark) -> Result<Path<'a>, QueryError> {
-    let function = analysis.find_one(name)?;
-    let descent = descend(function, effect);
+    let function = analysis.find_namesakes(name, effect.into())?[0];
+    let descent = descend(analysis, &[function], effect);
     let is_source = |&node: &u32| analysis.solution.own[node as usize].plane(Plane::Seen).contains(effect);
     let sources = analysis.nodes.items.iter().copied().filter(is_source);
     let nearest = sources.filter_map(|node| Some((descent.cost(node)?, node))).min();
@@ -90,9 +90,11 @@ pub fn explain<'a>(
     effects: EffectSet,
     chains: usize,
 ) -> Result<Explanation<'a>, QueryError> {
-    let function = analysis.find_one(name)?;
+    let namesakes = analysis.find_namesakes(name, effects)?;
+    let (function, mut inferred) = (namesakes[0], EffectList::default());
+    namesakes.iter().for_each(|namesake| inferred.merge(&namesake.inferred()));
     let because = |effect| {
-        let (trail, descent) = (Trail::to_sites(analysis, effect), descend(function, effect));
+        let (trail, descent) = (Trail::to_sites(analysis, effect), descend(analysis, &namesakes, effect));
         let causes = trail.below(&descent);
         let chains = causes.iter().take(chains).map(|&cause| trail.chain(&descent.route(cause.node), cause));
         Because { effect, lines: causes.len(), chains: chains.collect() }
@@ -100,15 +102,16 @@ pub fn explain<'a>(
     Ok(Explanation {
         function,
         loc: function.place(),
-        inferred: function.inferred(),
-        effects: (function.facts().effects() & effects).iter().map(because).collect(),
+        effects: (inferred.known & effects).iter().map(because).collect(),
+        inferred,
         caveats: analysis.caveats(),
     })
 }
 
-fn descend(function: FunctionRef<'_>, effect: Mark) -> Descent {
-    let has_effect = |node: u32| function.analysis.solution.full[node as usize].has(effect);
-    Descent::new(function.analysis, function.nodes().filter(|&node| has_effect(node)), |_, to| has_effect(to))
+fn descend(analysis: &Analysis, functions: &[FunctionRef<'_>], effect: Mark) -> Descent {
+    let has_effect = |node: u32| analysis.solution.full[node as usize].has(effect);
+    let starts = functions.iter().flat_map(|function| function.nodes()).filter(|&node| has_effect(node));
+    Descent::new(analysis, starts, |_, to| has_effect(to))
 }
 
 /// The answer of [`sites`].

@@ -1,6 +1,7 @@
 //! Reports and their call-graph sidecars: the files that engines exchange.
 
 mod chain;
+mod conduct;
 mod read;
 mod rows;
 mod sidecar;
@@ -9,6 +10,8 @@ mod wire;
 mod write;
 
 pub use chain::Dependencies;
+pub(crate) use conduct::CONDUCT;
+pub use conduct::{Conduct, Lines, Own};
 pub(crate) use read::Reader;
 pub(crate) use sidecar::PIECE;
 pub use text::{ReportError, ReportText};

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::rows::Rows;
 use super::sidecar::{Scanner, pieces};
 use super::write::from_root;
-use super::{Report, ReportError, ReportText, is_our_engine};
+use super::{CONDUCT, Conduct, Report, ReportError, ReportText, is_our_engine};
 use crate::analysis::{Account, LiteralKind, Stated};
 use crate::graph::{FunctionRecord, Lists, SiteRecord, Spot, Sym};
 use crate::json::Fault;
@@ -86,8 +86,9 @@ impl OpenFile<'_> {
     }
 
     pub(crate) fn close(self) {
-        for (report, package) in self.reports.into_iter().zip(self.packages) {
-            self.reader.add_rows(package, &report);
+        for (mut report, package) in self.reports.into_iter().zip(self.packages) {
+            let ids = self.reader.add_rows(package, &report);
+            report.conduct.drain(..).for_each(|(at, conduct)| self.reader.add_conduct(ids[at as usize], conduct));
             let (source, entries, has_callgraph) = (self.source.into(), report.entries, self.sidecar.is_some());
             let account = Account { source, entries, has_callgraph, ..Account::default() };
             self.reader.add_envelope(package, report.envelope, account);
@@ -129,6 +130,7 @@ impl Reader {
     }
 
     fn add_envelope(&mut self, package: u32, mut report: Report<'_>, account: Account) {
+        self.stated.lacks_conduct |= !report.resolves.iter().any(|analysis| analysis == CONDUCT);
         let peeked = report.excluded.iter().any(|class| class.peeked);
         let record = &mut self.builder.graph.packages[package as usize];
         record.excluded.append(&mut report.excluded);
@@ -145,8 +147,15 @@ impl Reader {
         });
     }
 
-    /// Rows that share a name are unioned.
-    fn add_rows(&mut self, package: u32, report: &Rows) {
+    fn add_conduct(&mut self, id: u32, conduct: Conduct) {
+        let record = &mut self.builder.graph.functions[id as usize];
+        [record.binary, record.implements] =
+            [&conduct.binary, &conduct.implements].map(|it| self.builder.names.intern(it));
+        self.stated.conduct.insert(id, conduct);
+    }
+
+    /// Gives each row's function. Rows that share a name are unioned.
+    fn add_rows(&mut self, package: u32, report: &Rows) -> Vec<u32> {
         let Report { packages, package_dir, .. } = &report.envelope;
         let mut ids = Vec::with_capacity(report.rows.len());
         for ((at, row), facts) in (0..).zip(&report.rows).zip(report.facts()) {
@@ -184,6 +193,7 @@ impl Reader {
         }
         let counts = report.site_counts.iter().map(|&(at, mark, count)| ((ids[at as usize], mark), count));
         self.stated.site_counts.extend(counts);
+        ids
     }
 
     fn first_named(&self, name: Sym) -> Option<(u32, u32)> {
@@ -198,7 +208,7 @@ impl Reader {
     fn function(&mut self, package: u32, name: Sym) -> u32 {
         self.find(package, name).unwrap_or_else(|| {
             let id = self.full.len() as u32;
-            let record = FunctionRecord { name, package, spot: Spot::default(), entry_point: 0, polymorphic: 0 };
+            let record = FunctionRecord { name, package, ..FunctionRecord::default() };
             self.builder.graph.functions.push(record);
             self.builder.add_node(FunctionId(id));
             if self.first_named(name).is_some() {

@@ -2,7 +2,7 @@
 //!
 //! Keys come in any order, so nothing here depends on the envelope.
 
-use super::{Entry, Report, ReportError, ReportText, Text, is_our_engine};
+use super::{Conduct, Entry, Report, ReportError, ReportText, Text, is_our_engine};
 use crate::analysis::LiteralKind;
 use crate::graph::{Interner, Lists, Spot, Sym};
 use crate::solve::{Facts, Plane};
@@ -37,6 +37,7 @@ pub(super) struct Rows {
     /// The effects outside our vocabulary: inferred, then direct.
     pub(super) foreign: Vec<(u32, [EffectList; 2])>,
     pub(super) site_counts: Vec<(u32, Mark, u32)>,
+    pub(super) conduct: Vec<(u32, Conduct)>,
 }
 
 impl Rows {
@@ -106,6 +107,9 @@ impl<'n, 't> Packer<'n, 't> {
         packed.literals.push(literals.map(|(kind, text)| (kind, names.intern(text))));
         let counts = entry.direct_sites.iter().filter_map(|(name, &count)| Some((at, Mark::from_name(name)?, count)));
         packed.site_counts.extend(counts);
+        if entry.conduct != Conduct::default() {
+            packed.conduct.push((at, entry.conduct));
+        }
         if !entry.inferred.foreign.is_empty() || !entry.direct.foreign.is_empty() {
             packed.foreign.push((at, [entry.inferred, entry.direct]));
         }

@@ -242,6 +242,9 @@ pub struct Entry<'a> {
     /// For each direct effect that more than one place in its body performs, how many do.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub direct_sites: BTreeMap<Text<'a>, u32>,
+    /// How it comes by its effects.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conduct: super::Conduct,
     /// In capability mode: the effects whose capabilities it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declared: Option<EffectList>,

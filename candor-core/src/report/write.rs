@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::*;
-use crate::analysis::Details;
+use crate::analysis::{Conducts, Details};
 use crate::gate::Balance;
 use crate::solve::Plane;
 use crate::{Access, Analysis, FunctionRef, Mark, Place};
@@ -88,7 +88,7 @@ impl Analysis {
             return Vec::new();
         }
         let mut reports = self.envelopes();
-        let details = Details::new(self);
+        let (details, conducts) = (Details::new(self), Conducts::new(self));
         let spelling = Spelling::new(self);
         for function in self.select(|_| true) {
             let PackageReport { report, callgraph, .. } = &mut reports[function.record().package as usize];
@@ -96,7 +96,8 @@ impl Analysis {
             callgraph.insert(function.name(), spelling.calls(function, callees.iter()));
             if !function.is_pure() {
                 let calls = spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
-                let mut entry = Entry { calls, ..entry(function, &report.package_dir, &details) };
+                let conduct = conducts.of(function, &details).into_owned();
+                let mut entry = Entry { calls, conduct, ..entry(function, &report.package_dir, &details) };
                 if strict.is_some_and(|scope| scope.contains(function)) {
                     let balance = Balance::of(function, |node| self.solution.full[node as usize].effects());
                     [entry.declared, entry.undeclared, entry.overdeclared] =
@@ -128,7 +129,7 @@ impl Analysis {
                 build: self.graph.build.clone(),
                 unanalyzed: package.unanalyzed.clone(),
                 coverage: Some(Coverage { uncovered: account.uncovered.clone() }).filter(|c| !c.uncovered.is_empty()),
-                resolves: vec!["fs".into(), "incomplete".into()],
+                resolves: vec!["fs".into(), "incomplete".into(), CONDUCT.into()],
                 excluded: package.excluded.clone(),
                 net_partners: account.partners.clone(),
                 ..Report::default()

@@ -92,7 +92,8 @@ impl Facts {
         match effect {
             Effect::Fs => facts | Facts::access(site.access()),
             Effect::Net => {
-                let classes = graph.literals_of(site).map(|host| Facts::net_class(host::classify(host, partners)));
+                let hosts = graph.literals_of(site).flat_map(|host| graph.concealed.reveal(effect, host));
+                let classes = hosts.map(|host| Facts::net_class(host::classify(host, partners)));
                 facts | classes.collect() | Facts::net_class(NetClass::UnknownHost).when(site.is_opaque())
             }
             _ => facts,

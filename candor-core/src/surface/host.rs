@@ -93,22 +93,24 @@ fn is_label(label: &str) -> bool {
     !label.is_empty() && label.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))
 }
 
-/// Whether two spellings of `host[:port]` have the same host and the same port.
-pub(crate) fn same(a: &str, b: &str) -> bool {
-    let port = |endpoint| split_port(endpoint).1.map(|port| port.trim_start_matches('0'));
-    a == b || (port(a) == port(b) && Host::new(a) == Host::new(b))
+/// The one spelling of a `host[:port]`.
+pub(crate) fn endpoint(spelling: &str) -> String {
+    format!("{} {}", Host::new(spelling), split_port(spelling).1.unwrap_or_default().trim_start_matches('0'))
+}
+
+/// What stands where a URL or socket address has its `host[:port]`.
+pub(crate) fn authority(address: &str) -> &str {
+    let address = address.trim();
+    let rest = match address.split_once("://") {
+        Some((scheme, rest)) if scheme.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.$_{}".contains(&b)) => rest,
+        _ => address,
+    };
+    rest.split(['/', '\\', '?', '#']).next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default()
 }
 
 /// The `host[:port]` of a URL or socket address, without credentials.
 pub(crate) fn extract(address: &str) -> Option<&str> {
-    let address = address.trim();
-    let is_scheme = |s: &str| s.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b));
-    let rest = match address.split_once("://") {
-        Some((scheme, rest)) if is_scheme(scheme) => rest,
-        _ => address,
-    };
-    let authority = rest.split(['/', '\\', '?', '#']).next()?;
-    let endpoint = authority.rsplit('@').next()?;
+    let endpoint = authority(address);
     let (name, port) = split_port(endpoint);
     let is_name = name.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)) && name.starts_with(|c| c != '.');
     let valid = (is_name || Host::parse(endpoint).is_some()) && port.is_none_or(|port| port.parse::<u16>().is_ok());
@@ -194,9 +196,13 @@ mod tests {
             ("BU\u{308}CHER.example.", "xn--bcher-kva.example"),
             ("%61pi。x.com", "api.x.com"),
         ] {
-            assert!(same(a, b) && extract(a) == Some(a), "{a}");
+            assert!((endpoint(a) == endpoint(b)) && extract(a) == Some(a), "{a}");
         }
-        assert!(!same("x.com:80", "x.com:81") && !same("127.1", "127.1.0.0") && !same("::1", "127.0.0.1"));
+        assert!(
+            !(endpoint("x.com:80") == endpoint("x.com:81"))
+                && !(endpoint("127.1") == endpoint("127.1.0.0"))
+                && !(endpoint("::1") == endpoint("127.0.0.1"))
+        );
     }
 
     #[test]

@@ -1,7 +1,14 @@
 //! What a destination, as the program wrote it, says about an effect.
 
 pub(crate) mod host;
+mod secrets;
 pub(crate) mod sql;
+mod variables;
+
+pub(crate) use secrets::MASK;
+pub use secrets::mask_secrets;
+pub use variables::spell_variable;
+pub(crate) use variables::{expand, variables};
 
 use crate::Effect;
 
@@ -32,27 +39,24 @@ pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>,
             Some(sql::tables(destination)).filter(|tables| !tables.is_empty()).ok_or("a statement that names no table")
         }
         _ if destination.is_empty() => Err("an empty string"),
-        _ => Ok(vec![without_secrets(destination)]),
+        _ => Ok(vec![destination.into()]),
     }
 }
 
-/// A path or a program may be, or hold, a URL. This masks its credentials, and its query too,
-/// which is where connection strings and signed URLs keep theirs.
-fn without_secrets(text: &str) -> String {
-    let mask = |word: &str| {
-        let Some((scheme, rest)) = word.split_once("://") else {
-            return word.to_owned();
-        };
-        let (url, space) = rest.split_at(rest.trim_end().len());
-        // A password that was not escaped may hold any character, so the last `@` is taken to end it.
-        let (credentials, place) = match url.rsplit_once('@') {
-            Some((before, after)) if before.contains([':', '?']) || !before.contains('/') => ("***@", after),
-            _ => ("", url),
-        };
-        let (place, query) = place.split_once('?').map_or((place, ""), |(place, _)| (place, "?***"));
-        [scheme, "://", credentials, place, query, space].concat()
-    };
-    text.split_inclusive(char::is_whitespace).map(mask).collect()
+/// One of a destination's literals as it may be shown. `spelt` is that destination with `$NAME` for
+/// each variable, if it has any. A host or a table may be only a part of a variable's value.
+pub(crate) fn shown(effect: Effect, literal: &str, spelt: Option<&str>) -> String {
+    let Some(spelt) = spelt else { return mask_secrets(literal) };
+    let first_variable = || variables(spelt).next().map_or(MASK, |(span, _)| &spelt[span]);
+    match effect.surface() {
+        Some(Effect::Net) => match host::authority(spelt) {
+            authority if authority == literal || variables(authority).next().is_some() => authority.into(),
+            _ => first_variable().into(),
+        },
+        Some(Effect::Db) if sql::tables(spelt).iter().any(|table| table == literal) => literal.into(),
+        Some(Effect::Db) => first_variable().into(),
+        _ => mask_secrets(spelt),
+    }
 }
 
 /// The effect that running `program` implies besides `Exec`.

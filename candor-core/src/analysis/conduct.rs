@@ -1,0 +1,148 @@
+//! Works out each function's [`Conduct`].
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::{Analysis, Details, FunctionRef, LiteralKind};
+use crate::graph::{SiteRecord, Spot, Sym};
+use crate::report::{Conduct, Lines, Own};
+use crate::solve::{Facts, Gathered, gather};
+use crate::{Access, Binding, EdgeKind, Effect, Mark};
+
+/// What a site does, with one of its literals or else the empty string.
+type Act = (Mark, Option<Access>, Sym);
+
+pub(crate) struct Conducts<'a> {
+    analysis: &'a Analysis,
+    /// For each external node, what is done below it before the workspace is entered again.
+    outside: OnceCell<Gathered<Act>>,
+}
+
+impl<'a> Conducts<'a> {
+    pub(crate) fn new(analysis: &'a Analysis) -> Conducts<'a> {
+        Conducts { analysis, outside: OnceCell::new() }
+    }
+
+    pub(crate) fn of(&self, function: FunctionRef<'a>, details: &Details<'a>) -> Cow<'a, Conduct> {
+        if let Some(stated) = &self.analysis.stated {
+            return stated.conduct.get(&function.id).map_or_else(Cow::default, Cow::Borrowed);
+        }
+        let mut conduct = Conduct {
+            binary: function.binary().into(),
+            implements: function.implements().into(),
+            lines: self.lines(function),
+            own: self.own(function, details),
+            ..Conduct::default()
+        };
+        for (callee, (places, is_static)) in self.calls(function, details) {
+            if places.len() > 1 {
+                conduct.repeated.insert(callee.into(), places.len() as u32);
+            }
+            if !is_static {
+                conduct.indirect.insert(callee.into());
+            }
+        }
+        Cow::Owned(conduct)
+    }
+
+    fn acts(&self, site: &'a SiteRecord) -> impl Iterator<Item = Act> + use<'a> {
+        let literals = self.analysis.graph.literals.of(site.literals);
+        let none = literals.is_empty().then(Sym::default);
+        literals.iter().copied().chain(none).map(|literal| (site.mark(), site.access(), literal))
+    }
+
+    fn performs_outside(&self, node: u32) -> bool {
+        self.analysis.graph.is_external(node) && self.analysis.solution.own[node as usize] != Facts::NONE
+    }
+
+    fn outside(&self) -> &Gathered<Act> {
+        let graph = &self.analysis.graph;
+        self.outside.get_or_init(|| {
+            let follow = |node| self.performs_outside(node);
+            gather(&graph.callees, graph.node_ids().filter(|&node| follow(node)), follow, |node, acts| {
+                acts.extend(graph.sites.of(node).iter().flat_map(|site| self.acts(site)));
+            })
+        })
+    }
+
+    fn lines(&self, function: FunctionRef<'a>) -> Vec<Lines> {
+        let graph = &self.analysis.graph;
+        let mut groups: BTreeMap<_, (BTreeSet<&str>, BTreeSet<Spot>)> = BTreeMap::new();
+        let mut add = |api: Sym, spot: Spot, (effect, access, literal): Act| {
+            let (to, spots) = groups.entry((effect, graph.text(api), access)).or_default();
+            to.extend(Some(graph.text(literal)).filter(|text| !text.is_empty()));
+            spots.insert(spot);
+        };
+        for node in function.nodes() {
+            for site in graph.sites.of(node) {
+                self.acts(site).for_each(|act| add(site.api, site.spot, act));
+            }
+            for (edge, to) in graph.edges_of(node).filter(|&(_, to)| self.performs_outside(to)) {
+                let (api, spot) = (graph.nodes[to as usize].name, graph.edges[edge as usize].spot);
+                self.outside().of(to).for_each(|act| add(api, spot, act));
+            }
+        }
+        let lines = groups.into_iter().map(|((effect, api, access), (to, spots))| {
+            let to = to.into_iter().map(String::from).collect();
+            Lines { effect, api: api.into(), access, to, count: spots.len() as u32 }
+        });
+        lines.collect()
+    }
+
+    /// For each callee that is not pure: the places that lead to it, and whether any names it outright.
+    fn calls(&self, function: FunctionRef<'a>, details: &Details<'a>) -> BTreeMap<&'a str, (BTreeSet<Spot>, bool)> {
+        let (analysis, graph) = (self.analysis, &self.analysis.graph);
+        let mut calls: BTreeMap<_, (BTreeSet<_>, bool)> = BTreeMap::new();
+        for (edge, to) in function.nodes().flat_map(|node| graph.edges_of(node)) {
+            let edge = &graph.edges[edge as usize];
+            let is_named =
+                !graph.is_external(to) && edge.kind() != EdgeKind::Dispatch && edge.binding() != Binding::Given;
+            let callees = details.entered_at(to).map(|id| analysis.at(id));
+            for callee in callees.filter(|callee| callee.id != function.id && !callee.is_pure()) {
+                let (places, is_static) = calls.entry(callee.name()).or_default();
+                places.insert(edge.spot);
+                *is_static |= is_named && callee.implements().is_empty();
+            }
+        }
+        calls
+    }
+
+    /// What it does without what its callers hand it, if they hand it anything.
+    fn own(&self, function: FunctionRef<'a>, details: &Details<'a>) -> Option<Own> {
+        let Analysis { graph, solution, .. } = self.analysis;
+        let binding = |edge: u32| graph.edges[edge as usize].binding();
+        let mut edges = function.nodes().flat_map(|node| graph.edges_of(node));
+        edges.find(|&(edge, _)| binding(edge) != Binding::Fixed)?;
+        let (mut facts, mut literals) = (Facts::NONE, Vec::new());
+        let mut pending: Vec<u32> = function.nodes().collect();
+        let mut seen: FxHashSet<u32> = pending.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            facts |= graph.sites.of(node).iter().map(|site| self.analysis.site_facts(node, site)).collect();
+            literals.extend(details.literals_at(node));
+            for (edge, to) in graph.edges_of(node) {
+                let is_part = !graph.is_external(to) && graph.owner(to) == graph.owner(node);
+                match binding(edge) {
+                    Binding::Given => {}
+                    Binding::Fixed if !is_part => {
+                        facts |= solution.full[to as usize] | solution.own[to as usize];
+                        literals.extend(details.literals().of(to));
+                    }
+                    Binding::Fixed | Binding::PassedOn => pending.extend(Some(to).filter(|&to| seen.insert(to))),
+                }
+            }
+        }
+        let destinations = |effect| {
+            let found = literals.iter().filter(|(kind, _)| *kind == LiteralKind::Destination(effect));
+            found.map(|&(_, literal)| graph.text(literal).into()).collect()
+        };
+        Some(Own {
+            effects: facts.effects(),
+            writes: facts.meets(Facts::possibly(Access::Write)),
+            hosts: destinations(Effect::Net),
+            cmds: destinations(Effect::Exec),
+        })
+    }
+}

@@ -1,0 +1,245 @@
+//! The lines and calls that one function gave up and another took on.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Comparison;
+use super::deeds::{Deeds, Target};
+use super::side::{Side, call_count};
+use crate::report::{Conduct, Lines};
+use crate::{FunctionRef, Mark};
+
+/// Something in a function's body.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Piece {
+    Line(Mark, Option<Target>),
+    /// A line of a baseline that records only how many there were.
+    AnyLine(Mark),
+    /// A call to this function of the baseline.
+    Call(u32),
+}
+
+/// A piece that a function of the baseline no longer holds.
+struct Offer<'a> {
+    giver: FunctionRef<'a>,
+    /// The function that the line called, if that is on record.
+    api: Option<String>,
+    deeds: Deeds,
+    /// How many functions may take it on with no caller to show that it is the same.
+    spare: u32,
+}
+
+/// A piece that a function holds and did not.
+struct Claim<'a> {
+    taker: FunctionRef<'a>,
+    piece: Piece,
+    api: String,
+    deeds: Deeds,
+}
+
+/// How the giver and the taker of a piece stand to one another, closest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kinship {
+    /// One calls or called the other, as in extraction and inlining.
+    Neighbours,
+    /// What called the giver calls the taker, as after a split.
+    Siblings,
+    /// Nothing called the giver.
+    Uncalled,
+}
+
+/// What a function has only because something moved, and the function that it moved out of.
+pub(super) struct Move<'a> {
+    pub(super) giver: FunctionRef<'a>,
+    pub(super) deeds: Deeds,
+}
+
+/// By current function: what moved into it, or into a function that it now calls on the old caller's behalf.
+pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'a>>> {
+    let mut offers: FxHashMap<Piece, Vec<Offer<'a>>> = FxHashMap::default();
+    for (piece, offer) in comparison.was.impure().flat_map(|old| offers_of(comparison, old)) {
+        offers.entry(piece).or_default().push(offer);
+    }
+    let mut moves: FxHashMap<u32, Vec<Move<'a>>> = FxHashMap::default();
+    if offers.is_empty() {
+        return moves;
+    }
+    let mut family = Family { comparison, above: Default::default() };
+    let mut matches = Vec::new();
+    for claim in comparison.now.impure().flat_map(|function| claims_of(comparison, function)) {
+        let vague = if let Piece::Line(mark, _) = claim.piece { Some(Piece::AnyLine(mark)) } else { None };
+        for piece in [claim.piece].into_iter().chain(vague) {
+            for (at, offer) in offers.get(&piece).into_iter().flatten().enumerate() {
+                let deeds = claim.deeds.within(&offer.deeds);
+                matches.extend(family.kinship(offer, &claim).map(|kinship| (kinship, claim.taker, (piece, at), deeds)));
+            }
+        }
+    }
+    matches.sort_by_key(|(kinship, taker, ..)| (*kinship, *taker));
+    let mut served = FxHashSet::default();
+    for (kinship, taker, (piece, at), deeds) in matches {
+        let Some(offer) = offers.get_mut(&piece).map(|offers| &mut offers[at]) else { continue };
+        let is_first = served.insert((taker.id, piece, deeds.clone()));
+        if kinship == Kinship::Uncalled && (offer.spare == 0 || !is_first) {
+            continue;
+        }
+        offer.spare = offer.spare.saturating_sub(1);
+        for heir in family.heirs(offer.giver, taker) {
+            moves.entry(heir.id).or_default().push(Move { giver: offer.giver, deeds: deeds.clone() });
+        }
+    }
+    moves
+}
+
+/// The pieces of `lines` that `other`, the same function on the other side, has fewer of.
+fn surplus(
+    comparison: &Comparison<'_>,
+    (side, lines): (&Side<'_>, &Lines),
+    (other_side, other): (&Side<'_>, &Conduct),
+) -> Vec<Option<Target>> {
+    let mut targets = comparison.targets.of_lines(side, lines);
+    let is_alike = |it: &&Lines| (it.effect, &it.api, it.access) == (lines.effect, &lines.api, lines.access);
+    if let Some(kept) = other.lines.iter().find(is_alike) {
+        let kept_targets = comparison.targets.of_lines(other_side, kept);
+        let missing = targets.iter().filter(|target| !kept_targets.contains(target)).count() as u32;
+        // If the count fell by more than the missing destinations explain, any of them may have gone.
+        if lines.count <= kept.count + missing {
+            targets.retain(|target| !kept_targets.contains(target));
+        } else if !targets.contains(&None) {
+            targets.push(None);
+        }
+    }
+    targets
+}
+
+fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Piece, Offer<'a>)> {
+    let Comparison { now, was, targets, .. } = comparison;
+    let heir = comparison.successor(giver);
+    let (before, after) = (was.conduct(giver), heir.map(|heir| now.conduct(heir)).unwrap_or_default());
+    let mut offers = Vec::new();
+    for lines in &before.lines {
+        for target in surplus(comparison, (was, lines), (now, &after)) {
+            let (api, deeds) = (Some(lines.api.clone()), Deeds::of_line(lines, target));
+            offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare: lines.count }));
+        }
+    }
+    for mark in giver.direct_set().iter().filter(|_| !comparison.baseline.has_conduct()) {
+        let left = heir.map_or(0, |heir| now.details.site_count(heir, mark));
+        if let spare @ 1.. = was.details.site_count(giver, mark).saturating_sub(left) {
+            let deeds = targets.all(was, giver).about(mark.into());
+            offers.push((Piece::AnyLine(mark), Offer { giver, api: None, deeds, spare }));
+        }
+    }
+    let kept = calls_by_old_id(comparison, heir, &after);
+    for callee in was.callees(giver) {
+        // A baseline that counts no calls cannot show that none of several moved.
+        let had = if comparison.baseline.has_conduct() { call_count(&before, callee) } else { u32::MAX };
+        if let spare @ 1.. = had.saturating_sub(kept.get(&callee.id).copied().unwrap_or(0)) {
+            let deeds = targets.all(was, callee).within(&targets.all(was, giver));
+            offers.push((Piece::Call(callee.id), Offer { giver, api: None, deeds, spare }));
+        }
+    }
+    offers
+}
+
+/// How many places in a current function call each function that the baseline has.
+fn calls_by_old_id<'a>(
+    comparison: &Comparison<'a>,
+    function: Option<FunctionRef<'a>>,
+    conduct: &Conduct,
+) -> FxHashMap<u32, u32> {
+    let callees = function.into_iter().flat_map(|function| comparison.now.callees(function));
+    callees.filter_map(|callee| Some((comparison.predecessor(callee)?.id, call_count(conduct, callee)))).collect()
+}
+
+fn claims_of<'a>(comparison: &Comparison<'a>, taker: FunctionRef<'a>) -> Vec<Claim<'a>> {
+    let Comparison { now, was, targets, .. } = comparison;
+    let old = comparison.predecessor(taker);
+    let (before, after) = (old.map(|old| was.conduct(old)).unwrap_or_default(), now.conduct(taker));
+    let mut claims = Vec::new();
+    for lines in &after.lines {
+        for target in surplus(comparison, (now, lines), (was, &before)) {
+            let (piece, deeds) = (Piece::Line(lines.effect, target), Deeds::of_line(lines, target));
+            claims.push(Claim { taker, piece, api: lines.api.clone(), deeds });
+        }
+    }
+    let called: FxHashSet<u32> = old.into_iter().flat_map(|old| was.callees(old)).map(|callee| callee.id).collect();
+    for callee in calls_by_old_id(comparison, Some(taker), &after).into_keys().filter(|id| !called.contains(id)) {
+        let deeds = targets.all(was, comparison.baseline.at(callee));
+        claims.push(Claim { taker, piece: Piece::Call(callee), api: String::new(), deeds });
+    }
+    claims
+}
+
+/// Who reaches whom, in terms of the functions that are on both sides.
+struct Family<'c, 'a> {
+    comparison: &'c Comparison<'a>,
+    /// By whether it is current, and its id.
+    above: FxHashMap<(bool, u32), BTreeSet<u32>>,
+}
+
+impl<'a> Family<'_, 'a> {
+    /// The current ids of the nearest callers that both sides have, of a current function or one of the baseline.
+    fn callers(&mut self, is_current: bool, function: FunctionRef<'a>) -> BTreeSet<u32> {
+        let comparison = self.comparison;
+        let search = || match is_current {
+            true => comparison.lasting_callers(function),
+            false => climb(&comparison.was, function, |old| comparison.successor(old)).1,
+        };
+        self.above.entry((is_current, function.id)).or_insert_with(search).clone()
+    }
+
+    fn kinship(&mut self, offer: &Offer<'a>, claim: &Claim<'a>) -> Option<Kinship> {
+        let heir = self.comparison.successor(offer.giver);
+        let (called_giver, call_taker) = (self.callers(false, offer.giver), self.callers(true, claim.taker));
+        if heir.is_some_and(|heir| heir == claim.taker || call_taker.contains(&heir.id))
+            || called_giver.contains(&claim.taker.id)
+        {
+            return Some(Kinship::Neighbours);
+        }
+        // Every `Instant::now()` looks the same, so one that vanishes says little about one that appears.
+        let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
+        let is_new = self.comparison.predecessor(claim.taker).is_none();
+        if offer.api.as_ref().is_some_and(|api| *api != claim.api) {
+            None
+        } else if !called_giver.is_disjoint(&call_taker) {
+            (is_distinctive || is_new).then_some(Kinship::Siblings)
+        } else {
+            (called_giver.is_empty() && (is_distinctive || (is_new && heir.is_none()))).then_some(Kinship::Uncalled)
+        }
+    }
+
+    /// The taker, and the new functions through which it is reached by what reached the giver.
+    fn heirs(&mut self, giver: FunctionRef<'a>, taker: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
+        let comparison = self.comparison;
+        let mut reached_giver = self.callers(false, giver);
+        reached_giver.extend(comparison.successor(giver).map(|heir| heir.id));
+        let (mut between, _) = climb(&comparison.now, taker, |new| comparison.predecessor(new).and(Some(new)));
+        between.retain(|&new| reached_giver.is_empty() || !reached_giver.is_disjoint(&self.callers(true, new)));
+        between.push(taker);
+        between
+    }
+}
+
+/// Goes up from `start` until each way meets a function that `lasting` finds in the current state.
+/// Gives those on the way, and the ids of those that it met.
+pub(super) fn climb<'a>(
+    side: &Side<'a>,
+    start: FunctionRef<'a>,
+    lasting: impl Fn(FunctionRef<'a>) -> Option<FunctionRef<'a>>,
+) -> (Vec<FunctionRef<'a>>, BTreeSet<u32>) {
+    let (mut between, mut met) = (Vec::new(), BTreeSet::new());
+    let (mut pending, mut seen) = (vec![start], FxHashSet::from_iter([start.id]));
+    while let Some(function) = pending.pop() {
+        for caller in side.callers(function).filter(|caller| seen.insert(caller.id)) {
+            if let Some(current) = lasting(caller) {
+                met.insert(current.id);
+            } else {
+                between.push(caller);
+                pending.push(caller);
+            }
+        }
+    }
+    (between, met)
+}

@@ -1,0 +1,49 @@
+//! Which functions are on both sides under one name. A name gains or loses its qualifier when a
+//! namesake comes or goes, as `S::fmt` becomes `S::fmt@Debug`.
+
+use rustc_hash::FxHashMap;
+
+use super::Comparison;
+use crate::{FunctionRef, names};
+
+/// For each current function, the baseline's with its package and name.
+pub(super) fn pair(comparison: &Comparison<'_>) -> Vec<Option<u32>> {
+    let Comparison { current, baseline, .. } = comparison;
+    let known: FxHashMap<_, u32> =
+        baseline.functions().map(|old| ((comparison.package(old), old.name()), old.id)).collect();
+    let by_name = |function| known.get(&(comparison.package(function), function.name())).copied();
+    let mut same: Vec<_> = current.functions().map(by_name).collect();
+    let kept = crate::analysis::flags(baseline.graph.functions.len(), same.iter().flatten().copied());
+    let mut unpaired: FxHashMap<_, Vec<FunctionRef<'_>>> = FxHashMap::default();
+    for function in current.functions().filter(|function| same[function.id as usize].is_none()) {
+        unpaired.entry((comparison.package(function), function.bare_name())).or_default().push(function);
+    }
+    for old in baseline.functions().filter(|old| !kept[old.id as usize]) {
+        let Some(namesakes) = unpaired.get(&(comparison.package(old), old.bare_name())) else { continue };
+        let mut heirs: Vec<_> = namesakes.iter().filter(|&&new| may_continue(comparison, old, new)).collect();
+        // Nothing says which of them a pure function was. If one is pure still, that is the likely one.
+        if old.is_pure() && baseline.has_conduct() && heirs.iter().any(|new| new.is_pure()) {
+            heirs.retain(|new| new.is_pure());
+        }
+        heirs.into_iter().for_each(|new| same[new.id as usize] = Some(old.id));
+    }
+    same
+}
+
+fn may_continue<'a>(comparison: &Comparison<'a>, old: FunctionRef<'a>, new: FunctionRef<'a>) -> bool {
+    // A report without conduct has one row for all namesakes.
+    if !comparison.baseline.has_conduct() {
+        return true;
+    }
+    if !old.is_pure() || !comparison.baseline.is_from_reports() {
+        return (old.binary(), old.implements()) == (new.binary(), new.implements());
+    }
+    let binary = if new.binary().is_empty() { names::LIBRARY } else { new.binary() };
+    let own_type = names::tail(new.bare_name(), 2).pop().unwrap_or_default();
+    let is_true_of_new = |word: &str| {
+        [binary, new.implements()].contains(&word)
+            || (new.implements().is_empty() && word == own_type)
+            || names::qualifiers(new.name()).any(|other| other == word)
+    };
+    names::qualifiers(old.name()).all(is_true_of_new)
+}

@@ -1,0 +1,51 @@
+//! One of the two states that are compared, with what has been worked out about it.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use crate::analysis::{Conducts, Details};
+use crate::graph::Lists;
+use crate::report::Conduct;
+use crate::{Analysis, FunctionRef};
+
+pub(crate) struct Side<'a> {
+    pub(crate) analysis: &'a Analysis,
+    pub(crate) details: Details<'a>,
+    conducts: Conducts<'a>,
+    callers: OnceCell<Lists<u32>>,
+}
+
+impl<'a> Side<'a> {
+    pub(super) fn new(analysis: &'a Analysis) -> Side<'a> {
+        Side { analysis, details: Details::new(analysis), conducts: Conducts::new(analysis), callers: OnceCell::new() }
+    }
+
+    pub(super) fn impure(&self) -> impl Iterator<Item = FunctionRef<'a>> + use<'a> {
+        self.analysis.functions().filter(|function| !function.is_pure())
+    }
+
+    pub(super) fn conduct(&self, function: FunctionRef<'a>) -> Cow<'a, Conduct> {
+        self.conducts.of(function, &self.details)
+    }
+
+    /// Its callees that are not pure.
+    pub(super) fn callees(&self, function: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
+        let all = self.details.callees(function).into_iter().map(|id| self.analysis.at(id));
+        all.filter(|callee| !callee.is_pure()).collect()
+    }
+
+    /// Its callers that are not pure.
+    pub(super) fn callers(&self, function: FunctionRef<'a>) -> impl Iterator<Item = FunctionRef<'a>> {
+        let callers = self.callers.get_or_init(|| {
+            let calls = |caller: FunctionRef<'a>| self.callees(caller).into_iter().map(move |to| (to.id, caller.id));
+            let calls: Vec<_> = self.impure().flat_map(calls).collect();
+            Lists::group(self.analysis.graph.functions.len(), calls.iter().copied())
+        });
+        callers.of(function.id).iter().map(|&id| self.analysis.at(id))
+    }
+}
+
+/// How many places in a function call `callee`, which is among its callees.
+pub(super) fn call_count(caller: &Conduct, callee: FunctionRef<'_>) -> u32 {
+    caller.repeated.get(callee.name()).copied().unwrap_or(1)
+}

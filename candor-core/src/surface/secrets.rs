@@ -1,0 +1,67 @@
+//! The one place where credentials are taken out of text that is to be shown or stored.
+
+use std::ops::Range;
+
+pub(crate) const MASK: &str = "***";
+
+/// What stands right before a secret in a connection string or a header.
+const SECRET_LEADS: [&str; 7] = ["password=", "passwd=", "pwd=", "secret=", "token=", "key=", "bearer "];
+
+/// The text with `***` for the credentials and the query of each URL, and for the value of each
+/// key such as `password=`. A query is where signed URLs keep their secrets, under any name.
+pub fn mask_secrets(text: &str) -> String {
+    let mut secrets: Vec<_> = text.match_indices("://").flat_map(|(at, mark)| in_url(text, at + mark.len())).collect();
+    let lower = text.to_ascii_lowercase();
+    let starts = SECRET_LEADS.iter().flat_map(|lead| lower.match_indices(lead)).map(|(at, lead)| at + lead.len());
+    // What only looks like a key inside a URL's password ends where the password does.
+    let starts: Vec<_> = starts.filter(|start| !secrets.iter().any(|secret| secret.contains(start))).collect();
+    secrets.extend(starts.into_iter().map(|start| value_at(text, start)));
+    secrets.retain(|secret| !secret.is_empty());
+    secrets.sort_by_key(|secret| secret.start);
+    let (mut masked, mut shown) = (String::new(), 0);
+    for secret in secrets {
+        if secret.start >= shown {
+            masked.extend([&text[shown..secret.start], MASK]);
+        }
+        shown = shown.max(secret.end);
+    }
+    masked + &text[shown..]
+}
+
+fn until(text: &str, start: usize, is_end: impl Fn(char) -> bool) -> Range<usize> {
+    start..text[start..].find(is_end).map_or(text.len(), |end| start + end)
+}
+
+/// The credentials and the query of the URL whose authority starts at `start`.
+fn in_url(text: &str, start: usize) -> [Range<usize>; 2] {
+    let url = until(text, start, |c| c == '"' || c.is_whitespace());
+    // A password that was not escaped may hold any character, so the last `@` is taken to end it.
+    let is_user = |before: &str| before.contains([':', '?']) || !before.contains('/');
+    let user = text[url.clone()].rsplit_once('@').map(|(before, _)| before).filter(|before| is_user(before));
+    let place = start + user.map_or(0, str::len);
+    let query = text[place..url.end].find('?').map_or(url.end, |at| place + at + 1);
+    [start..place, query..url.end]
+}
+
+fn value_at(text: &str, start: usize) -> Range<usize> {
+    match text[start..].chars().next() {
+        Some(quote @ ('\'' | '"')) => until(text, start + 1, |c| c == quote),
+        _ => until(text, start, |c| "\"'&;\\".contains(c) || c.is_whitespace()),
+    }
+}
+
+#[test]
+fn credentials_are_masked_and_the_rest_is_kept() {
+    for (line, masked) in [
+        (r#"connect("postgres://me:p@s/s@db/x")?"#, r#"connect("postgres://***@db/x")?"#),
+        (r#"open("host=db Password=it'  user=me")"#, r#"open("host=db Password=***'  user=me")"#),
+        (r#"open("password='a b' user=me")"#, r#"open("password='***' user=me")"#),
+        (r#"get("https://u:token=1@h/?sig=é2&page=3")"#, r#"get("https://***@h/?***")"#),
+        (r#"header("Authorization", "Bearer abc")"#, r#"header("Authorization", "Bearer ***")"#),
+        (r#"get("https://h/x", "a@b"); let key = 1;"#, r#"get("https://h/x", "a@b"); let key = 1;"#),
+        ("https://h/@user/x", "https://h/@user/x"),
+    ] {
+        assert_eq!(mask_secrets(line), masked);
+        assert_eq!(mask_secrets(masked), masked);
+    }
+}
