@@ -64,6 +64,7 @@ pub fn scan(
         rules: config.rules.clone(),
         details: Details { capabilities: config.strict.is_some(), flows: config.taint, instances: config.instances },
         paranoid: config.paranoid,
+        launch: None,
         target_dir: target_dir.map(Path::to_path_buf),
     };
     let scan = with_progress(listener, |progress| candor_rustc::scan(&options, progress))?;

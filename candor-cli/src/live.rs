@@ -26,7 +26,7 @@ impl Held {
         let settings = settings(&project);
         let mut loaded = project.load(Depth::CallGraph)?;
         for _ in 1..MAX_SCANS {
-            if loaded.sources.as_ref().is_some_and(|sources| !sources.freshness.holds()) {
+            if loaded.sources.as_ref().is_some_and(|sources| !sources.freshness.is_unchanged()) {
                 loaded = project.load(Depth::CallGraph)?;
             }
         }
@@ -35,6 +35,12 @@ impl Held {
 
     /// Nothing vouches for reports or a graph file, so they are never taken to be current.
     pub fn is_current(&self) -> bool {
+        let sources = self.loaded.sources.as_ref();
+        sources.is_some_and(|sources| sources.freshness.is_unchanged()) && self.settings == settings(&self.project)
+    }
+
+    /// Whether it can answer a new question. A build script that runs every time calls for a new scan.
+    pub fn is_reusable(&self) -> bool {
         let sources = self.loaded.sources.as_ref();
         sources.is_some_and(|sources| sources.freshness.holds()) && self.settings == settings(&self.project)
     }

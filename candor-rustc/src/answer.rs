@@ -40,12 +40,23 @@ pub struct Scan {
 
 /// All that a scan was computed from.
 #[derive(Clone, Debug, Default)]
-pub struct Freshness(pub(crate) Option<Stamp>);
+pub struct Freshness(pub(crate) Stamp);
 
 impl Freshness {
     /// Whether a new scan would give the same answer. This looks at file times, and starts nothing.
     pub fn holds(&self) -> bool {
-        self.0.as_ref().is_some_and(Stamp::is_fresh)
+        self.0.is_fresh()
+    }
+
+    /// Whether the inputs that are known are as the scan found them. This differs from [`holds`](Self::holds)
+    /// only if cargo runs one of the build scripts every time, since that may read anything.
+    pub fn is_unchanged(&self) -> bool {
+        self.0.is_unchanged()
+    }
+
+    /// The sources of the project's build scripts and macros, and the paths that any build script watches.
+    pub fn build_time_inputs(&self) -> impl Iterator<Item = &Path> {
+        self.0.build_time_inputs()
     }
 }
 
@@ -61,7 +72,7 @@ struct Stored {
 }
 
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
-    let modes = (options.details, options.paranoid);
+    let modes = (options.details, options.paranoid, &options.launch);
     // Cargo acts alike in every folder below the nearest settings, so those folders share an answer.
     let here = options.dir.canonicalize().unwrap_or_else(|_| options.dir.clone());
     let settled = here.ancestors().find(|folder| SETTINGS.iter().any(|name| folder.join(name).exists()));
@@ -86,7 +97,7 @@ pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
             digest,
             inventory,
             rescanned: false,
-            freshness: Freshness(Some(stamp)),
+            freshness: Freshness(stamp),
             warnings,
         })
     })
@@ -104,12 +115,8 @@ pub fn likely_target_dirs(options: &Options) -> Vec<PathBuf> {
 
 pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Error> {
     let path = path(options, target_dir);
-    let Some(stamp) = scan.freshness.0.clone() else {
-        let _ = std::fs::remove_file(&path);
-        return Ok(());
-    };
     let stored = Stored {
-        stamp,
+        stamp: scan.freshness.0.clone(),
         root: scan.root.clone(),
         target_dir: scan.target_dir.clone(),
         sources: scan.sources.clone(),

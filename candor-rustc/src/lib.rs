@@ -39,7 +39,7 @@ pub use answer::{Freshness, Scan};
 pub use entry::run_if_wrapper;
 pub use error::Error;
 pub use interrupt::{end_children, end_children_on_interrupt};
-pub use options::{Details, Options};
+pub use options::{Details, Launch, Options};
 pub use progress::Progress;
 pub use scan::scan;
 pub use supply::Inventory;

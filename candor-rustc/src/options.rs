@@ -1,6 +1,8 @@
 //! What a caller asks of a scan.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 /// What to scan. The fields that cargo has flags for mean what they mean to cargo.
 #[derive(Clone, Debug, Default)]
@@ -35,10 +37,45 @@ pub struct Options {
     pub rules: Option<PathBuf>,
     /// A target directory to build under in place of the project's own.
     pub target_dir: Option<PathBuf>,
+    /// How to start cargo, for a copy of a project that must not get the config that lies around it.
+    pub launch: Option<Launch>,
     /// What to work out beyond effects.
     pub details: Details,
     /// Whether a call to an inert trait, such as `Display`, on a type that cannot be seen is `Unknown`.
     pub paranoid: bool,
+}
+
+/// Where and with what cargo is started. The toolchain is still the one of [`Options::dir`].
+///
+/// The copy's files must be written anew whenever they change, since cargo's trust in their times is not checked.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// The directory to start in, above which cargo looks for config files.
+    pub dir: PathBuf,
+    /// More config files. A later one overrides an earlier one.
+    pub config_files: Vec<PathBuf>,
+    /// Settings of the form `KEY=VALUE`, which override the files.
+    pub settings: Vec<String>,
+    /// Variables to set, or without a value, to remove.
+    pub variables: Vec<(String, Option<OsString>)>,
+}
+
+impl Launch {
+    /// Applies all this to a cargo command that has its verb.
+    pub fn apply(&self, cargo: &mut Command) {
+        cargo.current_dir(&self.dir);
+        for config in
+            self.config_files.iter().map(|file| file.as_os_str()).chain(self.settings.iter().map(AsRef::as_ref))
+        {
+            cargo.arg("--config").arg(config);
+        }
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => cargo.env(name, value),
+                None => cargo.env_remove(name),
+            };
+        }
+    }
 }
 
 /// Facts that take time to work out, and that only some questions need.

@@ -18,7 +18,10 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
 
 /// A tool's home: the one that `variable` names, or else `folder` in the user's.
 pub fn tool_home(variable: &str, folder: &str) -> Option<PathBuf> {
-    std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(folder)))
+    std::env::var_os(variable)
+        .filter(|it| !it.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(folder)))
 }
 
 pub fn is_under(path: &Path, folders: &[PathBuf]) -> bool {

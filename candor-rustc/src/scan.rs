@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::answer::{self, Freshness, Scan};
 use crate::build::cargo::project::Project;
 use crate::build::freshness::inputs::Inputs;
-use crate::build::freshness::stamp::Stamp;
 use crate::build::replay::Replay;
 use crate::build::store;
 use crate::build::toolchain::Toolchain;
@@ -93,7 +92,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         digest,
         inventory: Inventory::new(&built, &project, replay),
         rescanned: true,
-        freshness: Freshness(Stamp::new(inputs.paths, inputs.variables, started)),
+        freshness: Freshness(inputs.stamp(started)),
         warnings,
     };
     answer::save(options, target_dir, &scan)?;

@@ -50,7 +50,7 @@ impl Session {
     }
 
     fn refresh(&mut self) -> Result<Held, Failure> {
-        if let Some(held) = self.held.take().filter(Held::is_current) {
+        if let Some(held) = self.held.take().filter(Held::is_reusable) {
             return Ok(held);
         }
         self.comparison = None;

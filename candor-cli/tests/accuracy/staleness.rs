@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::layouts::SWITCHED;
-use crate::project::{Project, rust_minor, strings};
+use crate::project::{Project, rust_minor, strings, succeeds};
 
 /// Two calls of one length, so that an edit from one to the other keeps a file's size.
 const LOUD: &str = "std::env::args()";
@@ -136,4 +136,155 @@ fn an_unchanged_project_does_not_start_cargo() {
     assert_eq!(project.scan(&[]).effects("edited"), ["Env"]);
     edit(&project, "src/lib.rs", LOUD, QUIET);
     assert_eq!(project.candor(&["scan", "--json"]).status.code(), Some(2));
+}
+
+/// A project whose build script prints `instructions`.
+/// The script turns an effect on if `target/on` exists, which nothing watches.
+fn scripted(instructions: &[&str]) -> Project {
+    let project = Project::new("pub fn switched() { #[cfg(on)] std::env::args(); }");
+    let printed: String = instructions.iter().map(|line| format!("println!(\"cargo:{line}\");")).collect();
+    let switch = r#"if std::fs::exists("target/on").unwrap() { println!("cargo:rustc-cfg=on") }"#;
+    project.write("build.rs", &format!("fn main() {{ {printed} {switch} }}"));
+    project
+}
+
+fn git(project: &Project, line: &str) {
+    succeeds(project.command("git").args(line.split(' ')));
+}
+
+/// Whether candor has an answer without starting cargo.
+fn is_stored(project: &Project) -> bool {
+    let mut candor = project.command(env!("CARGO_BIN_EXE_cargo-candor"));
+    candor.env("CARGO", "no-such-cargo").args(["scan", "--json"]).output().unwrap().status.success()
+}
+
+/// Whether plain cargo has work to do.
+fn cargo_builds(project: &Project) -> bool {
+    let output = project.command("cargo").args(["check", "--color=never"]).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{said}");
+    said.contains("Compiling") || said.contains("Checking")
+}
+
+/// Writes each file in turn. Cargo must agree on which of them `matter`, and candor must follow it.
+#[track_caller]
+fn follows_cargo(project: &Project, matter: &[&str], others: &[&str]) {
+    cargo_builds(project);
+    let mut is_on = !project.scan(&[]).effects("switched").is_empty();
+    for file in others {
+        project.write(file, "changed");
+        assert!(!cargo_builds(project) && is_stored(project), "{file}");
+    }
+    for file in matter {
+        assert!(is_stored(project), "before {file}");
+        is_on = !is_on;
+        project.write("target/on", "");
+        if !is_on {
+            std::fs::remove_file(project.root.join("target/on")).unwrap();
+        }
+        // A file that exists is only touched.
+        project.write(file, &std::fs::read_to_string(project.root.join(file)).unwrap_or_default());
+        assert!(cargo_builds(project), "{file}");
+        assert_eq!(project.scan(&[]).effects("switched") == ["Env"], is_on, "{file}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn all_below_a_watched_folder_is_watched() {
+    let project = scripted(&["rerun-if-changed=conf"]);
+    let old = ["conf/.flags", "conf/kit/Cargo.toml", "conf/kit/a", "conf/node_modules/a", "shared/a", "other"];
+    old.iter().for_each(|file| project.write(file, ""));
+    std::os::unix::fs::symlink("../shared", project.root.join("conf/linked")).unwrap();
+    std::os::unix::fs::symlink("../later", project.root.join("conf/dangling")).unwrap();
+    let matter =
+        ["conf/.flags", "conf/.new", "conf/kit/a", "conf/node_modules/a", "shared/a", "shared/b", "later", "build.rs"];
+    follows_cargo(&project, &matter, &["other", "new"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_script_that_names_nothing_watches_what_cargo_would_package() {
+    let project = scripted(&[]);
+    let old =
+        [".env", "node_modules/a", "kit/Cargo.toml", "kit/a", "kit/shared/a", "logs/a", "logs/kept", "only/a.tmp"];
+    old.iter().for_each(|file| project.write(file, ""));
+    std::os::unix::fs::symlink("kit/shared", project.root.join("linked")).unwrap();
+    follows_cargo(&project, &["node_modules/a", "kit/shared/a"], &[".env", "kit/a"]);
+
+    project.write(".gitignore", "target\nlogs\n*.tmp\n");
+    ["init -q", "add .", "add -f logs/kept"].iter().for_each(|line| git(&project, line));
+    let matter = [".env", ".new", "logs/kept", "only/new", "kit/shared/a"];
+    follows_cargo(&project, &matter, &["logs/a", "only/a.tmp", "kit/a"]);
+    git(&project, "add -f logs/a");
+    follows_cargo(&project, &["logs/a"], &[]);
+
+    edit(&project, "Cargo.toml", "[package]", "[package]\ninclude = ['src', 'build.rs', '*.tmp']");
+    follows_cargo(&project, &["only/a.tmp"], &[]);
+}
+
+#[test]
+fn a_script_that_always_runs_is_always_run() {
+    for watched in ["missing", "."] {
+        let project = scripted(&[&format!("rerun-if-changed={watched}")]);
+        assert!(project.scan(&[]).effects("switched").is_empty());
+        project.write("target/on", "");
+        assert_eq!(project.scan(&[]).effects("switched"), ["Env"]);
+        let receipt = String::from_utf8(project.candor(&["receipt"]).stdout).unwrap();
+        assert!(receipt.contains("fresh"), "{watched}: {receipt}");
+    }
+}
+
+#[test]
+fn what_a_dependency_reads_is_watched() {
+    let project = Project::new("pub fn asked() { kit::asked() } pub fn scripted() { kit::scripted() }");
+    project.append("Cargo.toml", "[dependencies]\nkit = '1'\n");
+    let asked = format!("pub fn asked() {{ if const {{ option_env!(\"CARGO_PKG_TRACE\").is_some() }} {{ {LOUD}; }} }}");
+    project.vendor("kit", "1.0.0", &format!("{asked} pub fn scripted() {{ #[cfg(on)] {LOUD}; }}"));
+    let script = r#"fn main() {
+        println!("cargo:rerun-if-changed=../../flags");
+        println!("cargo:rustc-cfg={}", std::fs::read_to_string("../../flags").unwrap());
+    }"#;
+    project.write("vendor/kit-1.0.0/build.rs", script);
+    project.write("flags", "off");
+    assert!(project.scan(&[]).effects("asked").is_empty());
+    assert!(is_stored(&project));
+    let project = project.with("CARGO_PKG_TRACE", "1");
+    assert_eq!(project.scan(&[]).effects("asked"), ["Env"]);
+    project.write("flags", "on");
+    assert_eq!(project.scan(&[]).effects("scripted"), ["Env"]);
+    // Cargo would miss this, and a clean build would not.
+    edit(&project, "vendor/kit-1.0.0/src/lib.rs", LOUD, QUIET);
+    assert!(project.scan(&[]).effects("scripted").is_empty());
+}
+
+#[test]
+fn another_cargo_home_has_another_config() {
+    let project = Project::new(SWITCHED);
+    project.write("loud/config.toml", "build.rustflags = ['--cfg', 'loud']");
+    let (quiet, loud) = (project.root.join("quiet"), project.root.join("loud"));
+    let project = project.with("CARGO_HOME", quiet);
+    assert!(project.scan(&[]).effects("switched").is_empty());
+    assert_eq!(project.with("CARGO_HOME", loud).scan(&[]).effects("switched"), ["Env"]);
+}
+
+#[test]
+fn packages_that_start_to_take_part_are_found() {
+    let project = Project::new("pub fn patched() { kit::go() }");
+    let manifest = |name: &str, version: &str| format!("package = {{ name = '{name}', version = '{version}' }}");
+    let rest =
+        "members = ['groups/*/*']\nexclude = ['fork']\n[dependencies]\nkit = '1'\n[patch.crates-io]\nkit.path = 'fork'";
+    project.append("Cargo.toml", rest);
+    project.vendor("kit", "1.0.0", "pub fn go() {}");
+    for (folder, name) in [("groups/a/first", "first"), ("fork", "kit")] {
+        project.write(&format!("{folder}/Cargo.toml"), &manifest(name, "2.0.0"));
+        project.write(&format!("{folder}/src/lib.rs"), &format!("pub fn go() {{ {LOUD}; }}"));
+    }
+    std::fs::create_dir(project.root.join("groups/b")).unwrap();
+    assert!(project.scan(&[]).effects("patched").is_empty());
+    project.write("groups/b/second/Cargo.toml", &manifest("second", "1.0.0"));
+    project.write("groups/b/second/src/lib.rs", &format!("pub fn added() {{ {LOUD}; }}"));
+    assert_eq!(project.scan(&[]).effects("added"), ["Env"]);
+    project.write("fork/Cargo.toml", &manifest("kit", "1.0.0"));
+    assert_eq!(project.scan(&[]).effects("patched"), ["Env"]);
 }

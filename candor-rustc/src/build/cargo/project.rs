@@ -25,6 +25,15 @@ pub fn cargo(options: &Options, verb: &str) -> Command {
     command.arg(verb).current_dir(&options.dir).stdin(std::process::Stdio::null());
     command.args(options.manifest_path.iter().flat_map(|path| ["--manifest-path".as_ref(), path.as_os_str()]));
     command.args(options.locked.then_some("--locked")).args(options.offline.then_some("--offline"));
+    if let Some(launch) = &options.launch {
+        launch.apply(&mut command);
+        // A file on the command line outranks the variable by which a build keeps apart from plain cargo.
+        let build_dir = options.target_dir.as_deref().map(store::build_dir);
+        if let Some(folder) = build_dir.filter(|_| !launch.config_files.is_empty()) {
+            let folder = toml::Value::from(folder.to_string_lossy().as_ref());
+            command.arg("--config").arg(format!("build.build-dir={folder}"));
+        }
+    }
     command
 }
 

@@ -1,144 +1,144 @@
 //! Lists the files and variables that a build depended on.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use cargo_metadata::{Artifact, BuildScript};
 
-use super::stamp::Watch;
-use crate::build::cargo::check::{Built, is_local};
-use crate::build::cargo::project::{Project, entries_in};
+use super::layout;
+use super::script::{self, Printed};
+use super::stamp::{Stamp, Watch};
+use crate::build::cargo::check::{Built, checked, is_local};
+use crate::build::cargo::project::Project;
 use crate::build::toolchain::Toolchain;
 use crate::build::wrapper::DepInfo;
 use crate::options::Options;
-use crate::paths::tool_home;
+use crate::paths::{is_under, tool_home};
 
 /// Files that cargo and rustup look for in the working directory and each one above it.
 pub const SETTINGS: [&str; 5] =
     [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain", "Cargo.toml"];
 
-/// Folders of a package in which a new file is a new target, or one more that is left out.
-const TARGET_FOLDERS: [&str; 6] = ["", "src", "src/bin", "examples", "tests", "benches"];
-
-#[derive(Default)]
-pub struct Inputs {
+pub struct Inputs<'a> {
     pub paths: Vec<(PathBuf, Watch)>,
-    pub variables: Vec<String>,
+    variables: Vec<String>,
+    /// Whether cargo would run a build script again although nothing changed.
+    always_runs: bool,
+    options: &'a Options,
+    project: &'a Project,
+    cargo_home: PathBuf,
 }
 
-impl Inputs {
-    pub fn of(options: &Options, project: &Project, toolchain: &Toolchain, built: &Built) -> Self {
-        let mut inputs = Self::default();
-        let (cargo_home, rustup_home) = (tool_home("CARGO_HOME", ".cargo"), tool_home("RUSTUP_HOME", ".rustup"));
-        inputs.add(Watch::Contents, options.dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name))));
-        inputs.add(
-            Watch::Contents,
-            cargo_home
-                .iter()
-                .flat_map(|home| [home.join("config.toml"), home.join("config")])
-                .chain(rustup_home.map(|home| home.join("settings.toml"))),
-        );
-        inputs.add(
-            Watch::Contents,
-            [project.root.join("Cargo.toml"), project.lockfile()].into_iter().chain(options.rules.clone()),
-        );
-        inputs.add_included_configs();
+impl<'a> Inputs<'a> {
+    pub fn new(options: &'a Options, project: &'a Project) -> Self {
+        let cargo_home = options.dir.join(tool_home("CARGO_HOME", ".cargo").unwrap_or_default());
+        Self { paths: Vec::new(), variables: Vec::new(), always_runs: false, options, project, cargo_home }
+    }
+
+    pub fn of(options: &'a Options, project: &'a Project, toolchain: &Toolchain, built: &Built) -> Self {
+        let mut inputs = Self::new(options, project);
+        inputs.add_settings();
         inputs.add(Watch::Status, toolchain.files.iter().cloned());
-        let members = project.metadata.packages.iter().map(|package| package.manifest_path.as_std_path());
-        let local = || built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id));
-        let mut manifests: Vec<_> =
-            members.chain(local().map(|artifact| artifact.manifest_path.as_std_path())).collect();
-        manifests.sort();
-        manifests.dedup();
-        for (manifest, directory) in manifests.into_iter().filter_map(|manifest| Some((manifest, manifest.parent()?))) {
-            // A path dependency can inherit from a workspace of its own.
-            inputs.add(
-                Watch::Contents,
-                directory.ancestors().map(|folder| folder.join("Cargo.toml")).chain([manifest.to_owned()]),
-            );
-            inputs.add(Watch::Listing, TARGET_FOLDERS.map(|name| directory.join(name)));
-            inputs.add(
-                Watch::Listing,
-                entries_in(&directory.join("src"), &project.target_dir)
-                    .filter(|entry| entry.file_type().is_dir())
-                    .map(walkdir::DirEntry::into_path),
-            );
-            // A glob in `members` takes in whatever appears beside a member.
-            inputs.add(
-                Watch::Listing,
-                directory
-                    .ancestors()
-                    .skip(1)
-                    .take_while(|folder| folder.starts_with(&project.root))
-                    .map(Path::to_owned),
-            );
-        }
-        local().for_each(|artifact| inputs.add_sources(artifact, project));
-        built.scripts.iter().for_each(|script| inputs.add_script(script, built, project));
+        inputs.add_packages(built);
+        built.artifacts.iter().for_each(|artifact| inputs.add_sources(artifact));
+        built.scripts.iter().for_each(|script| inputs.add_script(script, built));
         // What a build script generates follows from that script's own inputs.
         let generated = project.build_dir(options);
         inputs.paths.retain(|(path, _)| !path.starts_with(&generated));
+        if options.launch.is_some() {
+            // A copy shares its folder with the original, whose next build may clean these away.
+            let programs = built.artifacts.iter().filter(|artifact| checked(artifact).is_none());
+            inputs.add(Watch::Status, programs.flat_map(|artifact| &artifact.filenames).map(PathBuf::from));
+        }
         inputs
     }
 
-    /// Adds the files that cargo's configuration takes in with `include`, at any depth.
-    fn add_included_configs(&mut self) {
-        let configs = self
-            .paths
-            .iter()
-            .map(|(path, _)| path)
-            .filter(|path| path.file_stem().is_some_and(|stem| stem == "config"));
-        let mut pending: Vec<_> = configs.cloned().collect();
-        let mut seen = Vec::new();
-        while let Some(config) = pending.pop() {
-            let Some(config) = config.canonicalize().ok().filter(|config| !seen.contains(config)) else { continue };
-            let table: Option<serde_json::Value> =
-                std::fs::read_to_string(&config).ok().and_then(|text| toml::from_str(&text).ok());
-            let entries = table.iter().filter_map(|table| table["include"].as_array()).flatten();
-            for name in entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str())) {
-                let included = config.with_file_name(name);
-                self.paths.push((included.clone(), Watch::Contents));
-                pending.push(included);
-            }
-            seen.push(config);
-        }
+    /// Records the state of these inputs, for a scan that began at `started`.
+    pub fn stamp(self, started: SystemTime) -> Stamp {
+        Stamp::new(self.paths, self.variables, self.always_runs, started)
     }
 
     fn add(&mut self, watch: Watch, paths: impl IntoIterator<Item = PathBuf>) {
         self.paths.extend(paths.into_iter().map(|path| (path, watch)));
     }
 
-    pub fn add_sources(&mut self, artifact: &Artifact, project: &Project) {
-        for listing in listings(artifact).iter().filter_map(|file| DepInfo::read(file, &project.root).ok()) {
-            self.add(Watch::Contents, listing.files);
-            self.variables
-                .extend(listing.variables.into_iter().filter(|name| !name.starts_with("CARGO_") && name != "OUT_DIR"));
+    /// Cargo takes what it has downloaded never to change, so most dependencies cost nothing to watch.
+    fn is_downloaded(&self, path: &Path) -> bool {
+        is_under(path, &["registry", "git"].map(|name| self.cargo_home.join(name)))
+    }
+
+    fn add_settings(&mut self) {
+        let (options, project) = (self.options, self.project);
+        // Cargo searches upwards from where the folder really is.
+        let dir = options.dir.canonicalize().unwrap_or_else(|_| options.dir.clone());
+        let found = dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name)));
+        let (mut configs, others): (Vec<_>, Vec<_>) =
+            found.partition(|file| file.file_stem().is_some_and(|stem| stem == "config"));
+        configs.extend(["config.toml", "config"].map(|name| self.cargo_home.join(name)));
+        configs.extend(options.launch.iter().flat_map(|launch| launch.config_files.iter().cloned()));
+        let configs = layout::with_included(configs);
+        for config in &configs {
+            let base = config.ancestors().nth(2).unwrap_or(config);
+            self.add(Watch::Contents, layout::overriding_manifests(config, base));
+        }
+        let manifest = project.root.join("Cargo.toml");
+        self.add(Watch::Contents, layout::overriding_manifests(&manifest, &project.root));
+        self.add(Watch::Contents, configs.into_iter().chain(others).chain([manifest, project.lockfile()]));
+        self.add(Watch::Contents, tool_home("RUSTUP_HOME", ".rustup").map(|home| home.join("settings.toml")));
+        self.add(Watch::Contents, options.rules.clone());
+        let custom_target = options.target.iter().filter(|target| target.ends_with(".json"));
+        self.add(Watch::Contents, custom_target.map(|file| options.dir.join(file)));
+    }
+
+    fn add_packages(&mut self, built: &Built) {
+        let members = &self.project.metadata.packages;
+        let mut local: Vec<_> = members.iter().filter_map(|package| package.manifest_path.parent()).collect();
+        // One that is not built today still takes part in choosing versions.
+        local.extend(members.iter().flat_map(|package| &package.dependencies).filter_map(|it| it.path.as_deref()));
+        for artifact in &built.artifacts {
+            let manifest = &artifact.manifest_path;
+            if is_local(&artifact.package_id) {
+                local.extend(manifest.parent());
+            } else if !self.is_downloaded(manifest.as_std_path()) {
+                self.add(Watch::Contents, [manifest.into()]);
+            }
+        }
+        local.sort();
+        local.dedup();
+        for directory in local {
+            self.paths.extend(layout::of_package(directory.as_std_path(), self.project));
+        }
+        self.paths.extend(layout::of_member_globs(self.project));
+    }
+
+    pub fn add_sources(&mut self, artifact: &Artifact) {
+        // Touching a build script is the usual way to have it run again.
+        let is_program = is_local(&artifact.package_id) && checked(artifact).is_none();
+        let watch = if is_program { Watch::Time } else { Watch::Contents };
+        for mut listing in listings(artifact).iter().filter_map(|file| DepInfo::read(file, &self.project.root).ok()) {
+            listing.files.retain(|file| !self.is_downloaded(file));
+            self.add(watch, listing.files);
+            self.variables.extend(listing.variables);
         }
     }
 
-    pub fn add_script(&mut self, script: &BuildScript, built: &Built, project: &Project) {
-        let printed = printed_by(script).and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-        let values = |key: &'static str| {
-            printed
-                .lines()
-                .filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(key))
-        };
-        self.variables.extend(values("rerun-if-env-changed=").map(String::from));
+    pub fn add_script(&mut self, script: &BuildScript, built: &Built) {
         let own = built.artifacts.iter().find(|artifact| artifact.package_id == script.package_id);
-        let package = own.filter(|_| is_local(&script.package_id)).and_then(|artifact| artifact.manifest_path.parent());
-        let Some(package) = package.map(|folder| folder.as_std_path()) else { return };
-        let mut watched: Vec<_> = values("rerun-if-changed=").map(|path| package.join(path)).collect();
-        // A script that names nothing is run again whenever anything in its package changes.
-        if watched.is_empty() && values("rerun-if-env-changed=").next().is_none() {
-            watched.push(package.to_owned());
+        let Some(package) = own.and_then(|artifact| artifact.manifest_path.parent()) else { return };
+        let target_dir = self.options.target_dir.as_ref().unwrap_or(&self.project.target_dir);
+        let printed = Printed::read(script, package.as_std_path());
+        if printed.names_nothing() && is_local(&script.package_id) {
+            self.paths.extend(script::package_files(package.as_std_path(), target_dir));
         }
-        for path in watched {
-            let is_source = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.path().ends_with("Cargo.lock");
-            let entries = entries_in(&path, &project.target_dir).filter(is_source).map(|entry| {
-                (if entry.file_type().is_dir() { Watch::Names } else { Watch::Contents }, entry.into_path())
-            });
-            self.paths.extend(entries.map(|(watch, path)| (path, watch)));
-            self.paths.extend(Some((path.clone(), Watch::Contents)).filter(|_| !path.exists()));
+        for named in &printed.paths {
+            if self.is_downloaded(named) {
+                continue;
+            }
+            let tree = printed.tree(named, target_dir);
+            self.always_runs |= tree.is_outdated;
+            self.add(Watch::Time, tree.paths);
         }
+        self.variables.extend(printed.variables);
     }
 }
 
@@ -164,12 +164,4 @@ pub fn listings(artifact: &Artifact) -> Vec<PathBuf> {
             && file.file_name().is_some_and(|file| file.to_string_lossy().starts_with(&format!("{name}-")))
     });
     others.chain([exact.clone()]).collect()
-}
-
-/// The file in which cargo keeps what a build script printed.
-pub fn printed_by(script: &BuildScript) -> Option<PathBuf> {
-    ["output", "run/stdout"]
-        .into_iter()
-        .map(|name| script.out_dir.with_file_name(name).into())
-        .find(|file: &PathBuf| file.exists())
 }

@@ -3,16 +3,18 @@
 //! Cargo judges by file times, so a file that is put back with an old time looks unchanged. A checked
 //! crate's facts are held to its sources' contents, but build scripts and procedural macros have no
 //! facts. So what they were made from is noted here, and so is what cargo keeps of their output, which
-//! it would use however damaged.
+//! it would use however damaged. Cargo never looks at a vendored crate's files again, so those are noted too.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use cargo_metadata::PackageId;
 use serde::{Deserialize, Serialize};
 
-use super::inputs::{Inputs, listings, printed_by};
-use super::stamp::Watch;
+use super::inputs::{Inputs, listings};
+use super::script::printed_by;
+use super::stamp::{Watch, modified, status};
 use crate::build::cargo::check::{self, Built, checked, is_local};
 use crate::build::cargo::project::Project;
 use crate::build::{files, store};
@@ -22,10 +24,18 @@ use crate::options::Options;
 /// Below this, a script's folder is mostly the build tree of a C library.
 const GENERATED_DEPTH: usize = 2;
 
-/// The hash of each input and output, by package id.
-type Packages = BTreeMap<String, BTreeMap<PathBuf, Option<u64>>>;
+/// Each input and output, by package id.
+type Packages = BTreeMap<String, BTreeMap<PathBuf, Noted>>;
 
-pub struct Ledger {
+#[derive(Serialize, Deserialize)]
+struct Noted {
+    hash: Option<u64>,
+    /// While this stays the same, an input need not be read again.
+    status: Option<u64>,
+}
+
+pub struct Ledger<'a> {
+    options: &'a Options,
     /// The profile and the target in hand.
     build: String,
     stored: Stored,
@@ -41,9 +51,9 @@ struct Stored {
 
 const FILE: &str = "ledger";
 
-impl Ledger {
+impl<'a> Ledger<'a> {
     /// Opens the ledger, and has cargo forget each package with a change that it would miss.
-    pub fn settle(options: &Options, directory: &Path) -> Result<Self, Error> {
+    pub fn settle(options: &'a Options, directory: &Path) -> Result<Self, Error> {
         let (path, place) = (directory.join(FILE), directory.canonicalize().at(directory)?);
         let mut stored: Stored = files::load(&path).unwrap_or_default();
         // It is written before anything is built, so without it nothing here can be vouched for.
@@ -52,42 +62,64 @@ impl Ledger {
             stored = Stored { place, ..Stored::default() };
             files::store(&path, &stored)?;
         }
-        let build = format!("{:?}", (options.profile_name(), &options.target));
+        let build = format!("{:?}", (options.profile_name(), &options.target, options.launch.is_some()));
         let (written, packages) = stored.builds.entry(build.clone()).or_default();
-        let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         packages.retain(|package, files| {
-            let is_unseen = |file: &PathBuf| file.starts_with(directory) || modified(file) <= *written;
-            let missed = files.iter().any(|(file, hash)| is_unseen(file) && files::hash_file(file) != *hash);
+            let is_local = is_local(&PackageId { repr: package.clone() });
+            let is_unseen = |file: &Path| !is_local || file.starts_with(directory) || modified(file) <= *written;
+            let missed = files.iter().any(|(file, noted)| {
+                noted.status != Some(status(file)) && is_unseen(file) && files::hash_file(file) != noted.hash
+            });
+            if missed && options.launch.is_some() {
+                // Cleaning goes by name, so it would take today's build of the package too. Cargo runs a
+                // script again when its output is gone.
+                for output in files.keys().filter(|file| file.starts_with(directory)) {
+                    let _ = std::fs::remove_file(output);
+                }
+                return false;
+            }
             !(missed && check::clean(options, directory, package))
         });
-        Ok(Self { build, stored })
+        Ok(Self { options, build, stored })
     }
 
     pub fn record(mut self, built: &Built, project: &Project, directory: &Path) -> Result<(), Error> {
+        let options = self.options;
         let (written, packages) = self.stored.builds.entry(self.build).or_default();
         *written = Some(SystemTime::now());
-        let mut note = |package: &cargo_metadata::PackageId, inputs: Inputs, outputs: Vec<PathBuf>| {
-            let files = inputs
-                .paths
-                .into_iter()
-                .filter(|(file, watch)| *watch == Watch::Contents && !file.starts_with(directory));
-            let hashes = files
-                .map(|(file, _)| file)
-                .chain(outputs)
-                .map(|file| (files::hash_file(&file), file))
-                .map(|(hash, file)| (file, hash));
-            packages.entry(package.repr.clone()).or_default().extend(hashes);
+        let mut note = |package: &PackageId, inputs: Inputs<'_>, outputs: Vec<PathBuf>| {
+            let known = packages.entry(package.repr.clone()).or_default();
+            for (file, watch) in inputs.paths {
+                let status = Some(status(&file));
+                let is_input = matches!(watch, Watch::Contents | Watch::Time) && !file.starts_with(directory);
+                // Reading a pipe would never end.
+                let is_file = file.is_file() || !file.exists();
+                if is_input && is_file && known.get(&file).is_none_or(|noted| noted.status != status) {
+                    let hash = files::hash_file(&file);
+                    known.insert(file, Noted { hash, status });
+                }
+            }
+            for file in outputs {
+                let hash = files::hash_file(&file);
+                known.insert(file, Noted { hash, status: None });
+            }
         };
-        for artifact in
-            built.artifacts.iter().filter(|artifact| is_local(&artifact.package_id) && checked(artifact).is_none())
-        {
-            let mut inputs = Inputs::default();
-            inputs.add_sources(artifact, project);
-            note(&artifact.package_id, inputs, listings(artifact));
+        // A copy's files are newer than its last build whenever they differ, so only outputs are noted for it.
+        let is_original = options.launch.is_none();
+        for artifact in built.artifacts.iter().filter(|_| is_original) {
+            let mut inputs = Inputs::new(options, project);
+            let is_local = is_local(&artifact.package_id);
+            if is_local && checked(artifact).is_some() {
+                continue;
+            }
+            inputs.add_sources(artifact);
+            note(&artifact.package_id, inputs, if is_local { listings(artifact) } else { Vec::new() });
         }
         for script in &built.scripts {
-            let mut inputs = Inputs::default();
-            inputs.add_script(script, built, project);
+            let mut inputs = Inputs::new(options, project);
+            if is_original {
+                inputs.add_script(script, built);
+            }
             note(&script.package_id, inputs, outputs(script));
         }
         files::store(&directory.join(FILE), &self.stored)
