@@ -8,7 +8,7 @@ use candor_core::CallGraph;
 use candor_core::config::Config;
 use candor_core::supply::{Stage, Survey};
 use candor_rustc::{Details, Options};
-pub use candor_rustc::{Freshness, Inventory, Progress, Subject, VetOptions, end_children, run_if_wrapper};
+pub use candor_rustc::{Freshness, Inventory, Launch, Progress, Subject, VetOptions, end_children, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::args::Cargo;
@@ -28,6 +28,7 @@ pub struct Built {
 }
 
 /// The Rust source that a graph was built from.
+#[derive(Default)]
 pub struct Sources {
     pub files: Vec<PathBuf>,
     pub digest: String,
@@ -38,12 +39,13 @@ pub struct Sources {
 /// Hears of a scan's progress, in place of the bar.
 pub type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
-/// Scans with cargo running in `dir`, and building in `target_dir` if one is given.
+/// Scans with cargo running in `dir`. A copy of the project comes with the target directory to build
+/// in, and the way to start cargo.
 pub fn scan(
     dir: &Path,
     cargo: &Cargo,
     config: &Config,
-    target_dir: Option<&Path>,
+    copy: Option<(&Path, &Launch)>,
     listener: Option<&Listener>,
 ) -> Result<Built, Failure> {
     let cargo = cargo.clone();
@@ -64,10 +66,16 @@ pub fn scan(
         rules: config.rules.clone(),
         details: Details { capabilities: config.strict.is_some(), flows: config.taint, instances: config.instances },
         paranoid: config.paranoid,
-        launch: None,
-        target_dir: target_dir.map(Path::to_path_buf),
+        target_dir: copy.map(|(target_dir, _)| target_dir.into()),
+        launch: copy.map(|(_, launch)| launch.clone()),
     };
-    let scan = with_progress(listener, |progress| candor_rustc::scan(&options, progress))?;
+    let scan = with_progress(listener, |progress| match candor_rustc::scan(&options, progress) {
+        // The advice is about the user's own files.
+        Err(candor_rustc::Error::Build { output, .. }) if copy.is_some() => {
+            Err(candor_rustc::Error::Build { output, advice: String::new() })
+        }
+        other => other,
+    })?;
     scan.warnings.iter().for_each(output::warning);
     let sources = Some(Sources {
         files: scan.sources,

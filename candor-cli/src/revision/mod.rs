@@ -1,113 +1,173 @@
-//! A git revision's files, laid out for cargo without touching the working tree or the index.
+//! Analyses a git revision as it was, without touching the working tree or the repository.
 
-use std::fs;
+mod borrowed;
+mod checkout;
+mod contents;
+mod git;
+mod launch;
+mod manifests;
+mod mirror;
+mod selection;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{env, fs};
+
+use candor_core::GraphBuilder;
+
+pub use checkout::Checkout;
+use checkout::{Today, Workspace};
+use contents::Contents;
+use mirror::normal;
 
 use crate::args::Cargo;
 use crate::failure::Failure;
-use crate::frontend;
+use crate::files::tidy;
+use crate::frontend::{self, Built, Sources};
+use crate::output;
 use crate::project::{Loaded, Project};
 
-/// Cargo's search for an enclosing workspace stops at `target/package`, so a copy below that is
-/// never taken for a stray member of today's workspace.
-const TREE: &str = "target/package/tree";
-const SUBMODULE_MODE: &str = "160000 commit ";
-
-/// A revision's files. They stay as they are for as long as this lives.
-pub struct Checkout {
-    /// The revision's counterpart of the workspace root.
-    pub root: PathBuf,
-    _lock: fs::File,
-}
+const NAMES_IN_MESSAGE: usize = 3;
 
 impl Project {
-    /// The project as it was at a git revision, built with today's settings.
+    /// The project as it was at a git revision, built with today's toolchain and flags.
     pub fn load_revision(&self, current: &Loaded, name: &str) -> Result<(Loaded, Checkout), Failure> {
-        let Some(target_dir) = &current.target_dir else {
+        let (Some(target_dir), Some(sources)) = (&current.target_dir, &current.sources) else {
             return Err(Failure::message("--against needs a Rust project to build, and reports were named instead"));
         };
-        let checkout = check_out(&current.root, name, target_dir)?;
-        // The lockfile may be today's, which the old manifests are free to change.
-        let cargo =
-            Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
-        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
-        let failed = |error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed"));
-        Ok((self.solve(built.map_err(failed)?)?, checkout))
-    }
-}
-
-fn run(command: &mut Command) -> Result<String, String> {
-    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into()),
-        false => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
-    }
-}
-
-fn git(repository: &Path) -> Command {
-    let mut command = Command::new("git");
-    // In a hook these are set, and would override `-C`.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    command.arg("-C").arg(repository);
-    command
-}
-
-/// Lays out revision `name` of the repository around `root`, below `target_dir`.
-pub fn check_out(root: &Path, name: &str, target_dir: &Path) -> Result<Checkout, Failure> {
-    let failed = |problem: String| Failure::message(format!("cannot read revision `{name}`: {problem}"));
-    let top = PathBuf::from(run(git(root).args(["rev-parse", "--show-toplevel"])).map_err(failed)?);
-    let inside = run(git(root).args(["rev-parse", "--show-prefix"])).map_err(failed)?;
-    let commit =
-        run(git(root).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]))
-            .map_err(|_| failed("git does not know it; in CI, fetch it first (`fetch-depth: 0`)".into()))?;
-
-    let home = target_dir.join("candor-against");
-    let unwritable = |error| Failure::Write { path: home.clone(), error };
-    fs::create_dir_all(&home).map_err(unwritable)?;
-    let lock = fs::File::create(home.join("lock")).and_then(|file| file.lock().map(|()| file)).map_err(unwritable)?;
-    let (tree, stamp) = (home.join(TREE), home.join("commit"));
-    let old_root = tree.join(&inside);
-    if !fs::read_to_string(&stamp).is_ok_and(|known| known == commit) || !tree.exists() {
-        fs::write(&stamp, "").map_err(unwritable)?;
-        if tree.exists() {
-            fs::remove_dir_all(&tree).map_err(unwritable)?;
+        let unreadable = |problem: String| Failure::message(format!("cannot read revision `{name}`: {problem}"));
+        let today =
+            &Today { dir: &self.dir, root: &current.root, target_dir, cargo_home: cargo_home(&self.dir), sources };
+        let contents = Contents::read(&current.root, name).map_err(unreadable)?;
+        for missing in &contents.missing {
+            // The revision might build without it, and be another program.
+            if today.inputs().any(|input| normal(input).starts_with(&missing.path) && input.is_file()) {
+                return Err(unreadable(missing.cause.clone()));
+            }
         }
-        export(top, commit.clone(), tree, &home.join("index")).map_err(failed)?;
-        // Without a committed lockfile, today's keeps the dependencies the same, and already built.
-        if old_root.is_dir() && !old_root.join("Cargo.lock").exists() && root.join("Cargo.lock").exists() {
-            fs::copy(root.join("Cargo.lock"), old_root.join("Cargo.lock")).map_err(unwritable)?;
-        }
-        fs::write(&stamp, commit).map_err(unwritable)?;
-    }
-    if !old_root.join("Cargo.toml").exists() {
-        return Err(failed(format!("it has no {inside}Cargo.toml")));
-    }
-    Ok(Checkout { root: old_root, _lock: lock })
-}
-
-/// Writes a commit and its submodules through an index of our own. `git archive` would leave out
-/// the files marked `export-ignore`.
-fn export(repository: PathBuf, commit: String, into: PathBuf, index: &Path) -> Result<(), String> {
-    let mut pending = vec![(repository, commit, into)];
-    while let Some((repository, commit, into)) = pending.pop() {
-        let with_index = || {
-            let mut command = git(&repository);
-            command.env("GIT_INDEX_FILE", index).args([
-                "-c",
-                "core.sparseCheckout=false",
-                "-c",
-                "core.splitIndex=false",
-            ]);
-            command
+        let mut checkout = Checkout::open(contents, target_dir).map_err(|failure| unreadable(failure.to_string()))?;
+        let built = loop {
+            let Some(workspace) = checkout.complete(today)? else { break None };
+            match self.build(&checkout, &workspace, today, current) {
+                Ok(built) => break built,
+                Err(Failure::Compile(_)) if checkout.allow_more() => {}
+                Err(Failure::Message(problem)) => return Err(unreadable(problem)),
+                Err(failure) => {
+                    // What is missing may be fetched before the next run.
+                    checkout.discard()?;
+                    return Err(explain(&failure, name, &checkout, &workspace));
+                }
+            }
         };
-        run(with_index().args(["read-tree", &commit]))?;
-        run(with_index().args(["checkout-index", "--all", "--force"]).arg(format!("--prefix={}/", into.display())))?;
-        let listing = run(git(&repository).args(["ls-tree", "-r", "-z", &commit]))?;
-        let submodules = listing.split('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE_MODE)?.split_once('\t'));
-        // One that is not checked out today plays no part in today's build either.
-        let present = submodules.filter(|(_, path)| repository.join(path).join(".git").exists());
-        pending.extend(present.map(|(commit, path)| (repository.join(path), commit.into(), into.join(path))));
+        let built = match built {
+            Some(built) => built,
+            None => {
+                output::note(format!("revision `{name}` has none of these packages, so all of their code is new"));
+                let graph = GraphBuilder::new().finish().map_err(|error| unreadable(error.to_string()))?;
+                Built { graph, root: current.root.clone(), target_dir: None, sources: Some(Sources::default()) }
+            }
+        };
+        if let Some(sources) = &built.sources {
+            require_old_files(sources, &checkout, today).map_err(unreadable)?;
+            note_borrowed_source(sources, name, &checkout);
+        }
+        Ok((self.solve(built)?, checkout))
+    }
+
+    /// Scans the revision, if it has any of the packages that the flags choose.
+    fn build(
+        &self,
+        checkout: &Checkout,
+        workspace: &Workspace,
+        today: &Today<'_>,
+        current: &Loaded,
+    ) -> Result<Option<Built>, Failure> {
+        let mut launch = launch::launch(checkout, workspace, today).map_err(Failure::Message)?;
+        let profile =
+            selection::profile(self.cargo.profile.as_deref().unwrap_or("release"), checkout, workspace, today);
+        launch.settings.extend(launch::sharing(checkout, workspace, &profile));
+        let flags = Cargo {
+            manifest_path: Some(checkout.mirror.of(&workspace.root.join(manifests::MANIFEST))),
+            // The lockfile may be today's, which the old manifests are free to change.
+            locked: false,
+            profile: Some(profile),
+            target: self.cargo.target.as_deref().map(|target| old_target(target, checkout, today)),
+            ..self.cargo.clone()
+        };
+        let built: Vec<_> = current.analysis.graph().packages().iter().map(|package| package.name.as_str()).collect();
+        let Some(flags) = selection::fit(&flags, &built, &launch).map_err(Failure::Compile)? else { return Ok(None) };
+        frontend::scan(&self.dir, &flags, &self.config, Some((today.target_dir, &launch)), self.listener.as_ref())
+            .map(Some)
+    }
+}
+
+fn cargo_home(dir: &Path) -> PathBuf {
+    let named = env::var_os("CARGO_HOME").filter(|home| !home.is_empty());
+    normal(&dir.join(named.map_or_else(|| env::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from)))
+}
+
+/// A custom target is a file, which cargo would look for where it is started.
+fn old_target(target: &str, checkout: &Checkout, today: &Today<'_>) -> String {
+    if !target.ends_with(".json") {
+        return target.into();
+    }
+    let file = today.dir.join(target);
+    let old = checkout.mirror.of(&file);
+    if old.exists() { old } else { file }.display().to_string()
+}
+
+/// Refuses a build that reached one of today's files by its full path, if that file has changed.
+fn require_old_files(old: &Sources, checkout: &Checkout, today: &Today<'_>) -> Result<(), String> {
+    let mirror = &checkout.mirror;
+    let inputs = old.files.iter().map(PathBuf::as_path).chain(old.freshness.build_time_inputs());
+    for file in inputs.filter(|file| !file.starts_with(today.target_dir)).map(|file| mirror.follow(file)) {
+        let is_tracked = || checkout.contents.entries.iter().any(|entry| entry.path == file);
+        let has_changed = || file.is_file() && fs::read(&file).ok() != fs::read(mirror.of(&file)).ok();
+        if file.starts_with(&mirror.top) && has_changed() && is_tracked() {
+            let file = tidy(&file);
+            return Err(format!(
+                "its build reaches today's {} by a full path; make that path relative",
+                file.display()
+            ));
+        }
     }
     Ok(())
+}
+
+/// Says which Rust is the same on both sides only because git does not have it.
+fn note_borrowed_source(old: &Sources, name: &str, checkout: &Checkout) {
+    let compiled: BTreeSet<_> = old.files.iter().map(|file| normal(file)).collect();
+    let is_source = |file: &&Path| file.extension().is_some_and(|end| end == "rs");
+    let borrowed = checkout.borrowed().filter(is_source).filter(|file| compiled.contains(&checkout.mirror.of(file)));
+    let names: Vec<_> = borrowed.map(|file| tidy(file).display().to_string()).collect();
+    if !names.is_empty() {
+        let names = some_of(&names, ", ");
+        output::note(format!(
+            "revision `{name}` is built with today's copy of what this repository does not track: {names}"
+        ));
+    }
+}
+
+/// Cargo's errors, with the revision's files named as git names them, and with what may have caused them.
+fn explain(failure: &Failure, name: &str, checkout: &Checkout, workspace: &Workspace) -> Failure {
+    let mirror = &checkout.mirror;
+    let old_top = format!("{}{}", mirror.of(&mirror.top).display(), std::path::MAIN_SEPARATOR);
+    let errors = failure.to_string().replace(&old_top, &format!("{name}:"));
+    let errors = errors.replace(&mirror.base.display().to_string(), "");
+    let mut text = format!("{}\nerror: revision `{name}` could not be analysed", errors.trim_end());
+    for missing in &checkout.contents.missing {
+        text += &format!("\nnote: {}", missing.cause);
+    }
+    if !workspace.left_out.is_empty() {
+        text += &format!("\nnote: {}", some_of(&workspace.left_out, "\nnote: "));
+    }
+    Failure::Build(text)
+}
+
+fn some_of(items: &[String], separator: &str) -> String {
+    let shown = items[..items.len().min(NAMES_IN_MESSAGE)].join(separator);
+    match items.len().saturating_sub(NAMES_IN_MESSAGE) {
+        0 => shown,
+        more => format!("{shown}, and {more} more"),
+    }
 }

@@ -1,5 +1,6 @@
 //! The real binary, in scratch directories.
 
+mod against;
 mod counting;
 mod declaring;
 mod docs;
