@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use candor_core::CallGraph;
 use candor_core::config::Config;
 use candor_core::supply::{Stage, Survey};
+use candor_core::{CallGraph, Traces};
 use candor_rustc::{Details, Options};
 pub use candor_rustc::{Freshness, Inventory, Progress, Subject, VetOptions, end_children, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -21,6 +21,7 @@ const BAR_TEMPLATE: &str = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len} {wide_
 
 pub struct Built {
     pub graph: CallGraph,
+    pub traces: Traces,
     /// The directory that the graph's files start at.
     pub root: PathBuf,
     pub target_dir: Option<PathBuf>,
@@ -43,6 +44,7 @@ pub fn scan(
     dir: &Path,
     cargo: &Cargo,
     config: &Config,
+    targets: Vec<String>,
     target_dir: Option<&Path>,
     listener: Option<&Listener>,
 ) -> Result<Built, Failure> {
@@ -64,6 +66,7 @@ pub fn scan(
         rules: config.rules.clone(),
         details: Details { capabilities: config.strict.is_some(), flows: config.taint, instances: config.instances },
         paranoid: config.paranoid,
+        targets,
         target_dir: target_dir.map(Path::to_path_buf),
     };
     let scan = with_progress(listener, |progress| candor_rustc::scan(&options, progress))?;
@@ -74,7 +77,7 @@ pub fn scan(
         freshness: scan.freshness,
         inventory: scan.inventory,
     });
-    Ok(Built { graph: scan.graph, root: scan.root, target_dir: Some(scan.target_dir), sources })
+    Ok(Built { graph: scan.graph, traces: scan.traces, root: scan.root, target_dir: Some(scan.target_dir), sources })
 }
 
 /// Analyses the build scripts and macros that are `wanted`, given their package and one that they are made from.

@@ -36,7 +36,9 @@ impl Held {
     /// Nothing vouches for reports or a graph file, so they are never taken to be current.
     pub fn is_current(&self) -> bool {
         let sources = self.loaded.sources.as_ref();
-        sources.is_some_and(|sources| sources.freshness.holds()) && self.settings == settings(&self.project)
+        sources.is_some_and(|sources| sources.freshness.holds())
+            && self.settings == settings(&self.project)
+            && self.loaded.analysis.traces().has_all(&self.project.all_targets())
     }
 
     pub fn receipt(&self) -> Receipt<'_> {

@@ -8,7 +8,7 @@ use candor_core::gate::Gate;
 use candor_core::policy::{Draft, Policy};
 use candor_core::report::Partners;
 use candor_core::store::{self, Depth, LoadError};
-use candor_core::{Analysis, CallGraph};
+use candor_core::{Analysis, CallGraph, Traces};
 
 use crate::args::{Cargo, Program, Source};
 use crate::failure::Failure;
@@ -33,6 +33,8 @@ pub struct Project {
     graph: Option<PathBuf>,
     cargo: Cargo,
     pub listener: Option<frontend::Listener>,
+    /// The paths whose callers are wanted, besides those that the project's policy bans.
+    pub targets: Vec<String>,
 }
 
 /// An analysis, and where its files are.
@@ -104,7 +106,7 @@ impl Project {
         page.print_aside();
         let Program { graph, mut cargo } = program;
         cargo.manifest_path = cargo.manifest_path.and_then(|path| Some(dir.join(path.file_name()?)));
-        Ok(Project { dir, config, config_path, reports: None, graph, cargo, listener: None })
+        Ok(Project { dir, config, config_path, reports: None, graph, cargo, listener: None, targets: Vec::new() })
     }
 
     /// The Rust project that cargo finds from `dir`, or else from the working directory.
@@ -149,6 +151,19 @@ impl Project {
         Ok(Loaded { analysis: store::load(locator, depth)?, root: self.dir.clone(), target_dir: None, sources: None })
     }
 
+    /// The project, with what `policy` bans among its targets.
+    pub fn judged_by(mut self, policy: Option<&Policy>) -> Project {
+        self.targets.extend(policy.into_iter().flat_map(Policy::targets));
+        self
+    }
+
+    /// Every scan traces what the project's policy bans, so that a gate after it need not link again.
+    /// A verb that applies the policy reports its faults, and a pipe can be read only once.
+    pub fn all_targets(&self) -> Vec<String> {
+        let policy = self.policy_path(None).filter(|path| path.is_file()).and_then(|path| load_policy(&path).ok());
+        policy.iter().flat_map(Policy::targets).chain(self.targets.iter().cloned()).collect()
+    }
+
     pub fn graph(&self) -> Result<frontend::Built, Failure> {
         if let Some(pin) = self.config.unmet_engine_pin() {
             return Err(Failure::message(format!(
@@ -157,18 +172,31 @@ impl Project {
             )));
         }
         let Some(path) = &self.graph else {
-            return frontend::scan(&self.dir, &self.cargo, &self.config, None, self.listener.as_ref());
+            return frontend::scan(
+                &self.dir,
+                &self.cargo,
+                &self.config,
+                self.all_targets(),
+                None,
+                self.listener.as_ref(),
+            );
         };
         let graph = CallGraph::from_json(&store::read(path)?)
             .map_err(|error| Failure::message(format!("{}: {error}", path.display())))?;
-        Ok(frontend::Built { graph, root: self.dir.clone(), target_dir: None, sources: None })
+        Ok(frontend::Built {
+            graph,
+            traces: Traces::default(),
+            root: self.dir.clone(),
+            target_dir: None,
+            sources: None,
+        })
     }
 
     fn solve(&self, built: frontend::Built) -> Result<Loaded, Failure> {
-        let frontend::Built { graph, root, target_dir, sources } = built;
+        let frontend::Built { graph, traces, root, target_dir, sources } = built;
         let config = self.config_path.as_deref().map(portable_name).unwrap_or_default();
         let partners = Partners { config, hosts: self.config.net_partners.clone() };
-        let analysis = Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners);
+        let analysis = Analysis::solve_with(store::chain(graph, &self.config.deps)?, partners).with_traces(traces);
         Ok(Loaded { analysis, root, target_dir, sources })
     }
 
@@ -181,7 +209,8 @@ impl Project {
         // The lockfile may be today's, which the old manifests are free to change.
         let cargo =
             Cargo { manifest_path: Some(checkout.root.join("Cargo.toml")), locked: false, ..self.cargo.clone() };
-        let built = frontend::scan(&self.dir, &cargo, &self.config, Some(target_dir), self.listener.as_ref());
+        let built =
+            frontend::scan(&self.dir, &cargo, &self.config, Vec::new(), Some(target_dir), self.listener.as_ref());
         let failed = |error| Failure::Build(format!("{error}\nerror: revision `{name}` could not be analysed"));
         Ok((self.solve(built.map_err(failed)?)?, checkout))
     }

@@ -41,7 +41,7 @@ mod solve;
 mod suggest;
 mod surface;
 
-pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfaces};
+pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfaces, Trace, TracedCall, Traces};
 pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass};
 pub use graph::{
     Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,

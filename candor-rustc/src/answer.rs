@@ -1,8 +1,9 @@
 //! The result of a scan, which is kept until something that it came from changes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use candor_core::CallGraph;
+use candor_core::{CallGraph, Traces};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,6 +21,8 @@ use crate::supply::Inventory;
 pub struct Scan {
     /// Every function of the workspace, and what it reaches.
     pub graph: CallGraph,
+    /// The calls to the targets that were asked for, and perhaps to others, for `Analysis::with_traces`.
+    pub traces: Traces,
     /// The workspace's root directory, where the graph's relative paths start.
     pub root: PathBuf,
     /// Cargo's target directory.
@@ -58,6 +61,7 @@ struct Stored {
     digest: String,
     inventory: Inventory,
     warnings: Vec<String>,
+    traces: Traces,
 }
 
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
@@ -75,11 +79,14 @@ fn path(options: &Options, target_dir: &Path) -> PathBuf {
 /// The stored answer, if nothing that it came from has changed.
 pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
     files::load_bytes(&path(options, target_dir), |bytes| {
-        let (Stored { stamp, root, target_dir, sources, digest, inventory, warnings }, graph) =
+        let (Stored { stamp, root, target_dir, sources, digest, inventory, warnings, traces }, graph) =
             postcard::take_from_bytes(bytes).ok()?;
-        let graph = CallGraph::from_bytes(Some(graph).filter(|_| stamp.is_fresh())?).ok()?;
+        let graph =
+            CallGraph::from_bytes(Some(graph).filter(|_| traces.has_all(&options.targets) && stamp.is_fresh())?)
+                .ok()?;
         Some(Scan {
             graph,
+            traces,
             root,
             target_dir,
             sources,
@@ -90,6 +97,14 @@ pub fn fresh(options: &Options, target_dir: &Path) -> Option<Scan> {
             warnings,
         })
     })
+}
+
+/// The targets to trace: those that are asked for, and those of an answer that still stands, so
+/// that two questions do not take turns to replace it.
+pub fn targets(options: &Options, target_dir: &Path) -> Vec<String> {
+    let stored = fresh(&Options { targets: Vec::new(), ..options.clone() }, target_dir);
+    let earlier = stored.into_iter().flat_map(|scan| scan.traces.paths).map(|trace| trace.path);
+    BTreeSet::from_iter(earlier.chain(options.targets.iter().cloned())).into_iter().collect()
 }
 
 /// Where the target directory is likely to be, without asking cargo. A wrong guess finds nothing.
@@ -116,6 +131,7 @@ pub fn save(options: &Options, target_dir: &Path, scan: &Scan) -> Result<(), Err
         digest: scan.digest.clone(),
         inventory: scan.inventory.clone(),
         warnings: scan.warnings.clone(),
+        traces: scan.traces.clone(),
     };
     let mut bytes = postcard::to_stdvec(&stored).map_err(std::io::Error::other).at(&path)?;
     bytes.extend(scan.graph.to_bytes());

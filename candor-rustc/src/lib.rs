@@ -24,6 +24,7 @@ mod linkage;
 mod models;
 mod options;
 mod paths;
+mod probe;
 mod progress;
 mod read;
 mod scan;

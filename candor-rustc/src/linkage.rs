@@ -1,12 +1,14 @@
 //! Gives the linker what it asks for. It cannot open a file or run the compiler itself.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use crate::build::wrapper::parts;
 use crate::error::{At, Error};
 use crate::link::{AnnotatedFile, Input, Linked, Outcome, Setting, link, shown};
+use crate::probe;
 use crate::read::{annotations, with_deep_stack};
 use crate::unit::{Part, Unit};
 
@@ -18,7 +20,7 @@ pub fn link_build(units: &mut [Unit], setting: &Setting<'_>, stable: bool) -> Re
     });
     loop {
         let needs = match link(&Input { units, setting })? {
-            Outcome::Linked(linked) => return Ok(*linked),
+            Outcome::Linked(linked) => return probed(*linked, units),
             Outcome::Needs(needs) => needs,
         };
         let _span = tracing::info_span!("read dependencies", parts = needs.len()).entered();
@@ -27,6 +29,25 @@ pub fn link_build(units: &mut [Unit], setting: &Setting<'_>, stable: bool) -> Re
             wanted.map_or(Ok(()), |part| read(unit, part, stable))
         })?;
     }
+}
+
+/// Asks the compiler about the paths into std that nothing calls, and that the linker could not place.
+fn probed(mut linked: Linked, units: &[Unit]) -> Result<Linked, Error> {
+    let Some(unit) = units.iter().find(|unit| unit.package.is_some()) else { return Ok(linked) };
+    linked.traces.paths.par_iter_mut().zip(&linked.unproven).try_for_each(|(trace, unproven)| {
+        if let Some(path) = unproven {
+            trace.is_real = probe::is_function(&unit.facts.invocation, path)?;
+        }
+        Ok::<(), Error>(())
+    })?;
+    Ok(linked)
+}
+
+/// The text of each of the workspace's Rust files.
+pub fn source_texts(units: &[Unit]) -> Result<FxHashMap<PathBuf, String>, Error> {
+    let files = units.iter().filter(|unit| unit.package.is_some()).flat_map(|unit| &unit.facts.sources);
+    let read = |path: &PathBuf| Ok((path.clone(), String::from_utf8_lossy(&std::fs::read(path).at(path)?).into()));
+    files.map(|(path, _)| path).filter(|path| path.extension().is_some_and(|it| it == "rs")).map(read).collect()
 }
 
 /// Reads a part of a dependency. MIR is of no use without the items.

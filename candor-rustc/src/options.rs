@@ -39,6 +39,8 @@ pub struct Options {
     pub details: Details,
     /// Whether a call to an inert trait, such as `Display`, on a type that cannot be seen is `Unknown`.
     pub paranoid: bool,
+    /// The paths whose callers are wanted in [`Scan::traces`](crate::Scan::traces), such as a policy's `targets`.
+    pub targets: Vec<String>,
 }
 
 /// Facts that take time to work out, and that only some questions need.

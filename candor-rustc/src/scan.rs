@@ -17,7 +17,7 @@ use crate::build::units::Loaded;
 use crate::compile::compile;
 use crate::error::{At, Error};
 use crate::link::Setting;
-use crate::linkage::{annotated_files, link_build};
+use crate::linkage::{annotated_files, link_build, source_texts};
 use crate::models::Models;
 use crate::options::Options;
 use crate::paths;
@@ -61,7 +61,11 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         loaded.units.iter_mut().filter(|unit| unit.package.is_some()).for_each(|unit| unit.facts.modules.clear());
     }
     progress(Progress::Linking);
+    let targets = &answer::targets(options, target_dir);
+    let texts = if targets.is_empty() { None } else { Some(source_texts(&loaded.units)?) };
     let setting = Setting {
+        targets,
+        sources: texts.as_ref(),
         packages: &loaded.packages,
         build: describe(options, &toolchain, &loaded),
         root: &project.root,
@@ -87,6 +91,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
     };
     let scan = Scan {
         graph: linked.graph,
+        traces: linked.traces,
         root: project.root.clone(),
         target_dir: project.target_dir.clone(),
         sources,

@@ -56,6 +56,7 @@ fn ask(
 ) -> Result<Outcome, Failure> {
     let project = Project::of_source(query.source)?;
     let policy = project.policy(policy.as_deref())?;
+    let project = project.judged_by(Some(&policy));
     let analysis = project.load(depth)?.analysis;
     question(query.style, &analysis, Gate { policy: Some(&policy), ..project.gate() }, &policy)
 }

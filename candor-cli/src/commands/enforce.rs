@@ -55,6 +55,7 @@ fn mode(args: Mode, setting: fn(&mut Config) -> &mut Option<Scope>, sinks: &mut 
 fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let project = Project::of_source(args.source)?;
     let policy = project.any_policy(file.or(args.policy).as_deref())?;
+    let project = project.judged_by(policy.as_ref());
     let loaded = project.load(Depth::Entries)?;
     let gate = project.policy_gate(policy.as_ref(), &loaded.analysis).ok_or_else(project::no_policy)?;
     let gate = Gate { skip_findings: args.verdict.style.json, ..gate };
@@ -86,6 +87,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
 
     let project = Project::of_program(args.program, dir)?;
     let policy = project.named_policy(args.policy.as_deref())?;
+    let project = project.judged_by(policy.as_ref());
     let baseline = project.config.baseline.as_deref().map(|locator| load_baseline(locator, &[])).transpose()?;
     let is_gated = policy.is_some() || baseline.is_some() || project.has_modes();
     if !is_gated && args.verdict.format != Format::Text {

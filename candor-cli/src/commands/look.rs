@@ -55,14 +55,20 @@ pub fn run(verb: Look) -> Result<(), Failure> {
         Look::Sites { effect, scope, query } => ask(query, Names, |style, a| {
             answer(style, a, &query::sites(a, effect, &Scope::new(&scope.unwrap_or_default()))?)
         }),
-        Look::Callers { function, query } => ask(query, CallGraph, |style, a| {
-            let callers = query::callers(a, &function)?;
-            answer(style, a, &callers)?;
+        Look::Callers { function, query } => {
+            let mut project = Project::of_source(query.source)?;
+            let mut analysis = project.load(CallGraph)?.analysis;
+            project.targets.extend(analysis.path_to_trace(&function));
+            if !analysis.traces().has_all(&project.targets) {
+                analysis = project.load(CallGraph)?.analysis;
+            }
+            let callers = query::callers(&analysis, &function)?;
+            answer(query.style, &analysis, &callers)?;
             match callers.result {
                 query::CallerLists::Unanswerable { unanswerable } => Err(Failure::Message(unanswerable)),
                 query::CallerLists::Found { .. } => Ok(()),
             }
-        }),
+        }
         Look::Explain { function, effect, drawing, query } => ask(query, Names, |style, a| {
             let chains = style
                 .limit

@@ -39,7 +39,10 @@ pub fn run(cargo: &Cargo, policy: Option<&Path>, limit: Option<usize>) -> Result
     let mut failed = None;
     loop {
         let (files, started, mut page) = (watch.files(), Instant::now(), Page::new(limit));
-        let loaded = Project::of_cargo(cargo.clone(), None).and_then(Held::load);
+        let loaded = Project::of_cargo(cargo.clone(), None).and_then(|project| {
+            let named = project.any_policy(policy).ok().flatten();
+            Held::load(project.judged_by(named.as_ref()))
+        });
         let retry = Instant::now() + RETRY.max(started.elapsed() * IDLE_SHARE);
         let rules = |held: &Held| live::fingerprint(held.project.policy_path(policy));
         let judged_by = loaded.as_ref().ok().filter(|held| held.is_current()).map(rules);

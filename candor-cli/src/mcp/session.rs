@@ -33,6 +33,24 @@ impl Session {
         self.refresh().map(|held| &*self.held.insert(held))
     }
 
+    /// The code as it is now, with the paths traced that `wanted` finds the need for.
+    pub fn tracing(&mut self, wanted: impl FnOnce(&Held) -> Result<Vec<String>, Failure>) -> Result<&Held, Failure> {
+        let mut held = self.refresh()?;
+        let targets = match wanted(&held) {
+            Ok(targets) => targets,
+            Err(failure) => {
+                self.held = Some(held);
+                return Err(failure);
+            }
+        };
+        if held.loaded.sources.is_some() && !held.loaded.analysis.traces().has_all(&targets) {
+            held.project.targets = targets;
+            self.comparison = None;
+            held = Held::load(held.project)?;
+        }
+        Ok(self.held.insert(held))
+    }
+
     /// The code as it is now, and what `compare` makes of it beside a baseline or a revision.
     pub fn compared(
         &mut self,
@@ -91,7 +109,7 @@ pub fn explain(failure: &Failure) -> String {
         Failure::Query(QueryError::NoSuchFunction { .. }) => {
             "\nName a function as `module::function` or `Type::method`; any part of a name also works. \
              Tests, and code that `cfg` removes, are not analysed. \
-             A dependency's function is known only to candor_callers, and only if the project calls it."
+             A dependency's function is known only to candor_callers."
         }
         Failure::Query(QueryError::NoSuchScope { .. }) => {
             "\nA scope is a module path. Leave it out for the whole project."

@@ -202,7 +202,8 @@ fn where_is(session: &mut Session, arguments: &Arguments) -> Result<Value, Failu
 }
 
 fn callers(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let loaded = &session.current()?.loaded;
+    let wanted = |held: &Held| Ok(Vec::from_iter(held.loaded.analysis.path_to_trace(arguments.function())));
+    let loaded = &session.tracing(wanted)?.loaded;
     let answer = query::callers(&loaded.analysis, arguments.function())?;
     match &answer.result {
         CallerLists::Found { transitive, .. } => {
@@ -264,8 +265,11 @@ fn whatif(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure
 }
 
 fn policy(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let Held { project, loaded, .. } = session.current()?;
-    let policy = project.any_policy(arguments.policy.as_deref())?;
+    let mut policy = None;
+    let Held { project, loaded, .. } = session.tracing(|held| {
+        policy = held.project.any_policy(arguments.policy.as_deref())?;
+        Ok(policy.iter().flat_map(|policy| policy.targets()).collect())
+    })?;
     let gate = project.policy_gate(policy.as_ref(), &loaded.analysis).ok_or_else(project::no_policy)?;
     let verdict = &gate.judge(&loaded.analysis)?;
     let unmatched = verdict.zero_match.iter().map(|row| row.error.to_string());

@@ -3,6 +3,7 @@
 mod counting;
 mod declaring;
 mod docs;
+mod forbid;
 mod formats;
 mod guide;
 mod harness;

@@ -213,3 +213,16 @@ fn answers_follow_every_edit() {
     assert_eq!(client.server.line(), None);
     assert!(client.server.child.wait().unwrap().success());
 }
+
+#[test]
+fn a_path_is_traced_when_a_tool_first_names_it() {
+    let shop = Scratch::shop_crate();
+    shop.price_also("\"::1\".parse::<std::net::IpAddr>().ok();");
+    let mut client = Client::start(&shop, "mcp");
+    let callers = client.ask("callers", json!({"function": "std::net::IpAddr::from_str"}));
+    assert_eq!(callers["direct"], json!(["domain::price"]));
+    shop.write("other", "forbid domain -> std::str::FromStr");
+    assert_eq!(client.ask("policy", json!({"policy": "other"}))["violations"][0]["fn"], "domain::price");
+    shop.write(".candor/policy", "forbid domain -> std::thread::sleep");
+    assert_eq!(client.ask("policy", json!({}))["ok"], true);
+}

@@ -83,6 +83,8 @@ fn names_may_be_raw_or_decomposed() {
     }
     app.run("init").exits(0);
     app.run("policy").exits(0);
+    app.write(".candor/rules", "Db path std::r#fs::{r#read} # raw, though they need not be");
+    judge(&app, &[(1, "deny Db r#async")]);
     app.write(".candor/config", "no-ambient r#type");
     app.run("no-ambient").exits(0);
     app.write(".candor/config", "no-ambient r#async");

@@ -4,6 +4,7 @@ mod account;
 mod details;
 mod function;
 mod reach;
+mod traces;
 mod trail;
 mod walk;
 
@@ -17,6 +18,7 @@ pub use account::Caveats;
 pub use details::Surfaces;
 pub(crate) use details::{Details, uncovered_package};
 pub use function::FunctionRef;
+pub use traces::{Trace, TracedCall, Traces};
 pub(crate) use trail::{Cause, Quarry, Step, Trail};
 pub use trail::{Chain, Hop, Operation};
 pub(crate) use walk::{Descent, Walker, flags};
@@ -46,6 +48,7 @@ pub struct Analysis {
     bare_partners: BTreeSet<String>,
     /// Present when the analysis was read from reports.
     pub(crate) stated: Option<Stated>,
+    traces: Traces,
     accounts: OnceLock<Vec<Account>>,
     caveats: OnceLock<Caveats>,
 }
@@ -101,6 +104,7 @@ impl Analysis {
             partners: Partners::default(),
             bare_partners: BTreeSet::new(),
             stated,
+            traces: Traces::default(),
             accounts: OnceLock::new(),
             caveats: OnceLock::new(),
         }

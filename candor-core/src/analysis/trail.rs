@@ -76,11 +76,12 @@ impl Quarry<'_> {
     pub(crate) const NOTHING: Quarry<'static> = Quarry { site: &|_, _| false, node: &|_| false, open: &|_| true };
 }
 
-/// A site or an edge of a graph, by index.
+/// A site or an edge of a graph, or a call that a frontend traced, by index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Step {
     Site(u32),
     Edge(u32),
+    Traced { trace: u32, call: u32 },
 }
 
 /// A line of a workspace node that reaches the quarry through external nodes only.
@@ -212,6 +213,7 @@ impl Analysis {
         let spot = match cause.step {
             Step::Site(site) => self.graph.sites.items[site as usize].spot,
             Step::Edge(edge) => self.graph.edges[edge as usize].spot,
+            Step::Traced { trace, call } => self.traced_call(trace, call).spot(),
         };
         if spot.file == Spot::default().file { self.definition(cause.node) } else { spot }
     }
@@ -237,6 +239,12 @@ impl Analysis {
                 hop.kind = parent.kind;
             }
             hops.push(hop);
+        }
+        if let Some(&(_, Some(Step::Traced { trace, call }))) = steps.last() {
+            hops.extend(self.traced_call(trace, call).route.iter().map(|name| {
+                let package = name.split_once("::").map_or("std", |(package, _)| package);
+                Hop { name, package, external: true, loc: None, kind: EdgeKind::Call }
+            }));
         }
         let operation = match steps.last() {
             Some(&(_, Some(Step::Site(site)))) => Some(self.operation(&self.graph.sites.items[site as usize])),
@@ -264,7 +272,7 @@ impl Analysis {
 
     fn kind(&self, step: Step) -> EdgeKind {
         match step {
-            Step::Site(_) => EdgeKind::Call,
+            Step::Site(_) | Step::Traced { .. } => EdgeKind::Call,
             Step::Edge(edge) => self.graph.edges[edge as usize].kind(),
         }
     }

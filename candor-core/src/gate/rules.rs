@@ -261,7 +261,7 @@ impl<'a, 'v> Trial<'a, 'v> {
 
     fn forbid(&mut self, rule: &'a Rule, from: &Scope, to: &Scope) {
         let analysis = self.analysis;
-        let trail = analysis.calls_to(&analysis.select(|function| to.contains(function)), &analysis.outside(to));
+        let trail = analysis.calls_to(&analysis.select(|function| to.contains(function)), &analysis.called(to));
         let beyond = |function| to.contains(function) && !from.contains(function);
         let help = format!("let `{from}` take what it needs as a parameter or a trait of its own");
         self.crossings(

@@ -262,7 +262,7 @@ impl<'a> Unmatched<'a> {
         let matches = |scope: &Scope| {
             scope.is_everything()
                 || analysis.functions().any(|function| scope.contains(function))
-                || may_be_external(scope) && !analysis.outside(scope).is_empty()
+                || may_be_external(scope) && !analysis.called(scope).is_empty()
         };
         let scope = rule.kind.scopes().into_iter().find(|scope| !matches(scope))?;
         let word = rule.line.words().into_iter().rfind(|word| word.text == scope.as_str());

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::{Scope, normal, same_package, segments};
+use crate::analysis::Cause;
 use crate::graph::Sym;
 use crate::query::QueryError;
 use crate::{Analysis, FunctionRef, suggest};
@@ -16,11 +17,13 @@ const SUGGESTIONS: usize = 5;
 pub(crate) struct Outside {
     pub(crate) nodes: FxHashSet<u32>,
     pub(crate) apis: FxHashSet<Sym>,
+    /// The lines that lead to it, if a frontend has traced the name.
+    pub(crate) traced: Option<Vec<Cause>>,
 }
 
 impl Outside {
     pub(crate) fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.apis.is_empty()
+        self.nodes.is_empty() && self.apis.is_empty() && self.traced.is_none()
     }
 }
 
@@ -70,6 +73,11 @@ impl Analysis {
         if !whole.is_empty() {
             return Ok((whole, Outside::default()));
         }
+        let scope = Scope::new(query).exact();
+        let called = self.called(&scope);
+        if called.traced.is_some() {
+            return Ok((self.select(|function| scope.contains(function)), called));
+        }
         let plain = normal(query);
         let by_suffix = self.outside_where(|_, name| is_suffix(name, &plain));
         // `Store::put` more likely means the trait's method than a part of `MemStore::put`.
@@ -77,9 +85,26 @@ impl Analysis {
             return Ok((Vec::new(), by_suffix));
         }
         self.find(query).map(|found| (found, Outside::default())).or_else(|error| {
-            let outside = if by_suffix.is_empty() { self.outside(&Scope::new(query).exact()) } else { by_suffix };
+            let outside = if by_suffix.is_empty() { called } else { by_suffix };
             if outside.is_empty() { Err(error) } else { Ok((Vec::new(), outside)) }
         })
+    }
+
+    /// The path that a frontend should trace before [`callers`](crate::query::callers) is asked for `query`.
+    pub fn path_to_trace(&self, query: &str) -> Option<String> {
+        let path = Scope::new(query).path();
+        let has_entrance = segments(&path).any(|segment| self.traces().entrances.contains(&segment.replace('-', "_")));
+        (has_entrance && self.find_whole(query).is_empty()).then_some(path)
+    }
+
+    /// What `scope` means as the target of calls. Once it is traced, there is no need to guess at private modules.
+    pub(crate) fn called(&self, scope: &Scope) -> Outside {
+        match self.traced(scope) {
+            None => self.outside(scope),
+            traced => {
+                Outside { traced, ..self.outside_where(|package, name| scope.covers_external(package, name, false)) }
+            }
+        }
     }
 
     /// What `scope` covers outside the workspace.
@@ -136,7 +161,7 @@ impl Analysis {
         };
         let mut apis: FxHashSet<Sym> = graph.sites.items.iter().map(|site| site.api).collect();
         apis.retain(|&api| api != Sym::default() && test("", graph.text(api)));
-        Outside { nodes: graph.node_ids().filter(named).collect(), apis }
+        Outside { nodes: graph.node_ids().filter(named).collect(), apis, traced: None }
     }
 
     /// Compares the query with as many of each name's last segments as it has itself.

@@ -42,6 +42,11 @@ impl Scope {
         &self.text
     }
 
+    /// Its segments, with `::` between them.
+    pub(crate) fn path(&self) -> String {
+        self.segments.join("::")
+    }
+
     /// Whether this is the empty scope.
     pub fn is_everything(&self) -> bool {
         self.text.is_empty()

@@ -86,6 +86,12 @@ impl Policy {
         Draft::parse(text, &Aliases::new()).into_policy()
     }
 
+    /// The paths that its `forbid` rules ban, for a frontend to [trace](crate::Traces).
+    pub fn targets(&self) -> Vec<String> {
+        let target = |rule: &Rule| if let RuleKind::Forbid { to, .. } = &rule.kind { Some(to.path()) } else { None };
+        self.rules.iter().filter_map(target).collect()
+    }
+
     /// Whether any rule can fail. Waivers alone check nothing.
     pub fn has_rules(&self) -> bool {
         self.rules.iter().any(|rule| !matches!(rule.kind, RuleKind::Waive { .. }))

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::QueryError;
-use crate::analysis::{Quarry, Trail, Walker};
+use crate::analysis::{Quarry, Step, Trail, Walker};
 use crate::names::Outside;
 use crate::{Analysis, Caveats, EffectList, FunctionRef, Place};
 
@@ -71,6 +71,14 @@ pub fn callers<'a>(analysis: &'a Analysis, name: &'a str) -> Result<Callers<'a>,
     let mut of: BTreeSet<&str> = functions.iter().map(|function| function.name()).collect();
     of.extend(outside.nodes.iter().map(|&node| graph.text(graph.nodes[node as usize].name)));
     of.extend(outside.apis.iter().map(|&api| graph.text(api)));
+    for cause in outside.traced.iter().flatten() {
+        if let Step::Traced { trace, call } = cause.step {
+            of.extend(analysis.traced_call(trace, call).route.last().map(String::as_str));
+        }
+    }
+    if of.is_empty() {
+        of.insert(name);
+    }
 
     let trail = analysis.calls_to(&functions, &outside);
     let call =
@@ -137,6 +145,8 @@ impl Analysis {
         let mut targets: FxHashSet<u32> = functions.iter().flat_map(|function| function.nodes()).collect();
         targets.extend(&outside.nodes);
         let site = &|_, site: &crate::graph::SiteRecord| outside.apis.contains(&site.api);
-        Trail::new(self, Quarry { site, node: &|node| targets.contains(&node), ..Quarry::NOTHING })
+        let mut trail = Trail::new(self, Quarry { site, node: &|node| targets.contains(&node), ..Quarry::NOTHING });
+        trail.causes.extend(outside.traced.iter().flatten());
+        trail
     }
 }

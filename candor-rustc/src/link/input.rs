@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use candor_core::{Build, CallGraph, FunctionId, Package};
+use candor_core::{Build, CallGraph, FunctionId, Package, Traces};
+use rustc_hash::FxHashMap;
 
 use crate::models::Models;
 use crate::options::Details;
@@ -27,6 +28,10 @@ pub struct Setting<'a> {
     pub details: Details,
     /// Takes no trait to be inert.
     pub paranoid: bool,
+    /// The paths whose callers are wanted.
+    pub targets: &'a [String],
+    /// The text of the workspace's files, if there are targets.
+    pub sources: Option<&'a FxHashMap<PathBuf, String>>,
 }
 
 pub struct AnnotatedFile {
@@ -48,12 +53,26 @@ pub struct Linked {
     pub warnings: Vec<String>,
     /// The functions that code outside the packages can call: a user's, the compiler or the runtime.
     pub public: Vec<FunctionId>,
+    pub traces: Traces,
+    /// For each trace, a function of std that would make it real, if the compiler says that there is one.
+    pub unproven: Vec<Option<String>>,
 }
 
 impl<'a> Setting<'a> {
     /// For code that is not the user's, so that no annotation applies.
     pub fn plain(packages: &'a [Package], root: &'a Path, models: &'a Models) -> Self {
         let (build, details) = Default::default();
-        Self { packages, build, root, models, annotations: &[], unmuted: false, details, paranoid: false }
+        Self {
+            packages,
+            build,
+            root,
+            models,
+            annotations: &[],
+            unmuted: false,
+            details,
+            paranoid: false,
+            targets: &[],
+            sources: None,
+        }
     }
 }

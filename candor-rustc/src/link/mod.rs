@@ -20,6 +20,7 @@ mod reason;
 mod session;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod traits;
 mod types;
 mod values;

@@ -13,8 +13,9 @@ const POLICY: &str = "
 #[test]
 fn the_architecture_holds() {
     let policy = Policy::parse(POLICY).unwrap_or_else(|error| panic!("{error}"));
-    let scan = candor_rustc::scan(&Default::default(), &mut |_| {}).unwrap_or_else(|error| panic!("{error}"));
-    let analysis = Analysis::solve(scan.graph);
+    let options = candor_rustc::Options { targets: policy.targets(), ..Default::default() };
+    let scan = candor_rustc::scan(&options, &mut |_| {}).unwrap_or_else(|error| panic!("{error}"));
+    let analysis = Analysis::solve(scan.graph).with_traces(scan.traces);
     let verdict = Gate::policy(&policy).judge(&analysis).unwrap_or_else(|error| panic!("{error}"));
     assert!(verdict.ok, "\n{verdict}");
 }

@@ -25,6 +25,7 @@ pub fn run(args: Html) -> Result<(), Failure> {
     args.out.as_deref().filter(|_| !is_printed).map(check_output).transpose()?;
     let project = Project::of_source(args.source)?;
     let policy = project.any_policy(args.policy.as_deref())?;
+    let project = project.judged_by(policy.as_ref());
     let loaded = project.load(Depth::CallGraph)?;
     let (analysis, root) = (&loaded.analysis, &loaded.root);
     let has_sources = !analysis.is_from_reports();

@@ -52,6 +52,14 @@ pub fn child<'t>(terms: &'t Terms<'t>, module: Term<'t>, name: &str) -> Option<T
     Some(records(terms, &format!("name {module}::{name}")).first()?.ty(0))
 }
 
+/// Every item that lies under a standard module, at any depth, by its public path.
+pub fn contents<'t>(terms: &'t Terms<'t>, module: Term<'t>) -> impl Iterator<Item = Term<'t>> {
+    let prefix = format!("name {module}::");
+    let start = memchr::memmem::find(TABLE.as_bytes(), prefix.as_bytes()).unwrap_or(TABLE.len());
+    let columns = TABLE[start..].lines().map_while(move |line| Some(line.strip_prefix(&prefix)?.split_once('\t')?.1));
+    columns.map(|columns| Record { terms, columns }.ty(0))
+}
+
 /// The root of a standard crate's paths. `core` and `alloc` are part of `std`.
 pub fn root<'t>(terms: &Terms<'t>, name: &str) -> Term<'t> {
     terms.leaf(Kind::Crate, if matches!(name, "core" | "alloc") { "std" } else { name })

@@ -15,7 +15,7 @@ pub enum Namespace {
     Value,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extern<'t> {
     Standard(&'t str),
     Unit(UnitId),
@@ -129,6 +129,16 @@ impl<'t> Scopes<'t> {
         self.path(scope, path, length, Namespace::Type, None)
     }
 
+    /// What these names may mean, as a path that is written in `scope`.
+    pub fn spelt(&self, scope: ItemId, names: &[&'t str], namespace: Namespace) -> Vec<Target<'t>> {
+        self.by_names(scope, names, false, namespace, None)
+    }
+
+    /// What this crate's root gets by a name under any of these modules.
+    pub fn under(&self, modules: Vec<Target<'t>>, name: &'t str, namespace: Namespace) -> Vec<Target<'t>> {
+        self.descend(modules, &[name], namespace, Some(ItemId::ROOT), None)
+    }
+
     /// What an import or a glob names.
     pub fn imported(&self, import: ItemId, namespace: Namespace) -> Vec<Target<'t>> {
         self.import(import, namespace, &mut Asked::default())
@@ -200,22 +210,33 @@ impl<'t> Scopes<'t> {
         path: &Path,
         length: usize,
         namespace: Namespace,
-        mut asked: Option<&mut Asked<'t>>,
+        asked: Option<&mut Asked<'t>>,
     ) -> Vec<Target<'t>> {
         let names: Vec<_> =
             path.segments.iter().take(length).map(|segment| &self.items.strings[segment.name]).collect();
-        let [first, rest @ ..] = names.as_slice() else { return Vec::new() };
+        self.by_names(scope, &names, path.global, namespace, asked)
+    }
+
+    fn by_names(
+        &self,
+        scope: ItemId,
+        names: &[&'t str],
+        is_global: bool,
+        namespace: Namespace,
+        mut asked: Option<&mut Asked<'t>>,
+    ) -> Vec<Target<'t>> {
+        let [first, rest @ ..] = names else { return Vec::new() };
         let (module, is_import) = (self.module_of(scope), asked.is_some());
         let first_namespace = if rest.is_empty() { namespace } else { Namespace::Type };
         let start = match *first {
             "crate" => vec![Target::Local(ItemId::ROOT)],
             "self" => vec![Target::Local(module)],
             "super" => vec![Target::Local(self.module_of(self.items[module].parent))],
-            _ if self.imports_from_root && (is_import || path.global) => {
+            _ if self.imports_from_root && (is_import || is_global) => {
                 let question = (ItemId::ROOT, *first, first_namespace, Some(module));
                 self.ask(question, asked.as_deref_mut()).into_iter().chain(self.in_extern_prelude(first)).collect()
             }
-            _ if path.global => self.in_extern_prelude(first).into_iter().collect(),
+            _ if is_global => self.in_extern_prelude(first).into_iter().collect(),
             _ => self.lexical(scope, first, first_namespace, asked.as_deref_mut()),
         };
         self.descend(start, rest, namespace, Some(module), asked)

@@ -12,6 +12,7 @@ use super::macros::place_macros;
 use super::nodes::{body_of, node_label, package_spec};
 use super::risk::flows;
 use super::settle::settle;
+use super::traces::traces;
 use crate::error::Error;
 use crate::link::functions::is_entry_point;
 use crate::link::graph::{Code, Graph, Site, What};
@@ -55,7 +56,10 @@ pub fn project<'t>(
         .collect();
     public.sort_unstable();
     public.dedup();
+    let (traces, unproven) = traces(session, &graph, &emitter.ids, &mut emitter.files, &mut emitter.out);
     Ok(Linked {
+        traces,
+        unproven,
         graph: emitter.out.finish()?,
         used_rows,
         warnings: annotated.warnings,

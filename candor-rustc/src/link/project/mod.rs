@@ -9,6 +9,7 @@ mod macros;
 mod nodes;
 mod risk;
 mod settle;
+mod traces;
 
 pub use emit::project;
 pub use files::shown;

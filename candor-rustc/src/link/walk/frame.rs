@@ -107,9 +107,14 @@ impl<'a, 't> Frame<'a, 't> {
 
     /// Notes a call to a pure function, so that `callers` and `forbid` can see the workspace make it.
     pub fn leaf(&mut self, path: Term<'t>, site: CallSite<'t>) {
-        if self.is_reported || self.index.setting.details.instances {
+        if self.keeps_leaves() {
             self.link(Code::Leaf(path), Context::default(), site);
         }
+    }
+
+    /// Code without IR has no other record of its pure calls, in which to trace a target.
+    pub fn keeps_leaves(&self) -> bool {
+        self.is_reported || self.index.setting.details.instances || !self.index.setting.targets.is_empty()
     }
 
     pub fn site(&self, what: What<'t>, api: &str, site: CallSite<'t>) -> Site<'t> {

@@ -19,7 +19,7 @@ use crate::term::{FnPath, Kind, Symbol, Term, holds};
 /// Links to whatever a symbol names.
 pub fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, site: CallSite<'t>) {
     let (index, is_skipped) = (frame.index, frame.session.skips(sym));
-    if is_skipped && !frame.is_reported {
+    if is_skipped && !frame.keeps_leaves() {
         return;
     }
     let path = match index.definitions.symbol(sym) {
