@@ -42,7 +42,9 @@ impl Held {
     /// Whether it can answer a new question. A build script that runs every time calls for a new scan.
     pub fn is_reusable(&self) -> bool {
         let sources = self.loaded.sources.as_ref();
-        sources.is_some_and(|sources| sources.freshness.holds()) && self.settings == settings(&self.project)
+        sources.is_some_and(|sources| sources.freshness.holds())
+            && self.loaded.analysis.traces().has_all(&self.project.all_targets())
+            && self.settings == settings(&self.project)
     }
 
     pub fn receipt(&self) -> Receipt<'_> {

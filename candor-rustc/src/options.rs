@@ -43,6 +43,8 @@ pub struct Options {
     pub details: Details,
     /// Whether a call to an inert trait, such as `Display`, on a type that cannot be seen is `Unknown`.
     pub paranoid: bool,
+    /// The paths whose callers are wanted in [`Scan::traces`](crate::Scan::traces), such as a policy's `targets`.
+    pub targets: Vec<String>,
 }
 
 /// Where and with what cargo is started. The toolchain is still the one of [`Options::dir`].

@@ -64,7 +64,13 @@ impl Project {
             None => {
                 output::note(format!("revision `{name}` has none of these packages, so all of their code is new"));
                 let graph = GraphBuilder::new().finish().map_err(|error| unreadable(error.to_string()))?;
-                Built { graph, root: current.root.clone(), target_dir: None, sources: Some(Sources::default()) }
+                Built {
+                    graph,
+                    traces: Default::default(),
+                    root: current.root.clone(),
+                    target_dir: None,
+                    sources: Some(Sources::default()),
+                }
             }
         };
         if let Some(sources) = &built.sources {
@@ -96,8 +102,15 @@ impl Project {
         };
         let built: Vec<_> = current.analysis.graph().packages().iter().map(|package| package.name.as_str()).collect();
         let Some(flags) = selection::fit(&flags, &built, &launch).map_err(Failure::Compile)? else { return Ok(None) };
-        frontend::scan(&self.dir, &flags, &self.config, Some((today.target_dir, &launch)), self.listener.as_ref())
-            .map(Some)
+        frontend::scan(
+            &self.dir,
+            &flags,
+            &self.config,
+            Vec::new(),
+            Some((today.target_dir, &launch)),
+            self.listener.as_ref(),
+        )
+        .map(Some)
     }
 }
 

@@ -4,6 +4,7 @@ mod against;
 mod counting;
 mod declaring;
 mod docs;
+mod forbid;
 mod formats;
 mod guide;
 mod harness;

@@ -288,7 +288,7 @@ impl<'a> Unmatched<'a> {
         let matches = |scope: &Scope| {
             scope.is_everything()
                 || analysis.functions().any(|function| scope.contains(function))
-                || may_be_external(scope) && !analysis.outside(scope).is_empty()
+                || may_be_external(scope) && !analysis.called(scope).is_empty()
         };
         let unmatched = rule.kind.scopes().into_iter().filter(|scope| !matches(scope));
         let mut errors = unmatched.map(|scope| Unmatched::error(analysis, rule, scope));
