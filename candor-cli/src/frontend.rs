@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use candor_core::config::Config;
 use candor_core::supply::{Stage, Survey};
-use candor_core::{CallGraph, Traces};
+use candor_core::{CallGraph, Traces, mask_secrets};
 use candor_rustc::{Details, Options};
 pub use candor_rustc::{Freshness, Inventory, Launch, Progress, Subject, VetOptions, end_children, run_if_wrapper};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -113,7 +113,7 @@ fn with_progress<T>(
     });
     bar.inspect(ProgressBar::finish_and_clear);
     result.map_err(|error| match error {
-        candor_rustc::Error::Build { .. } => Failure::Compile(error.to_string()),
+        candor_rustc::Error::Build { .. } => Failure::Compile(error.to_string().split_inclusive('\n').map(mask_secrets).collect()),
         candor_rustc::Error::Subject(why) => Failure::Message(why),
         candor_rustc::Error::NoSandbox(_) => Failure::Message(format!(
             "{error}\nCompiling a crate runs its build scripts and macros. To let them do all that you can, pass --no-sandbox"

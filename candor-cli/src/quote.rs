@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use candor_core::Place;
+use candor_core::{Place, mask_secrets};
 
 use crate::project::Loaded;
 
@@ -30,6 +30,7 @@ impl<'a> Quoter<'a> {
                 break;
             }
         }
+        let mut code = mask_secrets(&code);
         if let Some((end, _)) = code.char_indices().nth(LONGEST) {
             code.replace_range(end.., "…");
         }

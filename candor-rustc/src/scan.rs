@@ -15,7 +15,7 @@ use crate::build::toolchain::Toolchain;
 use crate::build::units::Loaded;
 use crate::compile::compile;
 use crate::error::{At, Error};
-use crate::link::Setting;
+use crate::link::{Setting, reads_variables};
 use crate::linkage::{annotated_files, link_build, source_texts};
 use crate::models::Models;
 use crate::options::Options;
@@ -61,7 +61,8 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
     }
     progress(Progress::Linking);
     let targets = &answer::targets(options, target_dir);
-    let texts = if targets.is_empty() { None } else { Some(source_texts(&loaded.units)?) };
+    let needs_texts = !targets.is_empty() || reads_variables(&loaded.units);
+    let texts = needs_texts.then(|| source_texts(&loaded.units)).transpose()?;
     let setting = Setting {
         targets,
         sources: texts.as_ref(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
-use candor_core::{LineError, Place};
+use candor_core::{LineError, mask_secrets};
 
 use super::verdict::{Cause, Judged, chain_text, inheritors_text};
 
@@ -31,11 +31,16 @@ fn escape(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
-/// The bytes of the path or name that starts at the place's column; failing that, the whole line.
-fn span(text: &str, place: Place<'_>) -> Range<usize> {
+/// A line without its secrets, and where that moves one of its columns to.
+fn masked(line: &str, column: u32) -> (String, u32) {
+    let before: String = line.chars().take(column as usize).collect();
+    (mask_secrets(line), mask_secrets(&before).chars().count() as u32)
+}
+
+/// The bytes of the path or name that starts at a column; failing that, the whole line.
+fn span(text: &str, column: u32) -> Range<usize> {
     let whole = text.len() - text.trim_start().len()..text.trim_end().len().max(text.len() - text.trim_start().len());
-    let Some((start, _)) = place.column.checked_sub(1).and_then(|column| text.char_indices().nth(column as usize))
-    else {
+    let Some((start, _)) = column.checked_sub(1).and_then(|column| text.char_indices().nth(column as usize)) else {
         return whole;
     };
     let length = text[start..].find(|c: char| !c.is_alphanumeric() && !"_:!".contains(c)).unwrap_or(text.len() - start);
@@ -46,10 +51,10 @@ pub(super) fn finding(cause: &Cause<'_>, judged: &Judged<'_>) -> String {
     let finding = cause.first;
     let mut group: Group<'_> =
         Group::with_title(Level::ERROR.no_name().primary_title(format!("[{}] {}", finding.code, finding.message)));
-    let source = finding.loc.and_then(|place| judged.source_line(place));
+    let source = finding.loc.and_then(|place| Some(masked(&judged.source_line(place)?, place.column)));
     group = match (finding.loc, &source) {
-        (Some(place), Some(text)) => {
-            group.element(quote(place.file, place.line, text, AnnotationKind::Primary, span(text, place)))
+        (Some(place), Some((text, column))) => {
+            group.element(quote(place.file, place.line, text, AnnotationKind::Primary, span(text, *column)))
         }
         (Some(place), None) => group.element(Origin::path(escape(&place.to_string()))),
         (None, _) => group,

@@ -1,11 +1,13 @@
 //! The real binary, in scratch directories.
 
 mod against;
+mod changes;
 mod counting;
 mod declaring;
 mod docs;
 mod forbid;
 mod formats;
+mod guard;
 mod guide;
 mod harness;
 mod hook;
@@ -15,6 +17,7 @@ mod queries;
 mod rules;
 mod rust;
 mod schemas;
+mod secrets;
 mod setup;
 mod stored;
 mod verdicts;

@@ -110,21 +110,35 @@ impl<'a> Conducts<'a> {
         calls
     }
 
+    /// A dependency passes on all that it is handed, and knows the workspace's code only from that.
+    fn binding(&self, from: u32, edge: u32, to: u32) -> Binding {
+        let graph = &self.analysis.graph;
+        match &graph.edges[edge as usize] {
+            edge if !graph.is_external(from) || edge.kind() == EdgeKind::Dispatch => edge.binding(),
+            _ if graph.is_external(to) => Binding::PassedOn,
+            _ => Binding::Given,
+        }
+    }
+
     /// What it does without what its callers hand it, if they hand it anything.
     fn own(&self, function: FunctionRef<'a>, details: &Details<'a>) -> Option<Own> {
         let Analysis { graph, solution, .. } = self.analysis;
-        let binding = |edge: u32| graph.edges[edge as usize].binding();
-        let mut edges = function.nodes().flat_map(|node| graph.edges_of(node));
-        edges.find(|&(edge, _)| binding(edge) != Binding::Fixed)?;
+        let is_given = |site: &SiteRecord| site.is(SiteRecord::GIVEN);
+        function.nodes().find(|&node| {
+            let mut bindings = graph.edges_of(node).map(|(edge, to)| self.binding(node, edge, to));
+            bindings.any(|binding| binding != Binding::Fixed) || graph.sites.of(node).iter().any(is_given)
+        })?;
         let (mut facts, mut literals) = (Facts::NONE, Vec::new());
         let mut pending: Vec<u32> = function.nodes().collect();
         let mut seen: FxHashSet<u32> = pending.iter().copied().collect();
         while let Some(node) = pending.pop() {
-            facts |= graph.sites.of(node).iter().map(|site| self.analysis.site_facts(node, site)).collect();
-            literals.extend(details.literals_at(node));
+            for site in graph.sites.of(node).iter().filter(|site| !is_given(site)) {
+                facts |= self.analysis.site_facts(node, site);
+                literals.extend(details.literals_of(site));
+            }
             for (edge, to) in graph.edges_of(node) {
                 let is_part = !graph.is_external(to) && graph.owner(to) == graph.owner(node);
-                match binding(edge) {
+                match self.binding(node, edge, to) {
                     Binding::Given => {}
                     Binding::Fixed if !is_part => {
                         facts |= solution.full[to as usize] | solution.own[to as usize];

@@ -198,20 +198,22 @@ impl<'a> Details<'a> {
         solution.full[node as usize].meets(wanted) || solution.own[node as usize].meets(wanted)
     }
 
-    pub(super) fn literals_at(&self, node: u32) -> impl Iterator<Item = (Kind, Sym)> {
+    fn literals_at(&self, node: u32) -> impl Iterator<Item = (Kind, Sym)> {
+        self.analysis.graph.sites.of(node).iter().flat_map(|site| self.literals_of(site))
+    }
+
+    pub(super) fn literals_of(&self, site: &'a SiteRecord) -> impl Iterator<Item = (Kind, Sym)> {
         let graph = &self.analysis.graph;
-        graph.sites.of(node).iter().flat_map(|site| {
-            let (kind, syms) = match site.mark() {
-                Mark::Effect(effect) if effect.surface() == Some(effect) => {
-                    (Kind::Destination(effect), graph.literals.of(site.literals))
-                }
-                Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
-                    (Kind::Invisible, std::slice::from_ref(&site.why))
-                }
-                _ => (Kind::Invisible, &[][..]),
-            };
-            syms.iter().map(move |&sym| (kind, sym))
-        })
+        let (kind, syms) = match site.mark() {
+            Mark::Effect(effect) if effect.surface() == Some(effect) => {
+                (Kind::Destination(effect), graph.literals.of(site.literals))
+            }
+            Mark::Unknown if uncovered_package(graph.text(site.why)).is_some() => {
+                (Kind::Invisible, std::slice::from_ref(&site.why))
+            }
+            _ => (Kind::Invisible, &[][..]),
+        };
+        syms.iter().map(move |&sym| (kind, sym))
     }
 
     pub(super) fn literals(&self) -> &Gathered<(Kind, Sym)> {

@@ -83,9 +83,13 @@ impl GraphBuilder {
         self.graph.concealed.variables.entry(name.into()).or_default().extend(value.map(String::from));
     }
 
-    /// Has later sites show `destination` as `spelling`, which has `$NAME` where that has a variable's value.
-    pub fn conceal(&mut self, destination: &str, spelling: &str) {
-        self.spellings.insert(destination.into(), spelling.into());
+    /// Has later sites show `destination` as `spelling`, which has `$NAME` where that has a variable's
+    /// value. With none, they show it as it is.
+    pub fn conceal(&mut self, destination: &str, spelling: Option<&str>) {
+        match spelling {
+            Some(spelling) => self.spellings.insert(destination.into(), spelling.into()),
+            None => self.spellings.remove(destination),
+        };
     }
 
     /// Adds one instance, specialisation or closure of `function`.
@@ -200,6 +204,7 @@ impl GraphBuilder {
     fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[&str], why: &str) {
         let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
             | (u16::from(site.mediated) * SiteRecord::MEDIATED)
+            | (u16::from(site.given) * SiteRecord::GIVEN)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
         let access = site.access.filter(|_| mark == Effect::Fs.into());
         let mut record = SiteRecord::new(mark, access, flags);

@@ -128,6 +128,9 @@ struct SiteJson {
     /// Whether it acts through a capability, and so is not ambient.
     #[serde(default, skip_serializing_if = "is_default")]
     mediated: bool,
+    /// Whether the function's caller chose what is called.
+    #[serde(default, skip_serializing_if = "is_default")]
+    given: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     repeats: bool,
 }
@@ -253,6 +256,7 @@ impl CallGraph {
                 opaque: site.is_opaque().then(|| why.into()),
                 repeats: site.is(SiteRecord::REPEATS),
                 mediated: site.is(SiteRecord::MEDIATED),
+                given: site.is(SiteRecord::GIVEN),
             }
         };
         // What follows from a variable's value cannot be derived again from its name.
@@ -342,6 +346,7 @@ impl NodeJson {
                     .or_else(|| is_silent.then(|| "a value that the graph does not give".into())),
                 repeats: site.repeats,
                 mediated: site.mediated,
+                given: site.given,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))
             };
             builder.add_site_with(id, full, Some(&site.tables));

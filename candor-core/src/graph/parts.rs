@@ -176,7 +176,8 @@ pub enum Binding {
     Fixed,
     /// Its caller, as with `f()` in `fn retry(f: impl Fn())`.
     Given,
-    /// The code at its origin, which hands on what its caller gave it.
+    /// The code at its origin, which hands on what its caller gave it. Whatever a dependency then
+    /// calls in the workspace, other than by dispatch, is taken to be that.
     PassedOn,
 }
 
@@ -268,6 +269,8 @@ pub struct Site {
     pub repeats: bool,
     /// Whether it acts through a capability, and so is not ambient.
     pub mediated: bool,
+    /// Whether the function's caller chose what is called, as with `out.flush()` on an `impl Write`.
+    pub given: bool,
 }
 
 impl Site {
@@ -282,6 +285,7 @@ impl Site {
             opaque: None,
             repeats: false,
             mediated: false,
+            given: false,
         }
     }
 

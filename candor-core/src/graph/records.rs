@@ -108,6 +108,8 @@ impl SiteRecord {
     pub(crate) const INHERITED: u16 = 4;
     /// It acts through a capability, and so is not ambient.
     pub(crate) const MEDIATED: u16 = 8;
+    /// The function's caller chose what is called.
+    pub(crate) const GIVEN: u16 = 16;
 
     pub(crate) fn new(mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
         let access = access.map_or(0, |access| access as u8 + 1);

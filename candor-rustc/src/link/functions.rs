@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::ids::{FunctionId, Location, UnitId};
-use super::index::{Body, Def, Index, View};
+use super::index::{Body, Def, Index, Namespace, View};
 use super::label::label;
+use super::namesakes::{Facets, qualify};
 use crate::read::items::{ItemKind, Type};
 use crate::term::{Kind, Term};
 
@@ -19,12 +20,16 @@ pub struct Function<'t> {
     pub name: String,
     pub at: Location<'t>,
     pub entry_point: bool,
+    pub facets: Facets<'t>,
+    /// The provided method that it may stand in for, as `package#name`.
+    pub overrides: String,
 }
 
 #[derive(Default)]
 pub struct Functions<'t> {
     pub all: Vec<Function<'t>>,
-    by_name: FxHashMap<(usize, String), FunctionId>,
+    by_name: FxHashMap<(usize, String), Vec<FunctionId>>,
+    by_facets: FxHashMap<(usize, String, Facets<'t>), FunctionId>,
     by_body: FxHashMap<Body<'t>, FunctionId>,
     by_def: FxHashMap<Def<'t>, FunctionId>,
 }
@@ -32,10 +37,15 @@ pub struct Functions<'t> {
 impl<'t> Functions<'t> {
     pub fn new(index: Index<'t>) -> Self {
         let mut functions = Self::default();
+        let units: FxHashMap<_, _> =
+            index.crates.workspace().map(|it| (it, Facets::of_unit(index.crates, it))).collect();
+        let mut methods = Vec::new();
         for body in index.bodies.in_workspace().filter(|body| body.is_function() && !is_scaffolding(index, body)) {
             let outermost = body.outermost();
             let function = functions.of_body(outermost).unwrap_or_else(|| {
-                functions.add(index, body.unit, reported_name(index, outermost), place_of(index, outermost))
+                let (name, facets) = (reported_name(index, outermost), units[&body.unit].of_body(index, outermost));
+                methods.extend(outermost.in_impl().then_some(outermost));
+                functions.add(index, body.unit, name, facets, place_of(index, outermost))
             });
             functions.all[function.0].entry_point |= is_entry_point(index, body) || is_test(outermost);
             functions.by_body.extend([(body, function), (outermost, function)]);
@@ -44,10 +54,15 @@ impl<'t> Functions<'t> {
             for &def in index.definitions.written_in(unit).iter().filter(|def| !def.definition.is_static) {
                 let function = match index.instances.namesake(def) {
                     Some(body) => functions.of_body(body),
-                    None => functions.add_without_body(index, unit, def),
+                    None => functions.add_without_body(index, unit, &units[&unit], def),
                 };
                 functions.by_def.extend(function.map(|function| (def, function)));
             }
+        }
+        functions.qualify_namesakes();
+        for method in methods {
+            let (function, provided) = (functions.by_body[method], functions.provided_for(index, method));
+            functions.all[function.0].overrides = provided.unwrap_or_default();
         }
         functions
     }
@@ -61,19 +76,57 @@ impl<'t> Functions<'t> {
     }
 
     /// Shims and constructors have no body to list. Anything else must not go unreported.
-    fn add_without_body(&mut self, index: Index<'t>, unit: UnitId, def: Def<'t>) -> Option<FunctionId> {
+    fn add_without_body(
+        &mut self,
+        index: Index<'t>,
+        unit: UnitId,
+        facets: &Facets<'t>,
+        def: Def<'t>,
+    ) -> Option<FunctionId> {
         let path = index.definitions.path(def.sym());
         let name = label(path.filter(|path| matches!(path.base().kind, Kind::Value | Kind::Closure))?);
         let name = name.split_once("::").map_or(name.as_str(), |(_, rest)| rest).trim_end_matches("::{closure}");
-        Some(self.add(index, unit, name.to_owned(), def.start()))
+        // Nothing says which namesake it belongs to, so it is charged to the first in its binary.
+        let known = self.by_name.get(&(index.crates.unit(unit).package.unwrap_or_default(), name.to_owned()));
+        let known = known.into_iter().flatten().copied().find(|id| self.all[id.0].facets.binary == facets.binary);
+        known.or_else(|| Some(self.add(index, unit, name.to_owned(), facets.clone(), def.start())))
     }
 
-    fn add(&mut self, index: Index<'t>, unit: UnitId, name: String, at: Location<'t>) -> FunctionId {
+    fn add(
+        &mut self,
+        index: Index<'t>,
+        unit: UnitId,
+        name: String,
+        facets: Facets<'t>,
+        at: Location<'t>,
+    ) -> FunctionId {
         let package = index.crates.unit(unit).package.unwrap_or_default();
-        *self.by_name.entry((package, name)).or_insert_with_key(|(_, name)| {
-            self.all.push(Function { package, name: name.clone(), at, entry_point: false });
-            FunctionId(self.all.len() - 1)
+        *self.by_facets.entry((package, name.clone(), facets.clone())).or_insert_with(|| {
+            let id = FunctionId(self.all.len());
+            self.by_name.entry((package, name.clone())).or_default().push(id);
+            self.all.push(Function { package, name, at, entry_point: false, facets, overrides: String::new() });
+            id
         })
+    }
+
+    fn qualify_namesakes(&mut self) {
+        for ((_, name), namesakes) in self.by_name.iter().filter(|(_, namesakes)| namesakes.len() > 1) {
+            let names = qualify(name, &namesakes.iter().map(|id| &self.all[id.0].facets).collect::<Vec<_>>());
+            namesakes.iter().zip(names).for_each(|(id, name)| self.all[id.0].name = name);
+        }
+    }
+
+    /// What would answer a call to an impl's method, if the impl lacked it. Another crate's trait may provide any.
+    fn provided_for(&self, index: Index<'t>, method: Body<'t>) -> Option<String> {
+        let (view, names) = (index.workspace, index.workspace.names);
+        let of_trait = view.impls.header(names.parent(view.item_of(method)?)).1?;
+        let Some(declaration) = names.definitions(of_trait).into_iter().find(|it| index.crates.is_workspace(it.unit))
+        else {
+            return Some(format!("{}::{}", of_trait.last(), method.name()));
+        };
+        let provided = index.bodies.of_item(names.member(declaration, method.name(), Namespace::Value)?)?;
+        let Function { package, name, .. } = &self.all[self.of_body(provided)?.0];
+        Some(format!("{}#{name}", index.setting.packages[*package].name.replace('-', "_")))
     }
 }
 

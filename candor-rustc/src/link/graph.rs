@@ -3,7 +3,7 @@
 //! A node is a piece of code in a context: what is known, at one call, of the values that it gets.
 //! That is how `read_file("/a")` comes to have its own path, and `row(&mut vec)` to stay pure.
 
-use candor_core::{Access, EdgeKind, Effect, EffectSet, Mark, components};
+use candor_core::{Access, Binding, EdgeKind, Effect, EffectSet, Mark, components};
 
 use super::dispatch::Indirect;
 use super::ids::{FunctionId, Location, NodeId, Owner, UnitId};
@@ -65,6 +65,8 @@ pub struct InstanceKey<'t> {
 pub struct Edge<'t, To> {
     pub to: To,
     pub kind: EdgeKind,
+    /// Decided after the walk.
+    pub binding: Binding,
     pub at: Location<'t>,
     /// Whether it can be taken more than once in a call.
     pub repeats: bool,
@@ -77,6 +79,8 @@ pub struct Site<'t> {
     pub api: &'t str,
     pub at: Location<'t>,
     pub repeats: bool,
+    /// Whether its function's caller chose what is called. Decided after the walk.
+    pub is_given: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -185,7 +189,13 @@ mod tests {
             function,
             edges: to
                 .iter()
-                .map(|to| Edge { to: NodeId(*to), kind: EdgeKind::Call, at: Location::default(), repeats: false })
+                .map(|to| Edge {
+                    to: NodeId(*to),
+                    kind: EdgeKind::Call,
+                    binding: Binding::Fixed,
+                    at: Location::default(),
+                    repeats: false,
+                })
                 .collect(),
             sites: Vec::new(),
             conditional: Vec::new(),

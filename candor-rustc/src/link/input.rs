@@ -30,7 +30,7 @@ pub struct Setting<'a> {
     pub paranoid: bool,
     /// The paths whose callers are wanted.
     pub targets: &'a [String],
-    /// The text of the workspace's files, if there are targets.
+    /// The text of the workspace's files, if there are targets or `env!` reads a variable.
     pub sources: Option<&'a FxHashMap<PathBuf, String>>,
 }
 

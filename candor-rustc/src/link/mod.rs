@@ -14,6 +14,7 @@ mod ids;
 mod index;
 mod input;
 mod label;
+mod namesakes;
 mod passes;
 mod project;
 mod reason;
@@ -28,4 +29,4 @@ mod walk;
 
 pub use input::{AnnotatedFile, Input, Linked, Outcome, Setting};
 pub use passes::link;
-pub use project::shown;
+pub use project::{reads_variables, shown};

@@ -15,9 +15,6 @@ use crate::linkage::link_build;
 use crate::models::Models;
 use crate::unit::Unit;
 
-/// A reviewer wants to know which variable is read, which a report has no place for.
-const VARIABLE_NAMES: &str = "Env path std::env::{var, var_os, set_var, remove_var} arg=0";
-
 const STAGE_EXTENSION: &str = "stage";
 
 /// A graph with its public functions, as it is stored.
@@ -63,7 +60,7 @@ pub fn stored(replay: &Replay) -> Result<Vec<Stage>, Error> {
 
 /// Links code that is not the user's, so that neither its annotations nor the user's rules apply.
 pub fn pack(replay: &Replay, units: &mut [Unit], packages: &[Package]) -> Result<Packed, Error> {
-    let models = Models::new(Some(("built in", VARIABLE_NAMES)))?;
+    let models = Models::new(None)?;
     let Linked { graph, public, .. } =
         link_build(units, &Setting::plain(packages, &replay.root, &models), replay.stable)?;
     Ok(Packed { public: public.into_iter().map(|function| function.index()).collect(), graph: graph.to_bytes() })

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use candor_core::supply::{Gap, GapKind, Survey};
-use candor_core::{Analysis, GraphBuilder};
+use candor_core::{Analysis, GraphBuilder, mask_secrets};
 
 pub use options::{Subject, VetOptions};
 pub use worker::{before_it_runs, run_if_worker};
@@ -92,7 +92,7 @@ fn failure(why: &str, scratch: &Scratch) -> Gap {
 }
 
 fn shorten(line: &str) -> String {
-    line.chars().take(QUOTED_CHARACTERS).collect()
+    mask_secrets(line).chars().take(QUOTED_CHARACTERS).collect()
 }
 
 /// The names come from the sandbox, so no file is read that it could not have read itself.

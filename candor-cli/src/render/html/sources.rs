@@ -3,16 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use candor_core::Place;
+use candor_core::{Place, mask_secrets};
 use serde_json::Value;
 
 /// Generated code can put a megabyte on one line.
 const LONGEST_QUOTE: usize = 200;
-/// In a connection string or a query, the end of a name whose value is secret.
-const SECRET_KEYS: [&str; 6] = ["password=", "passwd=", "pwd=", "secret=", "token=", "key="];
 
 pub struct Sources {
     root: PathBuf,
@@ -74,7 +71,7 @@ impl Sources {
             let lines = lines.filter(|(number, _)| numbers.contains(number));
             Some((
                 file,
-                lines.map(|(at, line)| (at, mask(line.trim()).chars().take(LONGEST_QUOTE).collect())).collect(),
+                lines.map(|(at, line)| (at, mask_secrets(line.trim()).chars().take(LONGEST_QUOTE).collect())).collect(),
             ))
         };
         wanted.into_iter().filter_map(quote).collect()
@@ -84,48 +81,5 @@ impl Sources {
     fn read(&self, file: &str) -> Option<String> {
         let path = self.root.join(file).canonicalize().ok()?;
         fs::read_to_string(Some(path).filter(|path| path.starts_with(&self.root) && path.is_file())?).ok()
-    }
-}
-
-/// A line without the credentials of its URLs and connection strings.
-fn mask(line: &str) -> String {
-    let until = |start: usize, ends: &[char]| start..line[start..].find(ends).map_or(line.len(), |end| start + end);
-    let users = line.match_indices("://").filter_map(|(at, separator)| {
-        let url = until(at + separator.len(), &['"']);
-        Some(url.start..url.start + line[url].rfind('@')?)
-    });
-    let lower = line.to_ascii_lowercase();
-    let values = SECRET_KEYS.iter().flat_map(|key| lower.match_indices(key)).map(|(at, key)| {
-        let start = at + key.len();
-        match line[start..].chars().next() {
-            Some(quote @ ('\'' | '"')) => until(start + 1, &[quote]),
-            _ => until(start, &['"', '\'', ' ', '&', ';']),
-        }
-    });
-    let users: Vec<Range<usize>> = users.collect();
-    // What only looks like a key inside a URL's password ends where the password does.
-    let values = values.filter(|value| !users.iter().any(|user| user.contains(&value.start)));
-    let mut secrets: Vec<_> = users.iter().cloned().chain(values).filter(|secret| !secret.is_empty()).collect();
-    secrets.sort_by_key(|secret| secret.start);
-    let (mut masked, mut shown) = (String::new(), 0);
-    for secret in secrets {
-        if secret.start >= shown {
-            masked.extend([&line[shown..secret.start], "***"]);
-        }
-        shown = shown.max(secret.end);
-    }
-    masked + &line[shown..]
-}
-
-#[test]
-fn credentials_are_masked_and_the_rest_is_kept() {
-    for (line, masked) in [
-        (r#"connect("postgres://me:p@s/s@db/x")?"#, r#"connect("postgres://***@db/x")?"#),
-        (r#"open("host=db Password=it'  user=me")"#, r#"open("host=db Password=***'  user=me")"#),
-        (r#"open("password='a b' user=me")"#, r#"open("password='***' user=me")"#),
-        (r#"get("https://u:token=1@h/?api_key=é2&page=3")"#, r#"get("https://***@h/?api_key=***&page=3")"#),
-        (r#"get("https://h/x", "a@b"); let key = 1;"#, r#"get("https://h/x", "a@b"); let key = 1;"#),
-    ] {
-        assert_eq!(mask(line), masked);
     }
 }

@@ -61,9 +61,7 @@ fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result
     }
     if output.status.success() {
         let read = invocation.listing()?;
-        if !invocation.is_workspace() {
-            invocation.keep_variables(&read);
-        }
+        invocation.keep_variables(&read);
         let mut facts = Facts {
             invocation: invocation.clone(),
             listing: files::hash_file(&invocation.listing_path()),

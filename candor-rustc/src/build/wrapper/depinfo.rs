@@ -13,7 +13,7 @@ pub struct DepInfo {
 }
 
 impl Invocation {
-    /// Adds the variables that the source reads, without which it could not be compiled again.
+    /// Adds the variables that the source reads, to compile it again with, and to keep out of the output.
     pub fn keep_variables(&mut self, read: &DepInfo) {
         let missing = read.variables.iter().filter(|name| self.variable(name).is_none());
         let values: Vec<_> = missing.filter_map(|name| Some((name.clone(), std::env::var(name).ok()?))).collect();

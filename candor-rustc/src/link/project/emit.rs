@@ -1,10 +1,11 @@
 //! Writes the instance graph out as a `CallGraph`, by default without the parts that lead nowhere.
 
 use candor_core::supply::BEFORE_MAIN;
-use candor_core::{Declarations, EdgeKind, Function, GraphBuilder};
+use candor_core::{Declarations, EdgeKind, Function, GraphBuilder, Identity, qualifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::annotated::Annotated;
+use super::binding::bind;
 use super::capabilities::{capabilities, is_mediated};
 use super::files::Files;
 use super::glue::open_glue;
@@ -13,6 +14,7 @@ use super::nodes::{body_of, node_label, package_spec};
 use super::risk::flows;
 use super::settle::settle;
 use super::traces::traces;
+use super::variables::Variables;
 use crate::error::Error;
 use crate::link::functions::is_entry_point;
 use crate::link::graph::{Code, Graph, Site, What};
@@ -30,19 +32,16 @@ pub fn project<'t>(
 ) -> Result<Linked, Error> {
     let (index, setting) = (session.index, session.index.setting);
     settle(&mut graph, &senders);
+    bind(session, &mut graph);
     if !setting.details.instances {
         open_glue(index, &mut graph);
     }
     place_macros(index.crates, &mut graph);
     let files = Files::new(index.crates.units(), setting.root);
-    let mut emitter = Emitter {
-        index,
-        graph: &graph,
-        out: GraphBuilder::new(),
-        files,
-        ids: Vec::new(),
-        leaves: FxHashMap::default(),
-    };
+    let mut out = GraphBuilder::new();
+    let variables = Variables::new(index.crates.units(), setting.sources, &mut out);
+    let mut emitter =
+        Emitter { index, graph: &graph, out, files, variables, ids: Vec::new(), leaves: FxHashMap::default() };
     emitter.out.set_build(setting.build.clone());
     let functions = emitter.functions(session);
     emitter.nodes(&functions);
@@ -84,6 +83,7 @@ struct Emitter<'a, 't> {
     graph: &'a Graph<'t>,
     out: GraphBuilder,
     files: Files<'t>,
+    variables: Variables<'t>,
     /// What each node has become.
     ids: Vec<Option<candor_core::NodeId>>,
     /// Pure callees, which are kept only by name.
@@ -97,11 +97,10 @@ impl<'t> Emitter<'_, 't> {
         for (function, polymorphic) in session.functions.all.iter().zip(self.polymorphic(session.functions.all.len())) {
             let at = self.files.location(&mut self.out, function.at);
             let listed = Function::new(&function.name, packages[function.package]).at(at);
-            functions.push(self.out.add_function(Function {
-                entry_point: function.entry_point,
-                polymorphic,
-                ..listed
-            }));
+            let id = self.out.add_function(Function { entry_point: function.entry_point, polymorphic, ..listed });
+            let (binary, implements) = (qualifier(function.facets.binary), qualifier(&function.facets.implements));
+            self.out.identify(id, &Identity { binary, implements, overrides: function.overrides.clone() });
+            functions.push(id);
         }
         functions
     }
@@ -158,11 +157,16 @@ impl<'t> Emitter<'_, 't> {
                     None => None,
                 };
                 // Each of a workspace function's calls to something with effects counts.
-                if let Some(to) = to.filter(|to| linked.insert(*to) || (node.function.is_some() && matters[edge.to.0]))
+                if let Some(to) = to
+                    .filter(|to| linked.insert((*to, edge.binding)) || (node.function.is_some() && matters[edge.to.0]))
                 {
                     let location = self.files.location(&mut self.out, edge.at);
                     let kind = if edge.kind == EdgeKind::Drop && !is_whole { EdgeKind::Call } else { edge.kind };
-                    self.out.add_edge(id, to, candor_core::Edge { kind, location, repeats: edge.repeats, ..Default::default() });
+                    self.out.add_edge(
+                        id,
+                        to,
+                        candor_core::Edge { kind, location, binding: edge.binding, repeats: edge.repeats },
+                    );
                 }
             }
         }
@@ -198,7 +202,11 @@ impl<'t> Emitter<'_, 't> {
             What::Unknown(reason) => candor_core::Site::unknown(reason.to_string(), site.api),
             What::Effect { effect, access, destinations } => candor_core::Site {
                 access: *access,
-                destinations: destinations.known.iter().map(|text| self.files.portable(text)).collect(),
+                destinations: destinations
+                    .known
+                    .iter()
+                    .map(|text| self.variables.destination(text, site.at, &mut self.out))
+                    .collect(),
                 opaque: destinations.unknown.map(|origin| origin.to_string()),
                 ..candor_core::Site::effect(*effect, site.api)
             },
@@ -206,7 +214,13 @@ impl<'t> Emitter<'_, 't> {
         let location = self.files.location(&mut self.out, site.at);
         self.out.add_site(
             node,
-            candor_core::Site { location, repeats: site.repeats, mediated: is_mediated(site.api), ..plain },
+            candor_core::Site {
+                location,
+                repeats: site.repeats,
+                mediated: is_mediated(site.api),
+                given: site.is_given,
+                ..plain
+            },
         );
     }
 

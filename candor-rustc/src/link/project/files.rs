@@ -1,4 +1,4 @@
-//! Writes files and folders without anything particular to this machine.
+//! Names files without anything particular to this machine.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -9,42 +9,15 @@ use crate::link::ids::{Location, UnitId};
 use crate::paths::relative;
 use crate::unit::Unit;
 
-/// The variables that name a package's folders.
-const FOLDERS: [&str; 2] = ["CARGO_MANIFEST_DIR", "OUT_DIR"];
-
 pub struct Files<'t> {
     units: &'t [Unit],
     root: &'t Path,
     known: FxHashMap<(UnitId, &'t str), FileId>,
-    /// Each folder that some unit's source reads with `env!`, with its variable and the unit's package.
-    folders: Vec<(&'t str, &'static str, &'t str)>,
 }
 
 impl<'t> Files<'t> {
     pub fn new(units: &'t [Unit], root: &'t Path) -> Self {
-        let mut folders = Vec::new();
-        for facts in units.iter().map(|unit| &unit.facts) {
-            // A path that is written out stays as it is, even if the checkout happens to lie there.
-            for variable in
-                FOLDERS.into_iter().filter(|variable| facts.variables_read.iter().any(|read| read == variable))
-            {
-                folders.extend(
-                    facts.invocation.variable(variable).map(|folder| (folder, variable, facts.invocation.package())),
-                );
-            }
-        }
-        Self { units, root, folders, known: FxHashMap::default() }
-    }
-
-    /// A destination, with a folder that `env!` put there spelt as `$VARIABLE(package)`.
-    pub fn portable(&self, text: &str) -> String {
-        let spelt = |&(folder, variable, package): &(&str, &str, &str)| {
-            let (before, after) = text.split_once(folder)?;
-            let is_whole =
-                !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']));
-            is_whole.then(|| (after.len(), format!("{before}${variable}({package}){after}")))
-        };
-        self.folders.iter().filter_map(spelt).min().map_or_else(|| text.to_owned(), |(_, spelt)| spelt)
+        Self { units, root, known: FxHashMap::default() }
     }
 
     pub fn name(&self, at: Location<'t>) -> String {

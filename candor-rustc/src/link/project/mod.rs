@@ -1,6 +1,7 @@
 //! Makes a `CallGraph` of the instance graph: decides what had to wait, prunes, names and emits.
 
 mod annotated;
+mod binding;
 mod capabilities;
 mod emit;
 mod files;
@@ -10,6 +11,8 @@ mod nodes;
 mod risk;
 mod settle;
 mod traces;
+mod variables;
 
 pub use emit::project;
 pub use files::shown;
+pub use variables::reads_variables;

@@ -326,7 +326,8 @@ impl<'t> Writes<'t> {
         }
         if function.own().is_some_and(is_options) {
             let known = OPTIONS.iter().find(|(names, _)| names.contains(&function.name));
-            return known.map_or(Changes::OPTIONS, |(_, changes)| *changes);
+            let is_off = matches!(operands, [_, Operand::False]);
+            return known.map_or(Changes::OPTIONS, |(_, changes)| changes.when(!is_off));
         }
         // Other code can put a handle there only if it is given one, or a closure that may make one.
         let others = operands.iter().enumerate().filter(|(other, _)| *other != at);

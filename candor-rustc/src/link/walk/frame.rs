@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use candor_core::Binding;
 use candor_core::EdgeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -102,7 +103,13 @@ impl<'a, 't> Frame<'a, 't> {
 
     pub fn link(&mut self, code: Code<'t>, context: Context<'t>, site: CallSite<'t>) {
         let repeats = self.repeats(site);
-        self.out.edges.push(Edge { to: InstanceKey { code, context }, kind: site.kind, at: site.at, repeats });
+        self.out.edges.push(Edge {
+            to: InstanceKey { code, context },
+            kind: site.kind,
+            binding: Binding::Fixed,
+            at: site.at,
+            repeats,
+        });
     }
 
     /// Notes a call to a pure function, so that `callers` and `forbid` can see the workspace make it.
@@ -119,7 +126,7 @@ impl<'a, 't> Frame<'a, 't> {
 
     pub fn site(&self, what: What<'t>, api: &str, site: CallSite<'t>) -> Site<'t> {
         let repeats = site.kind == EdgeKind::HandOver || self.repeats(site);
-        Site { what, api: self.index.terms.text(api), at: site.at, repeats }
+        Site { what, api: self.index.terms.text(api), at: site.at, repeats, is_given: false }
     }
 
     pub fn unknown(&mut self, reason: Reason, api: &str, site: CallSite<'t>) {

@@ -107,7 +107,7 @@ impl<'t> Worklist<'t> {
             Some(known) => known,
             None => self.add(limits.apply(self.session, key)),
         };
-        let edge = |Edge { to, kind, at, repeats }| Edge { to: number(to), kind, at, repeats };
+        let edge = |Edge { to, kind, binding, at, repeats }| Edge { to: number(to), kind, binding, at, repeats };
         // Collecting would reuse the list of keys, which is several times as large.
         let edges = expansion.edges.iter().copied().map(edge).collect();
         let condition = |(site, condition)| match condition {

@@ -119,6 +119,7 @@ pub enum Operand {
     Named(Str),
     /// A value without contents, by type.
     Empty(Str),
+    False,
     Other,
 }
 

@@ -203,6 +203,8 @@ impl<'a> BodyReader<'a> {
         let operand = if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
             let ty = strings.add(ty);
             return Some((Operand::Empty(ty), ty));
+        } else if constant == "false" {
+            Operand::False
         } else if let Some(shown) = text::displayed(constant) {
             Operand::Text(strings.add(&shown))
         } else if let Some(bytes) = text::byte_string(constant) {
@@ -346,8 +348,5 @@ fn is_std_type(printed: &str) -> bool {
 fn is_plain_data(constant: &str) -> bool {
     let of_primitive =
         constant.split_once("::").is_some_and(|(ty, name)| PRIMITIVES.contains(&ty) && matches!(name, "MIN" | "MAX"));
-    of_primitive
-        || matches!(constant, "true" | "false")
-        || constant.starts_with("NaN_f")
-        || constant.starts_with("<static(")
+    of_primitive || constant == "true" || constant.starts_with("NaN_f") || constant.starts_with("<static(")
 }

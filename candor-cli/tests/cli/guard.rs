@@ -1,0 +1,59 @@
+//! Changes that the guard must fail, and changes that it must pass, through the real compiler.
+
+use rayon::prelude::*;
+
+use crate::harness::Scratch;
+
+const MANIFEST: &str = "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+
+/// Each case is a `## passes: why` or `## fails NAME: why` line, then source. A line that starts
+/// with `-` is only in the baseline, and one with `+` only in the change.
+const CASES: &str = include_str!("guard.cases");
+
+fn source(lines: &str, without: char) -> String {
+    let kept = lines.lines().filter(|line| !line.starts_with(without));
+    let code = kept.map(|line| line.trim_start_matches(['+', '-'])).collect::<Vec<_>>().join("\n");
+    let code = code.replace("DIAL", "std::net::TcpStream::connect(\"api.example.com:443\")");
+    format!("#![allow(warnings)]\n{code}\n")
+}
+
+fn fault(case: &str) -> Option<String> {
+    let ((title, lines), scratch) = (case.split_once('\n').unwrap(), Scratch::new());
+    scratch.write("Cargo.toml", MANIFEST);
+    scratch.write("src/lib.rs", &source(lines, '+'));
+    scratch.run("snapshot").exits(0);
+    scratch.write("src/lib.rs", &source(lines, '-'));
+    let run = scratch.run("guard");
+    let is_right = match title.split_once(": ").unwrap().0.strip_prefix("fails ") {
+        Some(name) => run.code == 1 && run.out.contains(&format!("`{name}`")),
+        None => run.code == 0,
+    };
+    (!is_right).then(|| format!("{title}\n{}{}", run.out, run.err))
+}
+
+#[test]
+fn each_change_gets_its_verdict() {
+    let cases: Vec<_> = CASES.split("## ").skip(1).collect();
+    let faults: Vec<_> = cases.into_par_iter().filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn each_binary_has_its_own_main_and_is_a_scope() {
+    let scratch = Scratch::new();
+    let dial = source("fn main() { app::go(); DIAL; }", '-');
+    scratch.write("Cargo.toml", MANIFEST);
+    scratch.write("src/lib.rs", "pub fn go() {}");
+    scratch.write("src/bin/server.rs", &dial);
+    scratch.write("src/bin/off-line.rs", "fn main() {}");
+    let shown = scratch.run("show main").exits(0).out;
+    assert!(shown.contains("main@server") && shown.contains("main@off-line"), "{shown}");
+    for (rule, code) in [("deny Net off-line", 0), ("deny Net server", 1), ("deny Net main", 1)] {
+        scratch.write("policy", rule);
+        scratch.run("policy policy").exits(code);
+    }
+    scratch.run("snapshot").exits(0);
+    scratch.run("guard --all-targets").exits(0);
+    scratch.write("src/bin/off-line.rs", &dial);
+    assert!(scratch.run("guard").exits(1).out.contains("`main@off-line` gained Net"));
+}

@@ -1,0 +1,195 @@
+//! Who chose what a function reaches: the function, or its caller.
+//!
+//! `retry(f: impl Fn())` runs whatever it is handed, and the guard does not hold that against it.
+//! An instance no longer shows which of its calls were generic, so each is looked up by name in the
+//! function's MIR. In doubt the function chose it, which is what can fail a guard.
+
+use candor_core::{Binding, EdgeKind};
+use rustc_hash::FxHashMap;
+
+use super::nodes::body_of;
+use crate::link::graph::{Code, Edge, Graph, Node};
+use crate::link::ids::{NodeId, Owner};
+use crate::link::index::{Body, Index};
+use crate::link::session::Session;
+use crate::link::traits;
+use crate::link::types::alike;
+use crate::read::mir::Rvalue;
+use crate::term::{FnPath, Kind, Term, holds};
+
+/// What a body takes from its caller, and what it does with that.
+#[derive(Default)]
+struct Inputs<'t> {
+    /// Its calls by name. Namesakes that differ are `Fixed`.
+    calls: FxHashMap<&'t str, Binding>,
+    /// Whether it runs a closure, a function or a future of a type that its caller chooses.
+    runs_code: bool,
+    /// The `dyn` types and function pointers among its parameters, but for those that it also makes itself.
+    indirect: Vec<Term<'t>>,
+    dropped: Vec<Term<'t>>,
+}
+
+pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) {
+    let mut known: FxHashMap<Body<'t>, Option<Inputs<'t>>> = FxHashMap::default();
+    for id in graph.ids() {
+        let Some(body) = body_of(session.index, &graph[id]) else { continue };
+        let Some(inputs) = known.entry(body).or_insert_with(|| Inputs::of(session.index, body)) else { continue };
+        let of = |edge: &Edge<'t, NodeId>| match &graph[edge.to] {
+            part if part.function == graph[id].function => Binding::Fixed,
+            target => inputs.binding(session, edge.kind, target),
+        };
+        let bindings: Vec<_> = graph[id].edges.iter().map(of).collect();
+        let node = &mut graph.nodes[id.0];
+        node.edges.iter_mut().zip(bindings).for_each(|(edge, binding)| edge.binding = binding);
+        for site in &mut node.sites {
+            let name = site.api.rsplit("::").next().unwrap_or_default();
+            site.is_given = inputs.calls.get(name) == Some(&Binding::Given);
+        }
+    }
+}
+
+impl<'t> Inputs<'t> {
+    /// `None` if no caller can hand it any code.
+    fn of(index: Index<'t>, body: Body<'t>) -> Option<Self> {
+        let view = index.workspace;
+        let mut inputs = Self { indirect: indirect_parameters(index, body), ..Self::default() };
+        inputs
+            .indirect
+            .retain(|ty| !view.coercions(body).any(|it| is_erased_here(it.concrete) && alike(it.erased, ty)));
+        if view.parameters(body).is_empty() && inputs.indirect.is_empty() {
+            return None;
+        }
+        for path in body.mir.calls.iter().map(|(callee, _)| view.path(body, *callee)) {
+            let binding = call_binding(index, path);
+            let known = inputs.calls.entry(path.last()).or_insert(binding);
+            if *known != binding {
+                *known = Binding::Fixed;
+            }
+            let of_trait = FnPath::innermost(path).and_then(|function| function.of_trait());
+            inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
+        }
+        let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
+        inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
+        Some(inputs)
+    }
+
+    fn binding(&self, session: Session<'t>, kind: EdgeKind, target: &Node<'t>) -> Binding {
+        let index = session.index;
+        let Some(callee) = Callee::of(index, target.key.code).filter(|_| kind != EdgeKind::HandOver) else {
+            return Binding::Fixed;
+        };
+        let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
+        let is_given = match (kind, callee) {
+            (EdgeKind::Dispatch, _) => self.indirect.iter().any(|ty| callee.is_behind(session, ty)),
+            (_, Callee::Drop(ty)) => {
+                let (open, named): (Vec<Term<'t>>, Vec<_>) = self.dropped.iter().partition(|it| it.is_open());
+                !open.is_empty() && !named.into_iter().any(|it| alike(it, ty))
+            }
+            _ if written.is_some() => written == Some(Binding::Given),
+            // Whoever makes a closure, or names a function as a value, is charged with it there.
+            (_, Callee::Closure | Callee::Named { of_trait: None, .. }) => self.runs_code,
+            _ => false,
+        };
+        if is_given {
+            return Binding::Given;
+        }
+        let body = body_of(index, target);
+        let taken = body.map(|body| indirect_parameters(index, body)).unwrap_or_default();
+        let takes_only_values = !taken.is_empty() && body.is_some_and(|it| index.workspace.parameters(it).is_empty());
+        let passes_on = (written == Some(Binding::PassedOn) || takes_only_values)
+            && taken.iter().all(|ty| self.indirect.iter().any(|own| alike(own, ty)));
+        if passes_on { Binding::PassedOn } else { Binding::Fixed }
+    }
+}
+
+/// What an edge leads to.
+#[derive(Clone, Copy)]
+enum Callee<'t> {
+    Named {
+        name: &'t str,
+        of_trait: Option<Term<'t>>,
+    },
+    Closure,
+    Drop(Term<'t>),
+    /// All the candidates of a call through this type.
+    Any(Term<'t>),
+}
+
+impl<'t> Callee<'t> {
+    fn of(index: Index<'t>, code: Code<'t>) -> Option<Self> {
+        let path = match code {
+            Code::Compiled(def) | Code::Muted(def) => {
+                let path = index.definitions.path(def.sym())?;
+                if let Some(ty) = traits::dropped(path) {
+                    return Some(Self::Drop(index.workspace.canonical.ty(ty, def.unit)));
+                }
+                path
+            }
+            Code::Body(body) if body.is_closure() => return Some(Self::Closure),
+            Code::Body(body) => crate::link::functions::path_of(index.everything, body)?,
+            Code::Bounded(path) | Code::Leaf(path) => path,
+            Code::Drop(ty) => return Some(Self::Drop(ty)),
+            Code::Candidates(call) => return Some(Self::Any(call.ty)),
+            Code::Unbounded => return None,
+        };
+        let function = FnPath::innermost(path)?;
+        Some(if function.inner {
+            Self::Closure
+        } else {
+            Self::Named { name: function.name, of_trait: function.of_trait() }
+        })
+    }
+
+    /// Whether a call through `ty` can lead here.
+    fn is_behind(self, session: Session<'t>, ty: Term<'t>) -> bool {
+        let in_vtable = if ty.kind == Kind::Dyn { session.solver.in_vtable(ty) } else { Vec::new() };
+        match self {
+            Self::Any(called) => alike(called, ty),
+            Self::Drop(_) => ty.kind == Kind::Dyn,
+            Self::Named { of_trait: Some(of_trait), .. } if in_vtable.iter().any(|it| it.last() == of_trait.last()) => {
+                true
+            }
+            Self::Named { of_trait: Some(_), .. } => ty.kind == Kind::FnPointer,
+            Self::Named { .. } | Self::Closure => ty.kind == Kind::FnPointer || in_vtable.into_iter().any(is_code),
+        }
+    }
+}
+
+fn is_code(of_trait: Term<'_>) -> bool {
+    traits::is_call(of_trait) || traits::is(of_trait, "Future")
+}
+
+/// A `dyn` value that is only borrowed again, or upcast, was made by someone else.
+fn is_erased_here(concrete: Term<'_>) -> bool {
+    concrete.kind != Kind::Dyn
+}
+
+fn indirect_parameters<'t>(index: Index<'t>, body: Body<'t>) -> Vec<Term<'t>> {
+    let parameters = body.ancestors().filter(|it| it.mir.has_indirect && it.is_function());
+    let parameters = parameters.flat_map(|it| index.workspace.signature(it).skip(1));
+    parameters.flat_map(|ty| ty.indirect_types()).collect()
+}
+
+/// Who chooses what a call in a generic body runs.
+fn call_binding<'t>(index: Index<'t>, path: Term<'t>) -> Binding {
+    let Some(function) = FnPath::innermost(path).filter(|_| path.holds(holds::PARAM | holds::CLOSURE)) else {
+        return Binding::Fixed;
+    };
+    let own = function.own().map(|own| own.peeled());
+    let outer = own.into_iter().chain(function.of_trait()).flat_map(|it| it.arguments());
+    let mut arguments = function.arguments.iter().chain(outer).copied();
+    let is_workspace = |part: Term<'t>| part.kind == Kind::Type && index.crates.owner(part) == Owner::Workspace;
+    let is_parameter = |ty: Term<'t>| ty.is_open() && ty.kind != Kind::Hole;
+    if own.is_some_and(is_parameter) {
+        return if function.arguments.iter().any(|ty| ty.any(is_workspace)) { Binding::Fixed } else { Binding::Given };
+    }
+    let brings_no_code = |ty: Term<'t>| {
+        is_parameter(ty) || matches!(ty.kind, Kind::Anonymous | Kind::Function | Kind::Primitive) || ty.kids.is_empty()
+    };
+    // A dependency's generic calls back only through the workspace's types, and has its own sites besides.
+    let adds_nothing = match index.crates.owner(own.unwrap_or(path)) {
+        Owner::Workspace => arguments.all(|ty| brings_no_code(ty.peeled())),
+        _ => !path.any(is_workspace),
+    };
+    if adds_nothing { Binding::PassedOn } else { Binding::Fixed }
+}
