@@ -52,8 +52,10 @@ fn what_the_code_reads_at_build_time_is_watched() {
     let project = scanned();
     edit_unseen(&project, "path.txt", "/one", "/two");
     assert_eq!(strings(&project.scan(&[]).entry("included")["paths"]), ["/two\n"].into());
-    let project = project.with("DATA_PATH", "/two");
-    assert_eq!(strings(&project.scan(&[]).entry("configured")["paths"]), ["/two"].into());
+    assert_eq!(strings(&project.scan(&[]).entry("configured")["paths"]), ["$DATA_PATH"].into());
+    // An empty value has no place to be spelt in.
+    let project = project.with("DATA_PATH", "");
+    assert_eq!(strings(&project.scan(&[]).entry("configured")["incomplete"]), ["Fs"].into());
     let project = project.with("SCRIPT_BODY", "std::time::Instant::now()");
     assert_eq!(project.scan(&[]).effects("scripted"), ["Clock"]);
 }

@@ -10,6 +10,12 @@ const MANIFEST: &str = "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition 
 /// with `-` is only in the baseline, and one with `+` only in the change.
 const CASES: &str = include_str!("guard.cases");
 
+/// As 0.1.0 wrote it.
+const OLDER_REPORT: &str = r#"{"candor":{"version":"cargo-candor-0.1.0","toolchain":"stable","spec":"0.31"},"package":"app",
+"analyzed":{"count":2},"resolves":["fs","incomplete"],"excluded":[],"functions":[
+{"fn":"S::from","hash":"app#S::from","inferred":["Env"],"direct":["Env"],"polymorphic":true},
+{"fn":"tool","hash":"app#tool","inferred":["Exec"],"direct":["Exec"],"cmds":["/home/me/bin/protoc"]}]}"#;
+
 fn source(lines: &str, without: char) -> String {
     let kept = lines.lines().filter(|line| !line.starts_with(without));
     let code = kept.map(|line| line.trim_start_matches(['+', '-'])).collect::<Vec<_>>().join("\n");
@@ -56,4 +62,26 @@ fn each_binary_has_its_own_main_and_is_a_scope() {
     scratch.run("guard --all-targets").exits(0);
     scratch.write("src/bin/off-line.rs", &dial);
     assert!(scratch.run("guard").exits(1).out.contains("`main@off-line` gained Net"));
+}
+
+#[test]
+fn an_older_baseline_leaves_out_what_it_lacks_and_fails_a_real_gain() {
+    let scratch = Scratch::new();
+    let code = |more: &str| {
+        let namesakes = "pub struct S; impl From<u8> for S { fn from(_: u8) -> S { std::env::args(); S } }
+            impl From<i8> for S { fn from(_: i8) -> S { S } }";
+        source(
+            &format!("{namesakes}\npub fn tool() {{ std::process::Command::new(env!(\"TOOL\")).status(); {more} }}"),
+            '-',
+        )
+    };
+    scratch.write("Cargo.toml", MANIFEST);
+    scratch.write(".candor/baseline.app.scan.json", OLDER_REPORT);
+    scratch.write(".candor/baseline.app.scan.callgraph.json", r#"{"S::from": [], "tool": []}"#);
+    scratch.write("src/lib.rs", &code(""));
+    let run = scratch.run("TOOL=/usr/bin/protoc guard").exits(0);
+    assert!((run.out + &run.err).contains("no namesakes, `env!` spellings or lines"));
+    scratch.write("src/lib.rs", &code("DIAL;"));
+    let out = scratch.run("TOOL=/usr/bin/protoc guard").exits(1).out;
+    assert!(out.contains("`tool` gained Net") && out.contains("the baseline is older"), "{out}");
 }

@@ -68,6 +68,7 @@ fn rules_judge_the_value_and_a_stored_spelling_is_unknown() {
         ("allow Exec in tool $TOOL", 0),
         ("never Exec $TOOL", 1),
         ("never Exec $OTHER", 2),
+        ("never Fs ${HOME}/x", 2),
     ] {
         scratch.write("policy", rule);
         assert_eq!(scratch.run(&format!("{HERE} policy policy")).code, code, "{rule}");

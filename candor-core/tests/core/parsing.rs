@@ -54,7 +54,7 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("never Fs /a:/b", "/a:/b", "only spaces"),
         ("allow Fs [/srv]", "[/srv]", "bracket"),
         ("never Fs (/srv)", "(/srv)", "bracket"),
-        ("never Fs ${HOME}/x", "${HOME}/x", "bracket"),
+        ("never Fs {srv}/x", "{srv}/x", "bracket"),
         ("never Fs %APPDATA%", "%APPDATA%", "not expanded"),
         ("never Fs /srv/?", "/srv/?", "patterns"),
         ("never Fs /srv.", "/srv.", "punctuation"),

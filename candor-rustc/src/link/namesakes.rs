@@ -52,7 +52,8 @@ impl<'t> Facets<'t> {
     /// The words that can tell it from a namesake, each needed only where those before it do not.
     fn words(&self) -> [&str; 3] {
         let binary = if self.binary.is_empty() { LIBRARY } else { self.binary };
-        [binary, if self.implements.is_empty() { &self.own } else { &self.implements }, &self.own]
+        let type_name = self.own.split('<').next().unwrap_or_default();
+        [binary, if self.implements.is_empty() { type_name } else { &self.implements }, &self.own]
     }
 }
 
@@ -93,7 +94,7 @@ fn a_name_says_only_what_tells_it_from_the_others() {
         facets("server", "Debug", "S<u8>"),
     ];
     let names =
-        ["f@lib@Debug@S<u8>", "f@lib@Debug@S<u16>", "f@lib@S<u8>", "f@lib@From<Id>@1", "f@lib@From<Id>@2", "f@server"];
+        ["f@lib@Debug@S<u8>", "f@lib@Debug@S<u16>", "f@lib@S", "f@lib@From<Id>@1", "f@lib@From<Id>@2", "f@server"];
     assert_eq!(qualify("f", &all.each_ref()), names);
     assert_eq!(qualify("f", &[&all[0]]), ["f"]);
 }

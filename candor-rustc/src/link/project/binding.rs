@@ -20,7 +20,7 @@ use crate::term::{FnPath, Kind, Term, holds};
 /// What a body takes from its caller, and what it does with that.
 #[derive(Default)]
 struct Inputs<'t> {
-    /// Its calls by name. Namesakes that differ are `Fixed`.
+    /// Its calls by name. Of namesakes that differ, the one that leaves least to the caller counts.
     calls: FxHashMap<&'t str, Binding>,
     /// Whether it runs a closure, a function or a future of a type that its caller chooses.
     runs_code: bool,
@@ -60,12 +60,16 @@ impl<'t> Inputs<'t> {
             return None;
         }
         for path in body.mir.calls.iter().map(|(callee, _)| view.path(body, *callee)) {
+            let (own, of_trait) = FnPath::innermost(path).map_or((None, None), |it| (it.own(), it.of_trait()));
+            // A closure is part of its maker, so running one adds nothing.
+            if own.is_some_and(|own| matches!(own.peeled().kind, Kind::Anonymous | Kind::Future)) {
+                continue;
+            }
             let binding = call_binding(index, path);
             let known = inputs.calls.entry(path.last()).or_insert(binding);
             if *known != binding {
-                *known = Binding::Fixed;
+                *known = if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
             }
-            let of_trait = FnPath::innermost(path).and_then(|function| function.of_trait());
             inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
         }
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
