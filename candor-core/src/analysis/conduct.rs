@@ -15,6 +15,17 @@ use crate::{Access, Binding, EdgeKind, Effect, Mark};
 /// What a site does, with one of its literals or else the empty string.
 type Act = (Mark, Option<Access>, Sym);
 
+/// How one function reaches another.
+#[derive(Default)]
+struct Calls {
+    places: BTreeSet<Spot>,
+    /// Whether any of them names it outright.
+    any_static: bool,
+    any_handed: bool,
+    /// Whether any runs it on the spot.
+    any_runs: bool,
+}
+
 pub(crate) struct Conducts<'a> {
     analysis: &'a Analysis,
     /// For each external node, what is done below it before the workspace is entered again.
@@ -37,13 +48,10 @@ impl<'a> Conducts<'a> {
             own: self.own(function, details),
             ..Conduct::default()
         };
-        for (callee, (places, is_static)) in self.calls(function, details) {
-            if places.len() > 1 {
-                conduct.repeated.insert(callee.into(), places.len() as u32);
-            }
-            if !is_static {
-                conduct.indirect.insert(callee.into());
-            }
+        for (callee, calls) in self.calls(function, details) {
+            conduct.repeated.extend((calls.places.len() > 1).then(|| (callee.into(), calls.places.len() as u32)));
+            conduct.indirect.extend((!calls.any_static).then(|| callee.into()));
+            conduct.handed.extend((calls.any_handed && !calls.any_runs).then(|| callee.into()));
         }
         Cow::Owned(conduct)
     }
@@ -92,22 +100,30 @@ impl<'a> Conducts<'a> {
         lines.collect()
     }
 
-    /// For each callee that is not pure: the places that lead to it, and whether any names it outright.
-    fn calls(&self, function: FunctionRef<'a>, details: &Details<'a>) -> BTreeMap<&'a str, (BTreeSet<Spot>, bool)> {
+    /// For each callee that is not pure.
+    fn calls(&self, function: FunctionRef<'a>, details: &Details<'a>) -> BTreeMap<&'a str, Calls> {
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
-        let mut calls: BTreeMap<_, (BTreeSet<_>, bool)> = BTreeMap::new();
-        for (edge, to) in function.nodes().flat_map(|node| graph.edges_of(node)) {
-            let edge = &graph.edges[edge as usize];
+        let edges = || {
+            let of = move |node| graph.edges_of(node).map(move |(edge, to)| (node, &graph.edges[edge as usize], to));
+            function.nodes().flat_map(of)
+        };
+        let handed: FxHashSet<u32> = edges().filter(|it| it.1.kind() == EdgeKind::HandOver).map(|it| it.2).collect();
+        let mut all: BTreeMap<_, Calls> = BTreeMap::new();
+        for (from, edge, to) in edges() {
             let is_named =
                 !graph.is_external(to) && edge.kind() != EdgeKind::Dispatch && edge.binding() != Binding::Given;
             let callees = details.entered_at(to).map(|id| analysis.at(id));
             for callee in callees.filter(|callee| callee.id != function.id && !callee.is_pure()) {
-                let (places, is_static) = calls.entry(callee.name()).or_default();
-                places.insert(edge.spot);
-                *is_static |= is_named && callee.implements().is_empty();
+                let calls = all.entry(callee.name()).or_default();
+                calls.places.insert(edge.spot);
+                calls.any_static |= is_named && callee.implements().is_empty();
+                let is_handed = edge.kind() == EdgeKind::HandOver || handed.contains(&from);
+                calls.any_handed |= is_handed;
+                // A dependency that is handed a function leads to it as well.
+                calls.any_runs |= !is_handed && !graph.is_external(to);
             }
         }
-        calls
+        all
     }
 
     /// A dependency passes on all that it is handed, and knows the workspace's code only from that.

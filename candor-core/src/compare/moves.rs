@@ -165,9 +165,16 @@ fn claims_of<'a>(comparison: &Comparison<'a>, taker: FunctionRef<'a>) -> Vec<Cla
         }
     }
     let called: FxHashSet<u32> = old.into_iter().flat_map(|old| was.callees(old)).map(|callee| callee.id).collect();
-    for callee in calls_by_old_id(comparison, Some(taker), &after).into_keys().filter(|id| !called.contains(id)) {
-        let deeds = targets.all(was, comparison.baseline.at(callee));
-        claims.push(Claim { taker, piece: Piece::Call(callee), api: String::new(), deeds });
+    // An old function that starts to run another has changed, even if its caller ran that one before.
+    for callee in now.callees(taker).into_iter().filter(|it| old.is_none() || after.handed.contains(it.name())) {
+        if let Some(callee) = comparison.predecessor(callee).filter(|callee| !called.contains(&callee.id)) {
+            claims.push(Claim {
+                taker,
+                piece: Piece::Call(callee.id),
+                api: String::new(),
+                deeds: targets.all(was, callee),
+            });
+        }
     }
     claims
 }

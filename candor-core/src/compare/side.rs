@@ -34,11 +34,17 @@ impl<'a> Side<'a> {
         all.filter(|callee| !callee.is_pure()).collect()
     }
 
-    /// Its callers that are not pure.
+    /// Its callers that are not pure. A helper that is only handed it, or one of its closures, is none.
     pub(super) fn callers(&self, function: FunctionRef<'a>) -> impl Iterator<Item = FunctionRef<'a>> {
         let callers = self.callers.get_or_init(|| {
-            let calls = |caller: FunctionRef<'a>| self.callees(caller).into_iter().map(move |to| (to.id, caller.id));
-            let calls: Vec<_> = self.impure().flat_map(calls).collect();
+            let mut calls = Vec::new();
+            for caller in self.impure() {
+                let conduct = self.conduct(caller);
+                let is_handed = |callee: &FunctionRef<'a>| {
+                    conduct.own.is_some() && conduct.indirect.contains(callee.name()) && callee.implements().is_empty()
+                };
+                calls.extend(self.callees(caller).iter().filter(|it| !is_handed(it)).map(|to| (to.id, caller.id)));
+            }
             Lists::group(self.analysis.graph.functions.len(), calls.iter().copied())
         });
         callers.of(function.id).iter().map(|&id| self.analysis.at(id))

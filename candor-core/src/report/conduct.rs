@@ -31,6 +31,9 @@ pub struct Conduct {
     /// Those of its `calls` that it makes only through a trait, a value or a dependency.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub indirect: BTreeSet<String>,
+    /// Those of its `calls` that it only hands over, as a value or inside a closure.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub handed: BTreeSet<String>,
     /// If it runs what its callers hand it: what it does apart from that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub own: Option<Own>,
