@@ -18,33 +18,63 @@ const LONGEST_CAUSE: usize = 200;
 pub struct Held {
     pub project: Project,
     pub loaded: Loaded,
+    /// The config's other builds, if they were asked for.
+    others: Vec<Held>,
     settings: u64,
 }
 
 impl Held {
+    /// Loads the build that questions are about, again if its sources change meanwhile.
     pub fn load(project: Project) -> Result<Held, Failure> {
-        let settings = settings(&project);
-        let mut loaded = project.load(Depth::CallGraph)?;
+        let mut held = Held::once(project, Depth::CallGraph)?;
         for _ in 1..MAX_SCANS {
-            if loaded.sources.as_ref().is_some_and(|sources| !sources.freshness.is_unchanged()) {
-                loaded = project.load(Depth::CallGraph)?;
+            if held.loaded.sources.as_ref().is_some_and(|sources| !sources.freshness.is_unchanged()) {
+                held.loaded = held.project.load(Depth::CallGraph)?;
             }
         }
-        Ok(Held { project, loaded, settings })
+        Ok(held)
+    }
+
+    /// Loads every build, for a command that passes one verdict and ends.
+    pub fn for_gate(project: Project, depth: Depth) -> Result<Held, Failure> {
+        let others = project.other_builds();
+        let first = Held::once(project, depth)?;
+        let others = others.into_iter().map(|project| Held::once(project, depth));
+        Ok(Held { others: others.collect::<Result<_, _>>()?, ..first })
+    }
+
+    /// Loads the build that questions are about.
+    pub fn once(project: Project, depth: Depth) -> Result<Held, Failure> {
+        let settings = settings(&project);
+        Ok(Held { loaded: project.load(depth)?, project, others: Vec::new(), settings })
+    }
+
+    /// Loads the builds that a gate must judge as well, unless that was done.
+    pub fn load_other_builds(&mut self) -> Result<(), Failure> {
+        if self.others.is_empty() {
+            self.others = self.project.other_builds().into_iter().map(Held::load).collect::<Result<_, _>>()?;
+        }
+        Ok(())
+    }
+
+    /// This build, and the others that are loaded.
+    pub fn builds(&self) -> impl Iterator<Item = &Held> {
+        [self].into_iter().chain(&self.others)
     }
 
     /// Nothing vouches for reports or a graph file, so they are never taken to be current.
     pub fn is_current(&self) -> bool {
-        let sources = self.loaded.sources.as_ref();
-        sources.is_some_and(|sources| sources.freshness.is_unchanged()) && self.settings == settings(&self.project)
+        let is_unchanged = |held: &Held| held.loaded.sources.as_ref().is_some_and(|it| it.freshness.is_unchanged());
+        self.builds().all(is_unchanged) && self.settings == settings(&self.project)
     }
 
     /// Whether it can answer a new question. A build script that runs every time calls for a new scan.
     pub fn is_reusable(&self) -> bool {
-        let sources = self.loaded.sources.as_ref();
-        sources.is_some_and(|sources| sources.freshness.holds())
-            && self.loaded.analysis.traces().has_all(&self.project.all_targets())
-            && self.settings == settings(&self.project)
+        let targets = self.project.all_targets();
+        let holds = |Held { loaded, .. }: &Held| {
+            loaded.sources.as_ref().is_some_and(|it| it.freshness.holds()) && loaded.analysis.traces().has_all(&targets)
+        };
+        self.builds().all(holds) && self.settings == settings(&self.project)
     }
 
     pub fn receipt(&self) -> Receipt<'_> {

@@ -1,10 +1,12 @@
 //! `cargo candor`: arguments in, answers out. How an answer is computed is `candor-core`'s business.
 
 mod args;
+mod builds;
 mod commands;
 mod failure;
 mod files;
 mod frontend;
+mod judging;
 mod live;
 mod mcp;
 mod output;

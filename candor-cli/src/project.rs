@@ -11,6 +11,7 @@ use candor_core::store::{self, Depth, LoadError};
 use candor_core::{Analysis, CallGraph, Traces};
 
 use crate::args::{Cargo, Program, Source};
+use crate::builds::{self, Build};
 use crate::failure::Failure;
 use crate::files::tidy;
 use crate::frontend;
@@ -22,6 +23,7 @@ pub const DEFAULT_RULES: &str = ".candor/rules";
 const DEFAULT_BASELINE: &str = ".candor/baseline";
 
 /// What a command is about.
+#[derive(Clone)]
 pub struct Project {
     /// The directory that it was pointed at, made absolute.
     pub dir: PathBuf,
@@ -31,6 +33,10 @@ pub struct Project {
     pub reports: Option<PathBuf>,
     graph: Option<PathBuf>,
     pub cargo: Cargo,
+    /// The build that `cargo` chooses, if the config lists any.
+    pub build: Option<Build>,
+    /// The builds that a gate must judge as well.
+    others: Vec<Build>,
     pub listener: Option<frontend::Listener>,
     /// The paths whose callers are wanted, besides those that the project's policy bans.
     pub targets: Vec<String>,
@@ -105,7 +111,45 @@ impl Project {
         page.print_aside();
         let Program { graph, mut cargo } = program;
         cargo.manifest_path = cargo.manifest_path.and_then(|path| Some(dir.join(path.file_name()?)));
-        Ok(Project { dir, config, config_path, reports: None, graph, cargo, listener: None, targets: Vec::new() })
+        let builds =
+            builds::choose(&config.builds, &cargo).map_err(|error| Failure::Lines { file, errors: vec![error] })?;
+        // A graph is of whatever build its frontend made.
+        let mut builds = builds.into_iter().filter(|_| graph.is_none());
+        let (build, others) = (builds.next(), builds.collect());
+        let cargo = build.as_ref().map_or(cargo, |build| build.cargo.clone());
+        Ok(Project {
+            dir,
+            config,
+            config_path,
+            reports: None,
+            graph,
+            cargo,
+            build,
+            others,
+            listener: None,
+            targets: Vec::new(),
+        })
+    }
+
+    /// The project under each of the builds that a gate must judge besides this one. Reports are of one build.
+    pub fn other_builds(&self) -> Vec<Project> {
+        let under = |build: &Build| Project {
+            cargo: build.cargo.clone(),
+            build: Some(build.clone()),
+            others: Vec::new(),
+            ..self.clone()
+        };
+        self.others.iter().filter(|_| self.reports.is_none()).map(under).collect()
+    }
+
+    /// Fails if the flags choose a build that cannot have a baseline.
+    pub fn require_listed_build(&self) -> Result<(), Failure> {
+        match &self.build {
+            Some(Build { name, is_listed: false, .. }) => Err(Failure::message(format!(
+                "each build that the config lists has its own baseline, and none is `{name}`: leave those flags out, or add `build NAME {name}` to the config"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// The Rust project that cargo finds from `dir`, or else from the working directory.
@@ -171,14 +215,9 @@ impl Project {
             )));
         }
         let Some(path) = &self.graph else {
-            return frontend::scan(
-                &self.dir,
-                &self.cargo,
-                &self.config,
-                self.all_targets(),
-                None,
-                self.listener.as_ref(),
-            );
+            let (targets, listener) = (self.all_targets(), self.listener.as_ref());
+            let built = frontend::scan(&self.dir, &self.cargo, &self.config, targets, None, listener);
+            return built.map_err(|failure| self.naming_build(failure));
         };
         let graph = CallGraph::from_json(&store::read(path)?)
             .map_err(|error| Failure::message(format!("{}: {error}", path.display())))?;
@@ -189,6 +228,14 @@ impl Project {
             target_dir: None,
             sources: None,
         })
+    }
+
+    /// Says which build a failure to compile is of, since plain cargo may well succeed.
+    pub fn naming_build(&self, mut failure: Failure) -> Failure {
+        if let (Failure::Build(text) | Failure::Compile(text), Some(build)) = (&mut failure, &self.build) {
+            *text = format!("{}\nnote: this is the build `{}`", text.trim_end(), build.name);
+        }
+        failure
     }
 
     pub fn solve(&self, built: frontend::Built) -> Result<Loaded, Failure> {
@@ -215,19 +262,40 @@ impl Project {
         self.policy_path(flag).as_deref().map(load_policy).transpose()
     }
 
-    /// The gate for the policy, the annotations and the modes, if there is any of them.
-    pub fn policy_gate<'a>(&'a self, policy: Option<&'a Policy>, analysis: &Analysis) -> Option<Gate<'a>> {
-        let annotations = analysis.graph().is_annotated();
-        let gate = self.with_modes(Gate { policy, annotations, ..self.gate() });
-        (policy.is_some() || annotations || self.has_modes()).then_some(gate)
-    }
-
     pub fn policy(&self, flag: Option<&Path>) -> Result<Policy, Failure> {
         self.any_policy(flag)?.ok_or_else(no_policy)
     }
 
-    /// Where the baseline is, or should go.
+    /// Where the baseline is, or should go. Each listed build has its own, under its name, so that their
+    /// order does not matter.
     pub fn baseline_locator(&self, flag: Option<&Path>, root: &Path) -> PathBuf {
+        let shared = self.shared_locator(flag, root);
+        match self.build.iter().chain(&self.others).find(|build| build.is_listed) {
+            Some(build) => store::of_build(&shared, &build.name),
+            None => shared,
+        }
+    }
+
+    /// The same for a question, which may also be about reports that were made without a list of builds.
+    pub fn compared_locator(&self, flag: Option<&Path>, root: &Path) -> PathBuf {
+        let (own, shared) = (self.baseline_locator(flag, root), self.shared_locator(flag, root));
+        if !has_reports(&own) && has_reports(&shared) { shared } else { own }
+    }
+
+    /// Fails unless a listed build has a baseline of its own.
+    pub fn require_baseline(&self, flag: Option<&Path>, root: &Path) -> Result<(), Failure> {
+        let locator = self.baseline_locator(flag, root);
+        match &self.build {
+            Some(build) if !has_reports(&locator) => Err(Failure::message(format!(
+                "the build `{}` has no baseline at {}: record one for each build with `cargo candor snapshot`, or compare with a revision by `--against`",
+                build.name,
+                locator.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn shared_locator(&self, flag: Option<&Path>, root: &Path) -> PathBuf {
         flag.or(self.config.baseline.as_deref()).map_or_else(|| tidy(&root.join(DEFAULT_BASELINE)), Path::to_path_buf)
     }
 
@@ -248,6 +316,10 @@ impl Project {
             ..Gate::default()
         }
     }
+}
+
+pub fn has_reports(locator: &Path) -> bool {
+    store::locate(locator).is_ok_and(|(_, reports)| !reports.is_empty())
 }
 
 pub fn no_policy() -> Failure {

@@ -192,6 +192,7 @@ impl Sinks {
         };
         let variables = INPUT_VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
         let mut locators: Vec<PathBuf> = variables.flat_map(|value| words(&value)).collect();
+        let mut builds = Vec::new();
         let starts: Vec<PathBuf> =
             self.named.iter().map(PathBuf::as_path).chain([Path::new(".")]).map(files::resolve).collect();
         for start in &starts {
@@ -204,6 +205,11 @@ impl Sinks {
                 text.lines().filter_map(|line| Some(line.split('#').next()?.trim().split_once(char::is_whitespace)?.1));
             locators.extend(values.flat_map(words).map(|word| store::config_base(&config).join(word)));
             locators.push(config);
+            let named = text.lines().map(|line| line.split_whitespace().take(2).collect::<Vec<_>>());
+            builds.extend(named.filter_map(|words| match words[..] {
+                [key, name] if key.eq_ignore_ascii_case("build") => Some(name.to_owned()),
+                _ => None,
+            }));
         }
         // No argument of a scan names reports to read.
         if !self.is_scan {
@@ -212,8 +218,10 @@ impl Sinks {
                 homes.flat_map(|home| ["report", "baseline"].map(|name| home.join(name))).chain(self.named.clone()),
             );
         }
-        let mut found: Vec<_> = locators
+        let of_builds = builds.iter().flat_map(|name| locators.iter().map(move |it| store::of_build(it, name)));
+        let mut found: Vec<_> = Vec::from_iter(of_builds)
             .iter()
+            .chain(&locators)
             .filter_map(|locator| store::locate(locator).ok())
             .flat_map(|(_, reports)| reports)
             .collect();

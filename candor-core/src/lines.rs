@@ -94,12 +94,8 @@ impl SourceLine {
         self.error(0..0, format!("reading stops here, after {MOST_FAULTS} faults"), None)
     }
 
-    pub(crate) fn error(
-        &self,
-        span: Range<usize>,
-        message: impl Into<String>,
-        help: impl Into<Option<String>>,
-    ) -> LineError {
+    /// A fault in the bytes `span` of this line.
+    pub fn error(&self, span: Range<usize>, message: impl Into<String>, help: impl Into<Option<String>>) -> LineError {
         LineError { line: self.clone(), span, message: message.into(), help: help.into() }
     }
 }

@@ -171,6 +171,16 @@ pub fn names_one_file(locator: &Path) -> bool {
     is_json(locator) && !locator.is_dir()
 }
 
+/// Where the reports of the build `name` lie, given the locator for a program with one build. The
+/// name is joined with `-`, so that neither locator selects the other's files.
+pub fn of_build(locator: &Path, name: &str) -> PathBuf {
+    let path = if locator.is_dir() { locator.join(".candor/report") } else { locator.into() };
+    let file = path.file_name().unwrap_or_default().to_string_lossy();
+    let first_dot = file.match_indices('.').map(|(at, _)| at).find(|&at| at > 0 && names_one_file(locator));
+    let (stem, rest) = file.split_at(first_dot.unwrap_or(file.len()));
+    path.with_file_name(format!("{stem}-{name}{rest}"))
+}
+
 /// The prefix and the report files that a locator selects. A directory stands for its
 /// `.candor/report`, a path ending in `.json` for that one file, and anything else is a prefix.
 pub fn locate(locator: &Path) -> Result<(PathBuf, Vec<PathBuf>), LoadError> {

@@ -34,6 +34,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 mod unit;
+mod unseen;
 mod vet;
 
 pub use answer::{Freshness, Scan};

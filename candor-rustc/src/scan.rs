@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::answer::{self, Freshness, Scan};
 use crate::build::cargo::project::Project;
 use crate::build::freshness::inputs::Inputs;
+use crate::build::freshness::stamp::Watch;
 use crate::build::replay::Replay;
 use crate::build::store;
 use crate::build::toolchain::Toolchain;
@@ -23,6 +24,7 @@ use crate::paths;
 use crate::progress::Progress;
 use crate::supply::Inventory;
 use crate::unit::Unit;
+use crate::unseen::Search;
 
 /// Scans a cargo project. The answer is never stale: it is reused only if the sources, manifests,
 /// lockfile, rules, flags and toolchain are as they were.
@@ -74,14 +76,17 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         details: options.details,
         paranoid: options.paranoid,
     };
-    let linked = link_build(&mut loaded.units, &setting, toolchain.is_stable())?;
+    let search = Search::new(&loaded.units, &project, options);
+    let (mut linked, left_out) = search.beside(|| link_build(&mut loaded.units, &setting, toolchain.is_stable()))?;
+    linked.graph.set_unseen(left_out.unseen);
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused
         .map(|(row, _)| format!("{}:{}: `{}` matches nothing that the workspace reaches", row.file, row.line, row.name))
         .chain(linked.warnings)
         .collect();
     let (sources, digest) = sources(&loaded.units, options, &project);
-    let inputs = Inputs::of(options, &project, &toolchain, &built);
+    let mut inputs = Inputs::of(options, &project, &toolchain, &built);
+    inputs.paths.extend(left_out.inputs.into_iter().map(|file| (file, Watch::Contents)));
     let replay = Replay {
         directory: project.build_dir(options),
         root: project.root.clone(),

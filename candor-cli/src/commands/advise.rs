@@ -1,16 +1,19 @@
 //! The verbs that ask about a policy and pass no verdict.
 
 use candor_core::Analysis;
-use candor_core::gate::{self, Gate, Outcome};
+use candor_core::gate::{self, Advice, Gate, Outcome};
 use candor_core::policy::Policy;
 use candor_core::store::Depth;
+use serde::Serialize;
 
-use super::answer;
+use super::{answer, note_build};
 use crate::args::{Advise, PolicyQuery, Style};
 use crate::failure::Failure;
+use crate::judging::judge;
+use crate::live::Held;
 use crate::output::{self, Page};
 use crate::project::{self, Project};
-use crate::render::snippet;
+use crate::render::{Render, snippet};
 
 pub fn run(verb: Advise) -> Result<Outcome, Failure> {
     let only_if = |strict: bool, outcome| if strict { outcome } else { Outcome::Passed };
@@ -26,17 +29,21 @@ pub fn run(verb: Advise) -> Result<Outcome, Failure> {
             }
             Ok(only_if(advice.outcome == Outcome::Violated, advice.outcome))
         }
-        Advise::Fix { function, effect, query } => ask(query, Depth::Names, |style, analysis, _, policy| {
-            answer(style, analysis, &gate::fix(analysis, policy, &function, effect)?).map(|()| Outcome::Passed)
-        }),
-        Advise::FixGate { strict, query } => ask(query, Depth::Entries, |style, analysis, gate, _| {
-            let advice = gate.remedies(analysis);
-            answer(style, analysis, &advice).map(|()| only_if(strict, advice.outcome))
-        }),
-        Advise::Unverified { classes, strict, query } => ask(query, Depth::Entries, |style, analysis, gate, _| {
-            let advice = gate.unverified(analysis, &classes.class);
-            answer(style, analysis, &advice).map(|()| only_if(strict, advice.outcome))
-        }),
+        Advise::Fix { function, effect, query: PolicyQuery { policy, query } } => {
+            let project = Project::of_source(query.source)?;
+            let policy = project.policy(policy.as_deref())?;
+            let analysis = project.judged_by(Some(&policy)).load(Depth::Names)?.analysis;
+            answer(query.style, &analysis, &gate::fix(&analysis, &policy, &function, effect)?).map(|()| Outcome::Passed)
+        }
+        Advise::FixGate { strict, query } => {
+            let (held, policy, style) = load(query)?;
+            advise(&held, &policy, style, |gate, analysis| gate.remedies(analysis)).map(|it| only_if(strict, it))
+        }
+        Advise::Unverified { classes, strict, query } => {
+            let (held, policy, style) = load(query)?;
+            let outcome = advise(&held, &policy, style, |gate, analysis| gate.unverified(analysis, &classes.class))?;
+            Ok(only_if(strict, outcome))
+        }
         Advise::Parsepolicy { file, .. } => {
             let draft = project::draft_policy(&file)?;
             // The listing is the reading that all engines share. A gate here refuses more.
@@ -49,14 +56,34 @@ pub fn run(verb: Advise) -> Result<Outcome, Failure> {
     }
 }
 
-fn ask(
-    PolicyQuery { policy, query }: PolicyQuery,
-    depth: Depth,
-    question: impl for<'a> FnOnce(Style, &'a Analysis, Gate<'a>, &'a Policy) -> Result<Outcome, Failure>,
-) -> Result<Outcome, Failure> {
+fn load(PolicyQuery { policy, query }: PolicyQuery) -> Result<(Held, Policy, Style), Failure> {
     let project = Project::of_source(query.source)?;
     let policy = project.policy(policy.as_deref())?;
-    let project = project.judged_by(Some(&policy));
-    let analysis = project.load(depth)?.analysis;
-    question(query.style, &analysis, Gate { policy: Some(&policy), ..project.gate() }, &policy)
+    Ok((Held::for_gate(project.judged_by(Some(&policy)), Depth::Entries)?, policy, query.style))
+}
+
+/// Asks of every build, and answers for the first that has something to list, or else a doubt.
+fn advise<'a, T>(
+    held: &'a Held,
+    policy: &'a Policy,
+    style: Style,
+    question: impl Fn(Gate<'a>, &'a Analysis) -> Advice<'a, T>,
+) -> Result<Outcome, Failure>
+where
+    Advice<'a, T>: Serialize + Render,
+{
+    let mut gate = Gate { policy: Some(policy), ..held.project.gate() };
+    // A scope need match in only one build.
+    gate.allow_unmatched |= held.project.build.is_some()
+        && judge(held, Gate { skip_findings: true, ..gate }).is_ok_and(|verdict| verdict.zero_match.is_empty());
+    let rank = |outcome| [Outcome::Passed, Outcome::Undecided, Outcome::Violated].iter().position(|it| *it == outcome);
+    let (mut chosen, mut advice) = (held, question(gate, &held.loaded.analysis));
+    for build in held.builds().skip(1) {
+        let other = question(gate, &build.loaded.analysis);
+        if rank(other.outcome) > rank(advice.outcome) {
+            (chosen, advice) = (build, other);
+        }
+    }
+    note_build(&chosen.project);
+    answer(style, &chosen.loaded.analysis, &advice).map(|()| advice.outcome)
 }

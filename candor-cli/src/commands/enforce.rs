@@ -5,14 +5,17 @@ use std::path::{Path, PathBuf};
 use candor_core::config::Config;
 use candor_core::gate::{Gate, Outcome, Verdict};
 use candor_core::store::{self, Depth};
+use candor_core::supply::Gain;
 use candor_core::{Analysis, Scope, query};
 
 use super::compare::{Updates, earlier};
 use crate::args::{Enforce, Format, Mode, PolicyGate, Scan, VerdictOutput};
 use crate::failure::Failure;
 use crate::files;
+use crate::judging::{is_annotated, judge, judge_each, policy_gate};
+use crate::live::Held;
 use crate::output::{self, Page};
-use crate::project::{self, Loaded, Project, load_baseline};
+use crate::project::{self, Loaded, Project};
 use crate::render::{self, Judged, Render, count};
 use crate::sinks::Sinks;
 
@@ -25,19 +28,33 @@ pub fn run(verb: Enforce, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Enforce::NoAmbient(args) => mode(args, |config| &mut config.no_ambient, sinks),
         Enforce::Guard { prefix, against, verdict: args, source } => {
             let project = Project::of_source(source)?;
-            let current = project.load(Depth::Names)?;
-            let (baseline, updates) = earlier(&project, &current, prefix.as_deref(), against.as_deref(), true)?;
-            let dependencies = &updates.gains(&current);
-            let gate = Gate {
-                baseline: Some(&baseline),
-                revision: against.as_deref(),
-                dependencies,
-                skip_findings: args.style.json,
-                ..project.gate()
-            };
-            announce(gate, &gate.judge(&current.analysis)?, &current, &args, sinks)
+            if against.is_none() {
+                project.require_listed_build()?;
+            }
+            let held = Held::for_gate(project, Depth::Names)?;
+            let baselines = baselines(&held, prefix.as_deref(), against.as_deref())?;
+            let gate = Gate { revision: against.as_deref(), skip_findings: args.style.json, ..held.project.gate() };
+            let gains = dependency_gains(&held, &baselines);
+            let guard = |at: usize| Gate { baseline: Some(&baselines[at].0), dependencies: &gains[at], ..gate };
+            announce(guard(0), &judge_each(&held, guard)?, &held.loaded, &args, sinks)
         }
     }
+}
+
+/// What each build is compared with.
+fn baselines(held: &Held, prefix: Option<&Path>, against: Option<&str>) -> Result<Vec<(Analysis, Updates)>, Failure> {
+    let baseline = |Held { project, loaded, .. }: &Held| {
+        if against.is_none() {
+            project.require_baseline(prefix, &loaded.root)?;
+        }
+        earlier(project, loaded, prefix, against, true).map_err(|failure| project.naming_build(failure))
+    };
+    held.builds().map(baseline).collect()
+}
+
+/// What each build's dependencies have started to do.
+fn dependency_gains<'a>(held: &'a Held, baselines: &'a [(Analysis, Updates)]) -> Vec<Vec<Gain<'a>>> {
+    held.builds().zip(baselines).map(|(build, (_, updates))| updates.gains(&build.loaded)).collect()
 }
 
 /// Checks the one mode whose `setting` is given.
@@ -47,26 +64,25 @@ fn mode(args: Mode, setting: fn(&mut Config) -> &mut Option<Scope>, sinks: &mut 
     let scope = args.scope.as_deref().map(Scope::new).or(setting(&mut project.config).take());
     (project.config.strict, project.config.no_ambient) = (None, None);
     *setting(&mut project.config) = scope.or_else(|| Some(Scope::new("")));
-    let loaded = project.load(Depth::Names)?;
-    let gate = project.with_modes(Gate { skip_findings: args.verdict.style.json, ..project.gate() });
-    announce(gate, &gate.judge(&loaded.analysis)?, &loaded, &args.verdict, sinks)
+    let held = Held::for_gate(project, Depth::Names)?;
+    let gate = held.project.with_modes(Gate { skip_findings: args.verdict.style.json, ..held.project.gate() });
+    announce(gate, &judge(&held, gate)?, &held.loaded, &args.verdict, sinks)
 }
 
 fn policy(file: Option<PathBuf>, args: PolicyGate, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let project = Project::of_source(args.source)?;
     let policy = project.any_policy(file.or(args.policy).as_deref())?;
-    let project = project.judged_by(policy.as_ref());
-    let loaded = project.load(Depth::Entries)?;
-    let gate = project.policy_gate(policy.as_ref(), &loaded.analysis).ok_or_else(project::no_policy)?;
+    let held = Held::for_gate(project.judged_by(policy.as_ref()), Depth::Entries)?;
+    let gate = policy_gate(&held, policy.as_ref()).ok_or_else(project::no_policy)?;
     let gate = Gate { skip_findings: args.verdict.style.json, ..gate };
-    let mut verdict = gate.judge(&loaded.analysis)?;
+    let mut verdict = judge(&held, gate)?;
     // The verdict rests on the reports alone. Sidecars only spare a pure scope a false warning.
     if !verdict.zero_match.is_empty()
-        && let Some(Ok(fuller)) = project.reports.as_deref().map(|locator| store::load(locator, Depth::Names))
+        && let Some(Ok(fuller)) = held.project.reports.as_deref().map(|locator| store::load(locator, Depth::Names))
     {
         verdict.recheck_scopes(&fuller);
     }
-    announce(gate, &verdict, &loaded, &args.verdict, sinks)
+    announce(gate, &verdict, &held.loaded, &args.verdict, sinks)
 }
 
 fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
@@ -88,21 +104,27 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
     let project = Project::of_program(args.program, dir)?;
     let policy = project.named_policy(args.policy.as_deref())?;
     let project = project.judged_by(policy.as_ref());
-    let baseline = project.config.baseline.as_deref().map(|locator| load_baseline(locator, &[])).transpose()?;
-    let is_gated = policy.is_some() || baseline.is_some() || project.has_modes();
+    let is_guarded = project.config.baseline.is_some();
+    if is_guarded {
+        project.require_listed_build()?;
+    }
+    let is_gated = policy.is_some() || is_guarded || project.has_modes();
     if !is_gated && args.verdict.format != Format::Text {
         return Err(Failure::message("--format prints a verdict, and no policy or baseline is set"));
     }
-    let loaded = project.load(Depth::Names)?;
+    // The reports are of the first build, so the others are needed only for a verdict.
+    let held = if is_gated { Held::for_gate(project, Depth::Names)? } else { Held::once(project, Depth::Names)? };
+    let Held { project, loaded, .. } = &held;
     let analysis = &loaded.analysis;
-    let annotations = policy.is_some() && analysis.graph().is_annotated();
-    let updates = project.config.baseline.as_deref().map(|locator| Updates::since_baseline(&loaded, locator));
-    let updates = updates.transpose()?.unwrap_or_default();
-    let dependencies = &updates.gains(&loaded);
-    let gate =
-        Gate { policy: policy.as_ref(), baseline: baseline.as_ref(), dependencies, annotations, ..project.gate() };
-    let gate = project.with_modes(gate);
-    let mut verdict = gate.judge(analysis)?;
+    let baselines = if is_guarded { baselines(&held, None, None)? } else { Vec::new() };
+    let gains = dependency_gains(&held, &baselines);
+    let annotations = policy.is_some() && is_annotated(&held);
+    let shared = project.with_modes(Gate { policy: policy.as_ref(), annotations, ..project.gate() });
+    let gate_of = |at: usize| match baselines.get(at) {
+        Some((baseline, _)) => Gate { baseline: Some(baseline), dependencies: &gains[at], ..shared },
+        None => shared,
+    };
+    let (gate, mut verdict) = (gate_of(0), judge_each(&held, gate_of)?);
 
     let reports = analysis.reports_with(gate.strict);
     if prints_reports {
@@ -128,7 +150,7 @@ fn scan(args: Scan, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         page.print_aside();
     }
     if is_gated {
-        return announce(gate, &verdict, &loaded, &args.verdict, sinks);
+        return announce(gate, &verdict, loaded, &args.verdict, sinks);
     }
     // With no gate set nothing can fail, and the verdict agrees with the exit code.
     (verdict.ok, verdict.incomplete) = (true, false);

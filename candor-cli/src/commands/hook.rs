@@ -59,7 +59,13 @@ pub fn run(cargo: Cargo) -> Result<(), Failure> {
     let before = recall(&state);
     let (mut memory, mut reply) = (before.clone(), Reply::default());
 
-    let held = Project::of_cargo(cargo, Some(&root)).and_then(Held::load);
+    let held = Project::of_cargo(cargo, Some(&root)).and_then(Held::load).and_then(|mut held| {
+        // The receipt is of one build, and a review of all.
+        if held.project.config.review {
+            held.load_other_builds()?;
+        }
+        Ok(held)
+    });
     let mut message = held.as_ref().map_or_else(live::failed_receipt, |held| held.receipt().to_string());
     memory.shown = code_state(&root, held.as_ref().ok());
     if let Ok(held) = &held {

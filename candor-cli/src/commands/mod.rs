@@ -18,6 +18,7 @@ pub use self::integrate::print_guide;
 use crate::args::{Style, Verb};
 use crate::failure::Failure;
 use crate::output::{self, Page};
+use crate::project::Project;
 use crate::render::{self, Render};
 use crate::sinks::Sinks;
 
@@ -29,6 +30,13 @@ pub fn run(verb: Verb, sinks: &mut Sinks) -> Result<Outcome, Failure> {
         Verb::Advise(verb) => advise::run(verb),
         Verb::Supply(verb) => supply::run(verb),
         Verb::Integrate(verb) => integrate::run(verb).map(|()| Outcome::Passed),
+    }
+}
+
+/// Says which of several builds an answer is about.
+fn note_build(project: &Project) {
+    if let Some(build) = project.build.as_ref().filter(|_| project.reports.is_none()) {
+        output::note(format!("this is about the build `{}`", build.name));
     }
 }
 

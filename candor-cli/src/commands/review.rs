@@ -1,7 +1,7 @@
 //! The effects that an agent's edits gained, put to it as a self-review.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use candor_core::compare::Comparison;
 use candor_core::gate::{Gate, Outcome};
@@ -10,9 +10,12 @@ use candor_core::{Analysis, Effect, EffectSet, FunctionRef, Mark, query, store};
 
 use crate::failure::Failure;
 use crate::files;
+use crate::judging::{judge, policy_gate};
 use crate::live::Held;
 use crate::output::Page;
-use crate::project::load_baseline;
+use crate::project::{has_reports, load_baseline};
+use crate::render::unseen;
+use crate::render::verdict::builds_text;
 
 /// Claude Code cuts a hook's text at 10,000 characters.
 const GAINS_SHOWN: usize = 20;
@@ -26,6 +29,9 @@ pub struct Review<'a> {
 
 /// Something that a function does now, and did not.
 struct Gain<'a> {
+    analysis: &'a Analysis,
+    /// The listed builds that have it.
+    builds: Vec<&'a str>,
     function: FunctionRef<'a>,
     effect: Mark,
     /// What is new about an effect that the function already had.
@@ -36,42 +42,54 @@ struct Gain<'a> {
 impl Review<'_> {
     /// Makes sure that a later review has something to compare with.
     pub fn begin(&self) -> Result<(), Failure> {
-        if self.earlier_states().is_empty() { self.record() } else { Ok(()) }
+        let mut lacking = self.held.builds().filter(|build| self.earlier_states(build).is_empty());
+        lacking.try_for_each(|build| self.record(build))
     }
 
     /// The text for the agent, if there are gains that are not yet in `reviewed`. It adds them.
     pub fn run(&self, reviewed: &mut BTreeSet<String>) -> Result<Option<String>, Failure> {
-        let earlier = self.earlier_states().into_iter().map(|locator| load_baseline(&locator, &[]));
-        let earlier = earlier.collect::<Result<Vec<_>, _>>()?;
-        // What the baseline has was accepted, as after a pull. What the last review had is not news.
-        let mut sides = earlier.iter().map(|earlier| gains(&self.held.loaded.analysis, earlier));
-        let mut new = sides.next().unwrap_or_default();
-        for side in sides {
-            let keys: BTreeSet<String> = side.iter().map(Gain::key).collect();
-            new.retain(|gain| keys.contains(&gain.key()));
+        let load = |build| self.earlier_states(build).iter().map(|locator| load_baseline(locator, &[])).collect();
+        let earlier = self.held.builds().map(load).collect::<Result<Vec<Vec<_>>, _>>()?;
+        let mut new: Vec<Gain<'_>> = Vec::new();
+        let mut places = BTreeMap::new();
+        for (build, earlier) in self.held.builds().zip(&earlier) {
+            for gain in gains_over_all(&build.loaded.analysis, earlier) {
+                let at = *places.entry(gain.key()).or_insert_with(|| {
+                    new.push(gain);
+                    new.len() - 1
+                });
+                new[at].builds.extend(build.project.build.as_ref().map(|build| build.name.as_str()));
+            }
         }
-        self.record()?;
+        self.held.builds().try_for_each(|build| self.record(build))?;
         new.retain(|gain| reviewed.insert(gain.key()));
         new.sort_by_key(|gain| !gain.is_introduced);
         Ok((!new.is_empty()).then(|| self.text(&new)))
     }
 
-    fn earlier_states(&self) -> Vec<PathBuf> {
-        let exists = |locator: &Path| store::locate(locator).is_ok_and(|(_, reports)| !reports.is_empty());
-        let baseline = self.held.project.baseline_locator(None, &self.held.loaded.root);
-        [self.last_reviewed.clone(), baseline].into_iter().filter(|locator| exists(locator)).collect()
+    fn earlier_states(&self, build: &Held) -> Vec<PathBuf> {
+        let baseline = build.project.baseline_locator(None, &build.loaded.root);
+        [self.last_review_of(build), baseline].into_iter().filter(|locator| has_reports(locator)).collect()
     }
 
-    fn record(&self) -> Result<(), Failure> {
-        let reports = self.held.loaded.analysis.reports().into_iter().map(PackageReport::into_baseline);
-        files::write_reports(&self.last_reviewed, reports.collect(), true).map(drop)
+    fn last_review_of(&self, build: &Held) -> PathBuf {
+        match build.project.build.as_ref().filter(|build| build.is_listed) {
+            Some(build) => store::of_build(&self.last_reviewed, &build.name),
+            None => self.last_reviewed.clone(),
+        }
+    }
+
+    fn record(&self, build: &Held) -> Result<(), Failure> {
+        let reports = build.loaded.analysis.reports().into_iter().map(PackageReport::into_baseline);
+        files::write_reports(&self.last_review_of(build), reports.collect(), true).map(drop)
     }
 
     fn text(&self, gains: &[Gain<'_>]) -> String {
         let mut page = Page::new(None);
         page.line("candor: the code has gained effects. Check that each is intended, and is in the right place.");
         for gain in gains.iter().take(GAINS_SHOWN) {
-            page.line(format!("- {:.LONGEST_LINE$}", gain.describe(&self.held.loaded.analysis)));
+            let builds = builds_text(&gain.builds).map(|text| format!(", in {text}")).unwrap_or_default();
+            page.line(format!("- {:.LONGEST_LINE$}{builds}", gain.describe()));
         }
         if gains.len() > GAINS_SHOWN {
             page.line(format!("- and {} more; `cargo candor diff` lists them", gains.len() - GAINS_SHOWN));
@@ -79,20 +97,31 @@ impl Review<'_> {
         if gains.iter().any(|gain| gain.effect == Mark::Unknown) {
             page.line("Unknown is a call that candor could not follow: read the source to see what it does.");
         }
-        if self.breaks_policy() {
-            page.line("The code breaks the project's policy; `cargo candor policy` shows where.");
-        }
+        self.add_verdict(&mut page);
         page.line("Remove or move what is not needed. Tell the user of the rest, and finish: this is asked only once.");
         page.plain()
     }
 
-    fn breaks_policy(&self) -> bool {
-        let Held { project, loaded, .. } = self.held;
-        let policy = project.any_policy(None).ok().flatten();
-        let gate = project.policy_gate(policy.as_ref(), &loaded.analysis);
-        let verdict = gate.and_then(|gate| Gate { skip_findings: true, ..gate }.judge(&loaded.analysis).ok());
-        verdict.is_some_and(|verdict| verdict.outcome() == Outcome::Violated)
+    fn add_verdict(&self, page: &mut Page) {
+        let policy = self.held.project.any_policy(None).ok().flatten();
+        let gate = policy_gate(self.held, policy.as_ref());
+        let Some(Ok(verdict)) = gate.map(|gate| judge(self.held, Gate { skip_findings: true, ..gate })) else { return };
+        if verdict.outcome() == Outcome::Violated {
+            page.line("The code breaks the project's policy; `cargo candor policy` shows where.");
+        }
+        unseen::lines(&verdict.unseen).iter().for_each(|line| page.line(format!("{line:.LONGEST_LINE$}")));
     }
+}
+
+/// What the baseline has was accepted, as after a pull. What the last review had is not news.
+fn gains_over_all<'a>(current: &'a Analysis, earlier: &'a [Analysis]) -> Vec<Gain<'a>> {
+    let mut sides = earlier.iter().map(|earlier| gains(current, earlier));
+    let mut new = sides.next().unwrap_or_default();
+    for side in sides {
+        let keys: BTreeSet<String> = side.iter().map(Gain::key).collect();
+        new.retain(|gain| keys.contains(&gain.key()));
+    }
+    new
 }
 
 /// New effects, hosts, commands and file writes. A function that only moved has none.
@@ -102,6 +131,8 @@ fn gains<'a>(current: &'a Analysis, earlier: &'a Analysis) -> Vec<Gain<'a>> {
         let function = change.function;
         let effects = change.gained.known - change.moved_from.map(|old| old.inferred().known).unwrap_or_default();
         let own = |effect: Mark, detail| Gain {
+            analysis: current,
+            builds: Vec::new(),
             function,
             effect,
             detail,
@@ -123,8 +154,8 @@ impl Gain<'_> {
         format!("{} {} {}", self.function.hash(), self.effect, self.detail.unwrap_or_default())
     }
 
-    fn describe(&self, analysis: &Analysis) -> String {
-        let Gain { function, effect, detail, .. } = self;
+    fn describe(&self) -> String {
+        let Gain { analysis, function, effect, detail, .. } = self;
         let at = |place: Option<_>| place.map(|place| format!(" at {place}")).unwrap_or_default();
         let head = format!("`{function}` gained {effect}");
         // The nearest line with the effect need not be the one with the new detail.

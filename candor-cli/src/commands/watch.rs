@@ -11,6 +11,7 @@ use candor_core::compare::Comparison;
 
 use crate::args::Cargo;
 use crate::failure::Failure;
+use crate::judging::{judge, policy_gate};
 use crate::live::{self, Held};
 use crate::output::{self, Ink, Page};
 use crate::project::{self, Project};
@@ -41,7 +42,8 @@ pub fn run(cargo: &Cargo, policy: Option<&Path>, limit: Option<usize>) -> Result
         let (files, started, mut page) = (watch.files(), Instant::now(), Page::new(limit));
         let loaded = Project::of_cargo(cargo.clone(), None).and_then(|project| {
             let named = project.any_policy(policy).ok().flatten();
-            Held::load(project.judged_by(named.as_ref()))
+            let mut held = Held::load(project.judged_by(named.as_ref()))?;
+            held.load_other_builds().map(|()| held)
         });
         let retry = Instant::now() + RETRY.max(started.elapsed() * IDLE_SHARE);
         let rules = |held: &Held| live::fingerprint(held.project.policy_path(policy));
@@ -81,7 +83,12 @@ fn wait(has_changed: impl Fn() -> bool) {
 impl Watch<'_> {
     /// A hash of the files that may mend a build.
     fn files(&self) -> u64 {
-        let known = self.last.iter().flat_map(|held| &held.loaded.sources).flat_map(|sources| &sources.files);
+        let known = self
+            .last
+            .iter()
+            .flat_map(Held::builds)
+            .flat_map(|held| &held.loaded.sources)
+            .flat_map(|sources| &sources.files);
         let outside = known.filter(|file| !file.starts_with(&self.root) || file.extension().is_none_or(|e| e != "rs"));
         let settings = project::config_path(&self.root).into_iter().chain([self.root.join(project::DEFAULT_RULES)]);
         live::fingerprint(live::rust_files(&self.root).chain(outside.cloned()).chain(settings))
@@ -99,14 +106,14 @@ impl Watch<'_> {
         page.line(Ink::Strong.on(held.receipt()));
     }
 
-    fn judge(&self, page: &mut Page, Held { project, loaded, .. }: &Held) -> Result<(), Failure> {
-        let policy = project.any_policy(self.policy)?;
-        let Some(gate) = project.policy_gate(policy.as_ref(), &loaded.analysis) else {
+    fn judge(&self, page: &mut Page, held: &Held) -> Result<(), Failure> {
+        let policy = held.project.any_policy(self.policy)?;
+        let Some(gate) = policy_gate(held, policy.as_ref()) else {
             page.line(Ink::Faint.on("There is no policy; `cargo candor init` writes one."));
             return Ok(());
         };
-        let verdict = &gate.judge(&loaded.analysis)?;
-        let judged = Judged { gate, verdict, loaded };
+        let verdict = &judge(held, gate)?;
+        let judged = Judged { gate, verdict, loaded: &held.loaded };
         render::verdict::warnings(&judged).print_aside();
         render::verdict::text(page, &judged);
         Ok(())

@@ -35,6 +35,10 @@ impl Session {
 
     /// The code as it is now, with the paths traced that `wanted` finds the need for.
     pub fn tracing(&mut self, wanted: impl FnOnce(&Held) -> Result<Vec<String>, Failure>) -> Result<&Held, Failure> {
+        self.traced(wanted).map(|held| &*held)
+    }
+
+    fn traced(&mut self, wanted: impl FnOnce(&Held) -> Result<Vec<String>, Failure>) -> Result<&mut Held, Failure> {
         let mut held = self.refresh()?;
         let targets = match wanted(&held) {
             Ok(targets) => targets,
@@ -43,12 +47,20 @@ impl Session {
                 return Err(failure);
             }
         };
-        if held.loaded.sources.is_some() && !held.loaded.analysis.traces().has_all(&targets) {
-            held.project.targets = targets;
+        let lacks_trace = held.builds().any(|build| !build.loaded.analysis.traces().has_all(&targets));
+        // The builds that are loaded later need them too.
+        held.project.targets = targets;
+        if held.loaded.sources.is_some() && lacks_trace {
             self.comparison = None;
             held = Held::load(held.project)?;
         }
         Ok(self.held.insert(held))
+    }
+
+    /// The same, with every build that a gate must judge.
+    pub fn for_gate(&mut self, wanted: impl FnOnce(&Held) -> Result<Vec<String>, Failure>) -> Result<&Held, Failure> {
+        let held = self.traced(wanted)?;
+        held.load_other_builds().map(|()| &*held)
     }
 
     /// The code as it is now, and what `compare` makes of it beside a baseline or a revision.
@@ -79,7 +91,7 @@ impl Session {
 }
 
 fn baseline_hash(Held { project, loaded, .. }: &Held, prefix: Option<&Path>) -> Result<u64, Failure> {
-    let locator = project.baseline_locator(prefix, &loaded.root);
+    let locator = project.compared_locator(prefix, &loaded.root);
     let (prefix, reports) = store::locate(&locator)?;
     if reports.is_empty() {
         return Err(Failure::message(format!(

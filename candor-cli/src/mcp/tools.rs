@@ -18,6 +18,7 @@ use super::paging::{Paged, page};
 use super::session::Session;
 use crate::commands::compare;
 use crate::failure::Failure;
+use crate::judging::{judge, policy_gate};
 use crate::live::Held;
 use crate::project::{self, Loaded};
 
@@ -105,7 +106,8 @@ pub static TOOLS: [Tool; 10] = [
     Tool {
         name: "candor_policy",
         description: "Checks the code against the project's policy and annotations, as CI does. Each finding is an \
-            offending line, with the rule, the call chain and what to do.",
+            offending line, with the rule, the call chain and what to do. `unseen` is code in a rule's scope that was not \
+            compiled, and so not judged.",
         required: &[],
         optional: &["policy"],
         output: output::<Noted<Judgement<'_>>>,
@@ -266,18 +268,18 @@ fn whatif(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure
 
 fn policy(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
     let mut policy = None;
-    let Held { project, loaded, .. } = session.tracing(|held| {
+    let held = session.for_gate(|held| {
         policy = held.project.any_policy(arguments.policy.as_deref())?;
         Ok(policy.iter().flat_map(|policy| policy.targets()).collect())
     })?;
-    let gate = project.policy_gate(policy.as_ref(), &loaded.analysis).ok_or_else(project::no_policy)?;
-    let verdict = &gate.judge(&loaded.analysis)?;
+    let gate = policy_gate(held, policy.as_ref()).ok_or_else(project::no_policy)?;
+    let verdict = &judge(held, gate)?;
     let unmatched = verdict.zero_match.iter().map(|row| row.error.to_string());
     let notes = unmatched.chain(verdict.doubts.iter().chain(&verdict.notes).cloned()).collect();
     let named = verdict.violations.iter().map(|row| row.function);
     let named = named.chain(verdict.unverified.iter().map(|row| row.function));
     let answer = Noted { answer: Judgement { verdict, findings: &verdict.findings }, notes };
-    Ok(page(loaded, answer, &["/findings", "/violations", "/unverified"], named, arguments))
+    Ok(page(&held.loaded, answer, &["/findings", "/violations", "/unverified", "/unseen"], named, arguments))
 }
 
 fn audit(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {

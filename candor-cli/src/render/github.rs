@@ -60,7 +60,7 @@ pub fn annotations(page: &mut Page, judged: &Judged<'_>) {
         commands.write(page, level, "candor", Some(place), &remark.error.to_string());
     }
     judged.doubts().iter().for_each(|doubt| commands.write(page, Level::Error, "candor", None, doubt));
-    judged.unverified().iter().for_each(|line| commands.write(page, Level::Warning, "candor", None, line));
+    judged.gaps().iter().for_each(|line| commands.write(page, Level::Warning, "candor", None, line));
 
     // This comes before the notes, so that it is itself shown.
     let ([errors, warnings, _], notes) = (commands.0, &judged.verdict.notes);

@@ -71,6 +71,7 @@ fn finding(page: &mut Page, cause: &Cause<'_>, judged: &Judged<'_>) {
         page.line(format!("- Chain: {}", join(steps(&finding.chain).into_iter().map(|(step, _)| code(step)), " → ")));
     }
     inheritors_text(finding).iter().for_each(|text| page.line(format!("- {}", sentence(text))));
+    cause.builds().iter().for_each(|text| page.line(format!("- In {}", sentence(text))));
     page.line(format!("- Help: {}", sentence(&finding.help)));
 }
 
@@ -82,7 +83,7 @@ pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
     items(page, &judged.causes(), |page, item| finding(page, item, judged));
     let remarks = judged.remarks().into_iter().map(|remark| format!("Policy {}", remark.error));
     let asides: Vec<_> =
-        remarks.chain(judged.doubts()).chain(judged.unverified()).chain(judged.verdict.notes.clone()).collect();
+        remarks.chain(judged.doubts()).chain(judged.gaps()).chain(judged.verdict.notes.clone()).collect();
     section(page, "Also", &asides, |page, aside| page.line(format!("- {}", sentence(aside))));
 }
 

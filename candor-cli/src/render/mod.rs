@@ -12,6 +12,7 @@ mod risk;
 pub mod sarif;
 pub mod snippet;
 pub mod supply;
+pub mod unseen;
 pub mod verdict;
 
 use std::collections::BTreeMap;

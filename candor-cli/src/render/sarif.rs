@@ -68,7 +68,7 @@ pub fn log(judged: &Judged<'_>) -> Value {
     let mut results: Vec<Value> = judged.verdict.findings.iter().map(|finding| result(judged, finding)).collect();
     let mut notifications: Vec<Value> = judged.doubts().iter().map(|doubt| notification("error", doubt)).collect();
     let complete = notifications.is_empty();
-    notifications.extend(judged.unverified().map(|line| notification("warning", &line)));
+    notifications.extend(judged.gaps().iter().map(|line| notification("warning", line)));
     notifications.extend(judged.verdict.notes.iter().map(|note| notification("note", note)));
     let policy = judged.ci_policy_path();
     for remark in judged.remarks() {

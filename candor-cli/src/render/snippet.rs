@@ -63,7 +63,10 @@ pub(super) fn finding(cause: &Cause<'_>, judged: &Judged<'_>) -> String {
             0..line.text.len(),
         ));
     }
-    let notes = [chain_text(finding, "\n-> "), inheritors_text(finding)].into_iter().flatten();
+    let notes =
+        [chain_text(finding, "\n-> "), inheritors_text(finding), cause.builds().map(|text| format!("in {text}"))]
+            .into_iter()
+            .flatten();
     let notes = cause.also().map(|message| format!("also {message}")).chain(notes);
     group = group.elements(notes.map(|note| Level::NOTE.message(escape(&note))));
     Renderer::styled().render(&[group.element(Level::HELP.message(escape(&finding.help)))])

@@ -40,6 +40,11 @@ impl Cause<'_> {
         messages.skip(1)
     }
 
+    /// The builds that have any of the findings.
+    pub(super) fn builds(&self) -> Option<String> {
+        builds_text(&Vec::from_iter(self.all.iter().flat_map(|finding| &finding.builds).copied()))
+    }
+
     pub(super) fn rules(&self) -> BTreeSet<&SourceLine> {
         self.all.iter().flat_map(|finding| &finding.rules).map(|rule| &rule.0.line).collect()
     }
@@ -106,7 +111,8 @@ impl Judged<'_> {
     /// The outcome in a word, and in a sentence.
     pub(super) fn summary(&self) -> (&'static str, String) {
         let verdict = self.verdict;
-        let functions = count(verdict.analyzed.count, "function");
+        let builds = builds_text(&verdict.builds).map(|text| format!(" of {text}")).unwrap_or_default();
+        let functions = count(verdict.analyzed.count, "function") + &builds;
         match verdict.outcome() {
             Outcome::Violated => (
                 "Failed",
@@ -134,7 +140,12 @@ impl Judged<'_> {
         }
     }
 
-    pub(super) fn unverified(&self) -> Option<String> {
+    /// What the gate could not vouch for, although that fails nothing.
+    pub(super) fn gaps(&self) -> Vec<String> {
+        self.unverified().into_iter().chain(unseen::lines(&self.verdict.unseen)).collect()
+    }
+
+    fn unverified(&self) -> Option<String> {
         let rows = &self.verdict.unverified;
         let names = some_of(rows.iter().map(|row| format!("`{}`", row.function)));
         (!rows.is_empty()).then(|| {
@@ -144,6 +155,14 @@ impl Judged<'_> {
             )
         })
     }
+}
+
+/// Names some builds, if there are any.
+pub fn builds_text(names: &[&str]) -> Option<String> {
+    let distinct = names.iter().enumerate().filter(|(at, name)| !names[..*at].contains(name));
+    let names: Vec<_> = distinct.map(|(_, name)| format!("`{name}`")).collect();
+    let noun = if names.len() == 1 { "build" } else { "builds" };
+    (!names.is_empty()).then(|| format!("the {noun} {}", names.join(", ")))
 }
 
 /// The finding's chain, with `arrow` between its steps.
@@ -175,7 +194,8 @@ pub(super) fn description(finding: &Finding<'_>, judged: &Judged<'_>) -> String 
         .chain(finding.also.clone())
         .chain(rules)
         .chain(chain)
-        .chain(inheritors_text(finding));
+        .chain(inheritors_text(finding))
+        .chain(builds_text(&finding.builds).map(|text| format!("In {text}")));
     join(lines.chain([format!("Help: {}", finding.help)]), "\n")
 }
 
@@ -194,11 +214,11 @@ pub fn warnings(judged: &Judged<'_>) -> Page {
 pub fn text(page: &mut Page, judged: &Judged<'_>) {
     page.list(&judged.causes(), |page, cause| page.styled(&snippet::finding(cause, judged)));
     let ink = match judged.verdict.outcome() {
-        Outcome::Passed if judged.verdict.unverified.is_empty() => Ink::Good,
+        Outcome::Passed if judged.gaps().is_empty() => Ink::Good,
         Outcome::Violated => Ink::Bad,
         Outcome::Passed | Outcome::Undecided => Ink::Doubt,
     };
     let (word, sentence) = judged.summary();
     page.line(format!("{}: {sentence}.", ink.on(word)));
-    judged.unverified().iter().for_each(|line| page.line(line));
+    judged.gaps().iter().for_each(|line| page.line(line));
 }

@@ -15,6 +15,7 @@ use crate::args::{Cargo, Init};
 use crate::commands::{compare, hook};
 use crate::failure::Failure;
 use crate::files::{self, tidy};
+use crate::judging::{judge, policy_gate};
 use crate::live::{self, Held};
 use crate::output::{self, Ink, Page};
 use crate::project::{DEFAULT_POLICY, Project};
@@ -60,22 +61,19 @@ pub fn init(Init { claude, github, cargo }: Init) -> Result<(), Failure> {
     }
 
     // Run in one member, `init` still sets up the workspace, under the workspace's settings.
-    let held = Held::load(Project::of_cargo(Cargo { manifest_path: None, ..cargo }, Some(&root))?)?;
+    let project = Project::of_cargo(Cargo { manifest_path: None, ..cargo }, Some(&root))?;
+    project.require_listed_build()?;
+    let mut held = Held::load(project)?;
+    held.load_other_builds()?;
     let Held { project, loaded, .. } = &held;
     let policy = project.policy_path(None).unwrap_or_else(|| root.join(DEFAULT_POLICY));
     let mut steps = vec![match policy.symlink_metadata() {
         Ok(_) => Step::keep(policy, "your policy"),
         Err(_) => Step::write(policy, None, starter::policy(&loaded.analysis), "inferred from today's code: read it"),
     }];
-    let baseline = project.baseline_locator(None, &root);
-    let shown = if store::names_one_file(&baseline) { baseline.clone() } else { store::under(&baseline, "*") };
-    steps.push(if store::locate(&baseline)?.1.is_empty() {
-        compare::record(project, loaded, None)?;
-        let remark = format!("the effects of {}", count(loaded.analysis.analyzed_count(), "function"));
-        Step { verb: "Created", ..Step::keep(shown, &remark) }
-    } else {
-        Step::keep(shown, "your baseline; `cargo candor snapshot` records a new one")
-    });
+    for build in held.builds() {
+        steps.push(baseline(build, &root)?);
+    }
     steps.extend(pieces);
     let mut page = apply(&steps, &record)?;
     if claude {
@@ -90,6 +88,17 @@ pub fn init(Init { claude, github, cargo }: Init) -> Result<(), Failure> {
         page.line("Commit these files to share them.");
     }
     page.print()
+}
+
+fn baseline(build: &Held, root: &Path) -> Result<Step, Failure> {
+    let locator = build.project.baseline_locator(None, root);
+    let shown = if store::names_one_file(&locator) { locator.clone() } else { store::under(&locator, "*") };
+    if !store::locate(&locator)?.1.is_empty() {
+        return Ok(Step::keep(shown, "your baseline; `cargo candor snapshot` records a new one"));
+    }
+    compare::record([build], None)?;
+    let remark = format!("the effects of {}", count(build.loaded.analysis.analyzed_count(), "function"));
+    Ok(Step { verb: "Created", ..Step::keep(shown, &remark) })
 }
 
 pub fn update(cargo: Cargo) -> Result<(), Failure> {
@@ -122,12 +131,12 @@ fn apply(steps: &[Step], record: &Record) -> Result<Page, Failure> {
     Ok(page)
 }
 
-fn check_policy(page: &mut Page, Held { project, loaded, .. }: &Held, record: &Record) -> Result<(), Failure> {
-    let policy = project.policy(None)?;
-    let gate = project.policy_gate(Some(&policy), &loaded.analysis).unwrap_or_default();
-    let verdict = &gate.judge(&loaded.analysis)?;
+fn check_policy(page: &mut Page, held: &Held, record: &Record) -> Result<(), Failure> {
+    let policy = held.project.policy(None)?;
+    let gate = policy_gate(held, Some(&policy)).unwrap_or_default();
+    let verdict = &judge(held, gate)?;
     if verdict.outcome() == Outcome::Passed {
-        render::verdict::text(page, &Judged { gate, verdict, loaded });
+        render::verdict::text(page, &Judged { gate, verdict, loaded: &held.loaded });
     } else {
         page.line(format!("The code does not pass the policy; `{}` shows why.", record.command("policy")));
     }

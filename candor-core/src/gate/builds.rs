@@ -2,25 +2,49 @@
 
 use std::collections::BTreeSet;
 
-use super::{Finding, Verdict};
-use crate::Unseen;
+use super::{Finding, Gate, Refusal, Verdict};
+use crate::{Analysis, Place, Unseen};
+
+/// One build of a program, and what it is held to.
+#[derive(Clone, Copy, Debug)]
+pub struct BuildGate<'a> {
+    /// What findings call the build.
+    pub name: &'a str,
+    /// The gate, with this build's own baseline.
+    pub gate: Gate<'a>,
+    /// The build.
+    pub analysis: &'a Analysis,
+}
 
 impl<'a> Verdict<'a> {
-    /// Joins the verdicts of one gate on each named build. What breaks a rule in any build breaks it.
-    /// A scope need match, a waiver hide something, and a piece of code be compiled, in only one.
-    pub fn of_builds(verdicts: Vec<(&'a str, Verdict<'a>)>) -> Option<Verdict<'a>> {
-        let mut named = verdicts.into_iter().map(|(name, mut verdict)| {
+    /// Judges each build, and joins the verdicts. What breaks a rule in any build breaks it. A scope need
+    /// match, a waiver hide something, a variable be read, and a piece of code be compiled, in only one.
+    pub fn of_builds(builds: &[BuildGate<'a>]) -> Result<Verdict<'a>, Refusal> {
+        let analyses: Vec<_> = builds.iter().map(|build| build.analysis).collect();
+        let mut verdicts = Vec::new();
+        for &BuildGate { name, gate, analysis } in builds {
+            let mut verdict = gate.judge_among(analysis, &analyses)?;
             verdict.findings.iter_mut().for_each(|finding| finding.builds.push(name));
             verdict.violations.iter_mut().for_each(|violation| violation.builds.push(name));
             verdict.builds.push(name);
-            verdict
+            verdicts.push(verdict);
+        }
+        let mut verdicts = verdicts.into_iter();
+        let mut all = verdicts.next().ok_or_else(|| Refusal::new("there is no build to judge"))?;
+        verdicts.for_each(|verdict| all.absorb(verdict));
+        all.unseen.retain(|code| !analyses.iter().any(|analysis| has_compiled(analysis, code)));
+        // Of the builds that lack it, the one that is nearest to having it says what it needs.
+        all.unseen.sort_by_key(|code| {
+            let place = Place::parse(&code.loc);
+            (&code.package, &code.binary, place, &code.item, code.needs.len())
         });
-        let mut all = named.next()?;
-        named.for_each(|verdict| all.absorb(verdict));
+        all.unseen.dedup_by(|next, kept| kept.is_same(next));
         all.violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));
         all.violations.dedup_by(|next, kept| {
             let is_same = (next.rule, &next.detail, &next.hash) == (kept.rule, &kept.detail, &kept.hash);
-            kept.builds.extend(next.builds.iter().filter(|_| is_same));
+            if is_same {
+                add_new(&mut kept.builds, next.builds.iter().copied());
+            }
             is_same
         });
         all.findings.sort_by_key(|finding| (finding.loc, finding.function, finding.code));
@@ -28,7 +52,7 @@ impl<'a> Verdict<'a> {
         all.unverified.sort_by_key(|row| row.function);
         all.unverified.dedup_by_key(|row| row.function);
         all.conclude();
-        Some(all)
+        all.unless_undecidable()
     }
 
     fn absorb(&mut self, other: Verdict<'a>) {
@@ -39,10 +63,7 @@ impl<'a> Verdict<'a> {
         self.unverified.extend(other.unverified);
         self.zero_match.retain_mut(|row| row.also_in(&other.zero_match));
         self.unused_waivers.retain(|rule| other.unused_waivers.iter().any(|it| it.0.line == rule.0.line));
-        let is_left_out = |code: &Unseen, of: &[&Unseen]| of.iter().any(|other| other.holds(code));
-        let mut unseen: Vec<_> = self.unseen.iter().copied().filter(|code| is_left_out(code, &other.unseen)).collect();
-        add_new(&mut unseen, other.unseen.iter().copied().filter(|code| is_left_out(code, &self.unseen)));
-        self.unseen = unseen;
+        self.unseen.extend(other.unseen);
         add_new(&mut self.unevaluated, other.unevaluated);
         add_new(&mut self.net_partners, other.net_partners);
         add_new(&mut self.doubts, other.doubts);
@@ -65,9 +86,21 @@ impl<'a> Finding<'a> {
             let rules = other.rules.iter().filter(|rule| !self.rules.iter().any(|known| known.0.line == rule.0.line));
             self.rules.extend(rules.copied().collect::<Vec<_>>());
             self.builds.extend(&other.builds);
+            self.inheritors = self.inheritors.take().zip(other.inheritors.as_ref()).map(|(mut all, more)| {
+                all.extend(more);
+                all.sort();
+                all.dedup();
+                all
+            });
         }
         is_same
     }
+}
+
+/// A build has the code unless it lists it as left out, or lacks its whole package.
+fn has_compiled(build: &Analysis, code: &Unseen) -> bool {
+    build.graph.packages.iter().any(|package| package.name == code.package)
+        && !build.graph.unseen.iter().any(|other| other.is_same(code))
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {

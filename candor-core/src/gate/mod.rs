@@ -8,6 +8,7 @@ mod finding;
 mod fix;
 mod guard;
 mod rules;
+mod unseen;
 mod updates;
 mod verdict;
 mod waivers;
@@ -15,6 +16,7 @@ mod waivers;
 use std::collections::BTreeSet;
 
 pub use advice::*;
+pub use builds::BuildGate;
 pub(crate) use declared::Balance;
 pub use finding::Finding;
 pub use fix::*;
@@ -22,7 +24,7 @@ pub use verdict::*;
 
 use crate::policy::{Policy, RuleKind};
 use crate::supply::Gain;
-use crate::{Analysis, ReasonClass, SPEC, Scope, Unseen};
+use crate::{Analysis, ReasonClass, SPEC, Scope};
 use rules::Trial;
 use waivers::View;
 
@@ -78,6 +80,11 @@ impl<'a> Gate<'a> {
     /// Judges a program. A certain violation outranks any doubt; with none, a rule that cannot be
     /// decided is a refusal.
     pub fn judge(&self, analysis: &'a Analysis) -> Result<Verdict<'a>, Refusal> {
+        self.judge_among(analysis, &[])?.unless_undecidable()
+    }
+
+    /// Judges one of a program's `builds`. The rules that cannot be decided are only listed.
+    fn judge_among(&self, analysis: &'a Analysis, builds: &[&'a Analysis]) -> Result<Verdict<'a>, Refusal> {
         if let Some(reason) = analysis.caveats().refused.first() {
             return Err(Refusal::new(format!("the reports are out of date, as the last scan refused: {reason}")));
         }
@@ -86,36 +93,31 @@ impl<'a> Gate<'a> {
         }
         let view = View::new(analysis, self.policy);
         let mut trial = Trial::new(&view, !self.skip_findings);
+        trial.other_builds = builds.iter().map(|build| &build.graph.concealed).collect();
         if let Some(baseline) = self.baseline {
             trial.guard(baseline, self)?;
         }
         trial.updates(self);
         self.policy.inspect(|policy| trial.apply(policy));
         trial.declarations(self);
-        if trial.violations.is_empty() && !trial.unevaluated.is_empty() {
-            return Err(Refusal::over(trial.unevaluated));
-        }
         let mut verdict = Verdict::of(trial, analysis);
         if let Some(policy) = self.policy {
             verdict.review_policy(policy, &view, self);
         }
-        let is_governed = |code: &&Unseen| code.has_function(|roots, name| self.governs(roots, name));
-        verdict.unseen = analysis.graph.unseen.iter().filter(is_governed).collect();
+        verdict.unseen = self.unseen(analysis);
         verdict.conclude();
         Ok(verdict)
-    }
-
-    /// Whether the gate would make a claim about a function of this package and binary, and this name.
-    fn governs(&self, roots: [&str; 2], name: &str) -> bool {
-        let contains = |scope: &Scope| scope.holds(roots, name);
-        self.baseline.is_some()
-            || self.annotations
-            || self.strict.into_iter().chain(self.no_ambient).any(contains)
-            || self.policy.iter().flat_map(|policy| &policy.rules).any(|rule| rule.kind.governs_where(contains))
     }
 }
 
 impl<'a> Verdict<'a> {
+    fn unless_undecidable(self) -> Result<Verdict<'a>, Refusal> {
+        if self.violations.is_empty() && !self.unevaluated.is_empty() {
+            return Err(Refusal::over(self.unevaluated));
+        }
+        Ok(self)
+    }
+
     fn of(trial: Trial<'a, '_>, analysis: &'a Analysis) -> Verdict<'a> {
         let Trial { mut violations, unevaluated, unverified, findings, mut notes, .. } = trial;
         violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));

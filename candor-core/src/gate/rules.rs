@@ -22,6 +22,8 @@ pub(super) struct Trial<'a, 'v> {
     pub(super) unverified: Vec<Unverified<'a>>,
     pub(super) findings: Option<Findings<'a>>,
     pub(super) notes: Vec<String>,
+    /// A rule may name a variable that only another build reads.
+    pub(super) other_builds: Vec<&'a crate::graph::Concealed>,
 }
 
 impl<'a, 'v> Trial<'a, 'v> {
@@ -34,6 +36,7 @@ impl<'a, 'v> Trial<'a, 'v> {
             unverified: Vec::new(),
             findings: with_findings.then(|| Findings::new(view.analysis)),
             notes: Vec::new(),
+            other_builds: Vec::new(),
         }
     }
 
@@ -197,7 +200,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         let (analysis, view) = (self.analysis, self.view);
         let Operations { effect, access, scope } = operations;
         let surface = effect.surface().unwrap_or(*effect);
-        let values = match Listed::new(surface, list, &analysis.graph.concealed) {
+        let values = match Listed::new(surface, list, &analysis.graph.concealed, &self.other_builds) {
             Ok(values) => values,
             Err(name) => return self.unevaluated.push(Unevaluated::unread(rule, &name)),
         };

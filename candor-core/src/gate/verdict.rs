@@ -194,13 +194,16 @@ impl fmt::Display for Verdict<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for finding in &self.findings {
             let place = finding.loc.map(|loc| format!("{loc}: ")).unwrap_or_default();
-            writeln!(f, "[{}] {place}{}", finding.code, finding.message)?;
+            let builds =
+                if finding.builds.is_empty() { String::new() } else { format!(" ({})", finding.builds.join(", ")) };
+            writeln!(f, "[{}] {place}{}{builds}", finding.code, finding.message)?;
         }
         for violation in self.violations.iter().filter(|_| self.findings.is_empty()) {
             writeln!(f, "[{}] {}", violation.rule, violation.detail)?;
         }
         self.zero_match.iter().try_for_each(|rule| writeln!(f, "{}", rule.error))?;
         self.doubts.iter().try_for_each(|doubt| writeln!(f, "{doubt}"))?;
+        self.unseen.iter().try_for_each(|code| writeln!(f, "{}: not compiled without {}", code.loc, code.needs))?;
         match (self.outcome(), self.unverified.len()) {
             (Outcome::Passed, 0) => f.write_str("passed"),
             (Outcome::Passed, unverified) => write!(f, "passed, with {unverified} unverified"),

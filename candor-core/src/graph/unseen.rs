@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::is_default;
 
-/// Source that this build did not compile, and another would.
+/// Source that this build did not compile, and another would. A part of it that has a further condition
+/// is an entry of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Unseen {
@@ -34,11 +35,8 @@ impl Unseen {
         self.functions.iter().any(|name| test([&self.package, &self.binary], name))
     }
 
-    /// Whether leaving this out leaves `other` out too.
-    pub(crate) fn holds(&self, other: &Unseen) -> bool {
-        let rest = other.item.strip_prefix(&self.item);
-        let is_inside = rest.is_some_and(|rest| self.item.is_empty() || rest.starts_with("::"));
-        let is_part = self.whole && (is_inside || (self.item == other.item && !other.whole));
-        (&self.package, &self.binary) == (&other.package, &other.binary) && (self.loc == other.loc || is_part)
+    /// Whether another build's entry is for the same code. What each build needs for it may differ.
+    pub(crate) fn is_same(&self, other: &Unseen) -> bool {
+        (&self.loc, &self.item, &self.binary, &self.package) == (&other.loc, &other.item, &other.binary, &other.package)
     }
 }

@@ -17,13 +17,19 @@ pub(crate) struct Listed<'a> {
 }
 
 impl<'a> Listed<'a> {
-    /// Fails with the name of a variable that the build did not read.
-    pub(crate) fn new(effect: Effect, written: &[String], concealed: &'a Concealed) -> Result<Listed<'a>, String> {
+    /// Fails with the name of a variable that neither this build nor any of the `others` read.
+    pub(crate) fn new(
+        effect: Effect,
+        written: &[String],
+        concealed: &'a Concealed,
+        others: &[&'a Concealed],
+    ) -> Result<Listed<'a>, String> {
+        let read = |name: &str| [concealed].iter().chain(others).find_map(|build| build.variables.get(name));
         let mut names = written.iter().flat_map(|value| variables(value)).map(|(_, name)| name);
-        if let Some(unread) = names.find(|name| !concealed.variables.contains_key(*name)) {
+        if let Some(unread) = names.find(|name| read(name).is_none()) {
             return Err(unread.into());
         }
-        let held = |name: &str| concealed.variables.get(name).into_iter().flatten().map(String::as_str).collect();
+        let held = |name: &str| read(name).into_iter().flatten().map(String::as_str).collect();
         let only = |keep: fn(&str) -> bool| written.iter().filter(|it| keep(it)).cloned().collect::<Vec<_>>();
         let spelt = only(is_concealed);
         // An empty path would be the root of every relative one.

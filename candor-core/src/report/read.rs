@@ -135,6 +135,7 @@ impl Reader {
         let record = &mut self.builder.graph.packages[package as usize];
         record.excluded.append(&mut report.excluded);
         record.unanalyzed.append(&mut report.unanalyzed);
+        self.builder.graph.unseen.append(&mut report.unseen);
         self.builder.graph.build = self.builder.graph.build.take().or(report.build);
         self.stated.accounts.push(Account {
             version: report.candor.version,

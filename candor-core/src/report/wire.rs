@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::is_default;
-use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, VERSION, surface};
+use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, Unseen, VERSION, surface};
 
 /// A string that is borrowed unless its JSON had escapes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -70,6 +70,9 @@ pub struct Report<'a> {
     /// Source that was left out on purpose.
     #[serde(default)]
     pub excluded: Vec<Excluded>,
+    /// Code that this build leaves out, and another would have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<Unseen>,
     /// What a second look at excluded source found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub out_of_scope: Vec<OutOfScope>,

@@ -27,6 +27,7 @@ impl PackageReport<'_> {
     pub fn into_baseline(mut self) -> Self {
         self.report.functions.iter_mut().for_each(|entry| entry.loc = Text::default());
         self.report.excluded.clear();
+        self.report.unseen.clear();
         self
     }
 
@@ -89,6 +90,13 @@ impl Analysis {
         }
         let mut reports = self.envelopes();
         let (details, conducts) = (Details::new(self), Conducts::new(self));
+        for code in &self.graph.unseen {
+            // A package that was left out altogether has no report of its own.
+            let at = reports.iter().position(|it| it.report.package == code.package).unwrap_or(0);
+            if let Some(package) = reports.get_mut(at) {
+                package.report.unseen.push(code.clone());
+            }
+        }
         let spelling = Spelling::new(self);
         for function in self.select(|_| true) {
             let PackageReport { report, callgraph, .. } = &mut reports[function.record().package as usize];

@@ -57,11 +57,16 @@ pub fn may_be_in(text: &[u8]) -> bool {
     memchr::memchr_iter(b':', text).any(ends_marker)
 }
 
-/// The file itself and its items, outer before inner; nothing if it has no annotation.
-pub fn read(text: &str) -> Result<Vec<Item>, Fault> {
+/// A file's text without a byte-order mark or a shebang, which are not tokens.
+pub fn without_preamble(text: &str) -> &str {
     let text = text.trim_start_matches('\u{feff}');
     let has_shebang = text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
-    let text = if has_shebang { &text[text.find('\n').unwrap_or(text.len())..] } else { text };
+    if has_shebang { &text[text.find('\n').unwrap_or(text.len())..] } else { text }
+}
+
+/// The file itself and its items, outer before inner; nothing if it has no annotation.
+pub fn read(text: &str) -> Result<Vec<Item>, Fault> {
+    let text = without_preamble(text);
     let unreadable =
         |span: Span, why: String| (position(span.start()).0, format!("cannot look for annotations: {why}"));
     let tokens: TokenStream = text.parse().map_err(|e: proc_macro2::LexError| unreadable(e.span(), e.to_string()))?;

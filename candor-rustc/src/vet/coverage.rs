@@ -13,6 +13,7 @@ use crate::build::toolchain::Toolchain;
 use crate::error::Error;
 use crate::paths::relative;
 use crate::unit::Invocation;
+use crate::unseen::{QUOTING_MACROS, is_never_met};
 
 const NATIVE_FILES: [(&str, &[&str]); 2] = [
     ("C, C++ or assembly sources", &["c", "cc", "cpp", "cxx", "m", "mm", "s", "S", "asm", "cu"]),
@@ -21,11 +22,6 @@ const NATIVE_FILES: [(&str, &[&str]); 2] = [
 
 /// Folders and modules that no user of the crate builds.
 const NOT_SHIPPED: [&str; 7] = ["tests", "test", "benches", "examples", "fuzz", "tests.rs", "test.rs"];
-
-/// Conditions that no user's build meets.
-const NEVER_SET: [&str; 6] = ["test", "doc", "doctest", "docsrs", "miri", "clippy"];
-
-const QUOTING_MACROS: [&str; 3] = ["quote", "quote_spanned", "parse_quote"];
 
 fn gap(kind: GapKind, what: &str, items: impl IntoIterator<Item = String>) -> Option<Gap> {
     Some(Gap { kind, what: what.into(), items: items.into_iter().collect() }).filter(|gap| !gap.items.is_empty())
@@ -173,14 +169,5 @@ impl Found {
             }
         }
         self.switched_off.extend(off.into_iter().map(|(line, text)| format!("{file}:{line} cfg({text})")));
-    }
-}
-
-fn is_never_met(condition: &CfgExpr) -> bool {
-    match condition {
-        CfgExpr::Value(Cfg::Name(name)) => NEVER_SET.contains(&name.as_str()),
-        CfgExpr::All(parts) => parts.iter().any(is_never_met),
-        CfgExpr::Any(parts) => parts.iter().all(is_never_met),
-        _ => false,
     }
 }

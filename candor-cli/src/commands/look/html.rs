@@ -9,6 +9,8 @@ use crate::args::Html;
 use crate::commands::compare::{self, Updates};
 use crate::failure::Failure;
 use crate::files;
+use crate::judging::{judge, policy_gate};
+use crate::live::Held;
 use crate::output::{self, Page};
 use crate::project::{Loaded, Project};
 use crate::render::html::{self, Contents};
@@ -25,17 +27,17 @@ pub fn run(args: Html) -> Result<(), Failure> {
     args.out.as_deref().filter(|_| !is_printed).map(check_output).transpose()?;
     let project = Project::of_source(args.source)?;
     let policy = project.any_policy(args.policy.as_deref())?;
-    let project = project.judged_by(policy.as_ref());
-    let loaded = project.load(Depth::CallGraph)?;
+    let held = Held::for_gate(project.judged_by(policy.as_ref()), Depth::CallGraph)?;
+    let Held { project, loaded, .. } = &held;
     let (analysis, root) = (&loaded.analysis, &loaded.root);
     let has_sources = !analysis.is_from_reports();
 
-    let findings = project.policy_gate(policy.as_ref(), analysis).map(|gate| match &gate.judge(analysis) {
-        Ok(verdict) => html::findings(&Judged { gate, verdict, loaded: &loaded }),
+    let findings = policy_gate(&held, policy.as_ref()).map(|gate| match &judge(&held, gate) {
+        Ok(verdict) => html::findings(&Judged { gate, verdict, loaded }),
         Err(refusal) => html::refusal(refusal),
     });
-    let baseline = baseline(&project, &loaded, args.baseline.as_deref(), args.against.as_deref())?;
-    let changes = baseline.map(|(baseline, updates)| html::changes(analysis, &baseline, &updates.gains(&loaded)));
+    let baseline = baseline(project, loaded, args.baseline.as_deref(), args.against.as_deref())?;
+    let changes = baseline.map(|(baseline, updates)| html::changes(analysis, &baseline, &updates.gains(loaded)));
     let text = html::page(Contents { analysis, findings, changes, root, quotes: has_sources && !args.no_source })?;
 
     if is_printed {
@@ -67,7 +69,7 @@ fn baseline(
     against: Option<&str>,
 ) -> Result<Option<(Analysis, Updates)>, Failure> {
     let is_named = prefix.is_some() || against.is_some() || project.config.baseline.is_some();
-    let exists = || Ok::<_, LoadError>(!store::locate(&project.baseline_locator(None, &loaded.root))?.1.is_empty());
+    let exists = || Ok::<_, LoadError>(!store::locate(&project.compared_locator(None, &loaded.root))?.1.is_empty());
     (is_named || exists()?).then(|| compare::earlier(project, loaded, prefix, against, true)).transpose()
 }
 

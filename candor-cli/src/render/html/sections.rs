@@ -13,12 +13,12 @@ pub fn findings(judged: &Judged<'_>) -> Value {
     let verdict = judged.verdict;
     let (word, summary) = judged.summary();
     let tone = match verdict.outcome() {
-        Outcome::Passed if verdict.unverified.is_empty() => "good",
+        Outcome::Passed if judged.gaps().is_empty() => "good",
         Outcome::Violated => "bad",
         Outcome::Passed | Outcome::Undecided => "doubt",
     };
     let remarks = judged.remarks().into_iter().map(|remark| format!("in the policy, {}", remark.error));
-    let notes = judged.doubts().into_iter().chain(remarks).chain(judged.unverified()).chain(verdict.notes.clone());
+    let notes = judged.doubts().into_iter().chain(remarks).chain(judged.gaps()).chain(verdict.notes.clone());
     let causes: Vec<_> = judged.causes().iter().map(cause).collect();
     json!({ "tone": tone, "word": word, "summary": summary, "notes": Vec::from_iter(notes), "causes": causes })
 }
@@ -35,6 +35,7 @@ fn cause(cause: &Cause<'_>) -> Value {
         "rules": Vec::from_iter(cause.rules().iter().map(|line| (line.number, &line.text))),
         "chain": finding.chain,
         "inheritors": Vec::from_iter(finding.inheritors.iter().flatten().map(|function| function.hash())),
+        "builds": cause.builds(),
         "help": finding.help,
     })
 }

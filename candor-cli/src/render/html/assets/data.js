@@ -57,6 +57,7 @@
  * @property {[number, string][]} rules
  * @property {Chain} chain
  * @property {string[]} inheritors
+ * @property {string | null} builds
  * @property {string} help
  *
  * @typedef {Named & CauseFacts} Cause

@@ -1,0 +1,49 @@
+//! Which of the code that a build leaves out a gate is about.
+
+use rustc_hash::FxHashSet;
+
+use super::Gate;
+use crate::analysis::Descent;
+use crate::names::bare;
+use crate::policy::RuleKind;
+use crate::{Analysis, FunctionRef, Scope, Unseen};
+
+impl<'a> Gate<'a> {
+    /// The code that lies in a rule's scope, or in a function that the scope reaches.
+    pub(super) fn unseen(&self, analysis: &'a Analysis) -> Vec<&'a Unseen> {
+        let all = &analysis.graph.unseen;
+        let is_governed = |code: &Unseen| code.has_function(|roots, name| self.governs(roots, name));
+        if all.iter().all(is_governed) {
+            return all.iter().collect();
+        }
+        let reached = self.reached(analysis);
+        let is_reached = |code: &Unseen| code.has_function(|[package, _], name| reached.contains(&(package, name)));
+        all.iter().filter(|code| is_governed(code) || is_reached(code)).collect()
+    }
+
+    /// The packages and names of the functions whose effects would count for a function in a rule's scope.
+    fn reached(&self, analysis: &'a Analysis) -> FxHashSet<(&'a str, &'a str)> {
+        // `confine` is about a function's own lines.
+        let rules = || self.rules().filter(|kind| !matches!(kind, RuleKind::Confine { .. }));
+        let is_start = |function: &FunctionRef<'a>| {
+            self.strict.is_some_and(|scope| scope.contains(*function)) || rules().any(|kind| kind.governs(*function))
+        };
+        let starts = analysis.functions().filter(is_start).flat_map(|function| function.nodes());
+        let descent = Descent::new(analysis, starts, |_, _| true);
+        let is_reached = |function: &FunctionRef<'a>| function.nodes().any(|node| descent.cost(node).is_some());
+        analysis.functions().filter(is_reached).map(|function| (function.package(), bare(function.name()))).collect()
+    }
+
+    /// Whether the gate would make a claim about a function of this package and binary, and this name.
+    fn governs(&self, roots: [&str; 2], name: &str) -> bool {
+        let contains = |scope: &Scope| scope.holds(roots, name);
+        self.baseline.is_some()
+            || self.annotations
+            || self.strict.into_iter().chain(self.no_ambient).any(contains)
+            || self.rules().any(|kind| kind.governs_where(contains))
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &'a RuleKind> + use<'a> {
+        self.policy.into_iter().flat_map(|policy| &policy.rules).map(|rule| &rule.kind)
+    }
+}
