@@ -1,6 +1,7 @@
 //! The real binary, in scratch directories.
 
 mod against;
+mod builds;
 mod counting;
 mod declaring;
 mod docs;
@@ -17,5 +18,6 @@ mod rust;
 mod schemas;
 mod setup;
 mod stored;
+mod unseen;
 mod verdicts;
 mod watch;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::{Running, Scratch};
 
-struct Client {
+pub struct Client {
     server: Running,
     tools: BTreeMap<String, Value>,
     progress: Vec<f64>,
@@ -15,7 +15,7 @@ struct Client {
 }
 
 impl Client {
-    fn start(project: &Scratch, line: &str) -> Client {
+    pub fn start(project: &Scratch, line: &str) -> Client {
         let mut client =
             Client { server: project.start(line), tools: BTreeMap::new(), progress: Vec::new(), requests: 0 };
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}});
@@ -60,7 +60,7 @@ impl Client {
 
     /// The answer, which must fit the tool's schema and be its text too.
     #[track_caller]
-    fn ask(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn ask(&mut self, tool: &str, arguments: Value) -> Value {
         let result = self.call(tool, arguments);
         assert_eq!(result["isError"], false, "{result}");
         let answer: Value = serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();

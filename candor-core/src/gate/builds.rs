@@ -33,10 +33,10 @@ impl<'a> Verdict<'a> {
         let mut all = verdicts.next().ok_or_else(|| Refusal::new("there is no build to judge"))?;
         verdicts.for_each(|verdict| all.absorb(verdict));
         all.unseen.retain(|code| !analyses.iter().any(|analysis| has_compiled(analysis, code)));
-        // Of the builds that lack it, the one that is nearest to having it says what it needs.
+        // The sort is stable, so what the code needs is said from the first build that lists it.
         all.unseen.sort_by_key(|code| {
             let place = Place::parse(&code.loc);
-            (&code.package, &code.binary, place, &code.item, code.needs.len())
+            (&code.package, &code.binary, place, &code.item)
         });
         all.unseen.dedup_by(|next, kept| kept.is_same(next));
         all.violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));

@@ -23,7 +23,7 @@ pub struct Unseen {
     pub whole: bool,
     /// The functions that have any of the code.
     pub functions: Vec<String>,
-    /// Where it starts, as `file:line`.
+    /// Where it starts, as `file:line:column`.
     pub loc: String,
     /// What a build needs in order to have it, such as `--features admin`.
     pub needs: String,

@@ -102,7 +102,7 @@ pub fn read(text: &str) -> Result<Vec<Item>, Fault> {
 
 /// The first token that may lie deeper in the syntax tree than [`MAX_DEPTH`]. Each token since the
 /// start of its statement or list element counts as a level, as in `!!!x` or `a.b().c()`.
-fn too_deep(tokens: TokenStream) -> Option<Span> {
+pub fn too_deep(tokens: TokenStream) -> Option<Span> {
     let mut pending = vec![(tokens, 0_usize)];
     while let Some((tokens, outer)) = pending.pop() {
         // `floor` is where a comma leads back to, which `Map<K, Map<K, ..>>` raises.
@@ -228,7 +228,7 @@ fn comment(gap: &str) -> (&str, usize) {
     (gap.get(2..at - 2).unwrap_or_default(), at)
 }
 
-fn position(at: proc_macro2::LineColumn) -> Position {
+pub fn position(at: proc_macro2::LineColumn) -> Position {
     (at.line as u32, at.column as u32 + 1)
 }
 

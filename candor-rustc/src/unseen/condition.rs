@@ -114,10 +114,14 @@ fn both<'c>(a: &Way<'c>, b: &Way<'c>) -> Option<Way<'c>> {
 }
 
 fn cheapest<'c>(mut ways: Vec<Way<'c>>, set: &[Cfg]) -> Vec<Way<'c>> {
-    // A feature is easier to turn on than a platform is to install.
-    let price = |cfg: &Cfg| if feature_name(cfg).is_some() { 1 } else { 3 };
+    // A feature is easier to turn on than off, and either is easier than to install a platform.
+    let price = |cfg: &Cfg, on: bool| match (feature_name(cfg), on) {
+        (Some(_), true) => 2,
+        (Some(_), false) => 3,
+        (None, _) => 7,
+    };
     ways.sort_by_cached_key(|way| {
-        way.iter().filter(|(cfg, on)| set.contains(cfg) != **on).map(|(cfg, _)| price(cfg)).sum::<usize>()
+        way.iter().filter(|(cfg, on)| set.contains(cfg) != **on).map(|(cfg, on)| price(cfg, *on)).sum::<usize>()
     });
     ways.truncate(MOST_WAYS);
     ways

@@ -8,6 +8,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::condition::not;
 use super::tokens::{self, Attributes, inside, is, is_block, may_be, name, starts_with_pair};
+use crate::read::annotations::{Position, position, too_deep, without_preamble};
 
 /// Items that have no code of their own.
 const DECLARATIONS: [&str; 6] = ["use", "struct", "enum", "union", "type", "extern"];
@@ -19,7 +20,7 @@ const DEBUG_ASSERTIONS: &str = "debug_assert";
 #[derive(Clone)]
 pub struct Node {
     pub kind: Kind,
-    pub line: usize,
+    pub at: Position,
     pub children: Vec<Node>,
 }
 
@@ -39,6 +40,10 @@ pub enum Kind {
     Function(String),
     /// A `macro_rules!`.
     Macro(String),
+    /// A constant that `cfg!` sets. It has code for each of its values, which stands for the branches that test it.
+    Switch(String),
+    /// An `if` that tests a constant.
+    Test(String),
     /// A use of a macro. Its children are its arguments.
     Call(String),
     /// A macro's argument that is a whole element, as in `#[cfg(unix)] $item`.
@@ -77,12 +82,15 @@ pub fn may_name_files(text: &str) -> bool {
 
 /// The outline of a file. Text that is not Rust has none, and no build could compile it.
 pub fn read(text: &str) -> Vec<Node> {
-    let tokens = crate::read::annotations::without_preamble(text).parse::<TokenStream>();
-    elements(&Vec::from_iter(tokens.unwrap_or_default()))
+    let tokens = without_preamble(text).parse::<TokenStream>().unwrap_or_default();
+    if too_deep(tokens.clone()).is_some() {
+        return vec![Node { kind: Kind::Code, at: (1, 1), children: Vec::new() }];
+    }
+    elements(&Vec::from_iter(tokens))
 }
 
 fn node(kind: Kind, at: &TokenTree, children: Vec<Node>) -> Node {
-    Node { kind, line: at.span().start().line, children }
+    Node { kind, at: position(at.span().start()), children }
 }
 
 /// Puts nodes under conditions, unless those are met whatever the build.
@@ -163,7 +171,8 @@ fn element(whole: &[TokenTree], paths: Vec<(CfgExpr, String)>) -> Vec<Node> {
         (Some("const" | "static"), Some(own_name)) if tokens::has_body(item) => {
             vec![node(Kind::Function(own_name), start, code(&item[1..]))]
         }
-        (Some("const" | "static"), Some(_)) => Vec::new(),
+        (Some("const"), Some(own_name)) => switch(own_name, start, item),
+        (Some("static"), Some(_)) => Vec::new(),
         (Some("macro_rules"), _) if item.len() > 3 => {
             let rules = inside(&item[3]);
             let bodies = rules.windows(3).filter(|rule| starts_with_pair(rule, ['=', '>']));
@@ -178,6 +187,16 @@ fn element(whole: &[TokenTree], paths: Vec<(CfgExpr, String)>) -> Vec<Node> {
         }
         _ => code(whole),
     }
+}
+
+fn switch(name: String, start: &TokenTree, item: &[TokenTree]) -> Vec<Node> {
+    let [_, _, _, kind, _, value @ .., _] = item else { return Vec::new() };
+    let conditions = [true, false].map(|wanted| may_be(value, wanted));
+    if !is(Some(kind), "bool") || conditions.iter().all(is_constant) {
+        return Vec::new();
+    }
+    let branch = |condition| when(vec![condition], start, vec![node(Kind::Code, start, Vec::new())]);
+    vec![node(Kind::Switch(name), start, conditions.into_iter().flat_map(branch).collect())]
 }
 
 /// A module, once for each file that it may be read from. The first `path` that applies is taken.
@@ -239,6 +258,9 @@ fn branches(tokens: &[TokenTree], nodes: &mut Vec<Node>) -> usize {
         };
         let Some(end) = (start..tokens.len()).find(ends).filter(|&end| is_block(&tokens[end])) else { return start };
         let test = &tokens[start..end];
+        let names = test.iter().filter_map(|token| name(Some(token)));
+        let constants = names.filter(|name| !name.contains(char::is_lowercase));
+        nodes.extend(constants.map(|name| node(Kind::Test(name), &tokens[at], Vec::new())));
         if !is(test.first(), "#") && !test.is_empty() {
             nodes.extend(when(passed.clone(), &tokens[at], code(test)));
         }

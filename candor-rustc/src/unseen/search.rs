@@ -1,6 +1,6 @@
 //! The search for code that was left out, package by package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use candor_core::Unseen;
@@ -86,21 +86,37 @@ impl<'a> Search<'a> {
         loop {
             let (mut defined, mut unseen) = (Macros::new(), Vec::new());
             for ((root, compilations), compiled) in member.crates.iter().zip(&settings) {
-                let required = compilations.required_features.iter().filter_map(|name| feature(name));
+                let required: Vec<_> = compilations.required_features.iter().filter_map(|name| feature(name)).collect();
+                let mut base = compiled.first().unwrap_or(&shared).clone();
+                // Another program's build of the package may have them, although this one's did not.
+                if required.iter().all(|cfg| base.contains(cfg)) {
+                    base.retain(|cfg| !required.contains(cfg));
+                }
                 let krate = Crate {
                     package: name,
                     binary: &compilations.binary,
                     root,
                     compiled,
-                    base: compiled.first().unwrap_or(&shared),
-                    required: &CfgExpr::All(required.map(CfgExpr::Value).collect()),
+                    base: &base,
+                    required: &CfgExpr::All(required.into_iter().map(CfgExpr::Value).collect()),
                     features: &member.features,
                 };
                 let (workspace, conditional, defined) = (self.workspace, &conditional, &mut defined);
-                unseen.extend(Walk { krate, workspace, files, conditional, defined, found: Vec::new() }.run());
+                unseen.extend(
+                    Walk {
+                        krate,
+                        workspace,
+                        files,
+                        conditional,
+                        defined,
+                        found: Vec::new(),
+                        expanded: BTreeSet::new(),
+                    }
+                    .run(),
+                );
             }
             let depends_on_build = |kind: &Kind| match kind {
-                Kind::Call(other) => conditional.contains_key(other),
+                Kind::Call(other) | Kind::Test(other) => conditional.contains_key(other),
                 _ => matches!(kind, Kind::When(_)),
             };
             defined.retain(|name, all| {
@@ -118,7 +134,7 @@ impl<'a> Search<'a> {
     }
 }
 
-fn place(code: &Unseen) -> (String, u32) {
+fn place(code: &Unseen) -> (String, u32, u32) {
     let place = candor_core::Place::parse(&code.loc);
-    (place.file.into(), place.line)
+    (place.file.into(), place.line, place.column)
 }

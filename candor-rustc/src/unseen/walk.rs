@@ -1,6 +1,6 @@
 //! Follows a crate's modules from its root, and lists what none of its compilations has.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use candor_core::Unseen;
@@ -10,6 +10,7 @@ use super::condition::{Features, flags_for, is_never_met};
 use super::files::{File, Files};
 use super::outline::{Kind, Node};
 use crate::paths::relative;
+use crate::read::annotations::Position;
 
 /// A module may name the file that it lies in, under a condition that keeps the compiler from minding.
 const MOST_NESTED_FILES: usize = 64;
@@ -28,8 +29,8 @@ pub struct Crate<'a> {
     pub features: &'a Features,
 }
 
-/// A package's macros, by name and then by the place of each definition.
-pub type Macros = BTreeMap<String, BTreeMap<(PathBuf, usize), Node>>;
+/// A package's macros, and the constants that `cfg!` sets, by name and then by the place of each definition.
+pub type Macros = BTreeMap<String, BTreeMap<(PathBuf, Position), Node>>;
 
 pub struct Walk<'a> {
     pub krate: Crate<'a>,
@@ -41,6 +42,9 @@ pub struct Walk<'a> {
     /// Receives each macro that is met.
     pub defined: &'a mut Macros,
     pub found: Vec<Unseen>,
+    /// Each use of a macro that was followed, with its function and what that needed. Macros that use each
+    /// other would otherwise be followed along every path.
+    pub expanded: BTreeSet<(PathBuf, Position, String, Option<String>)>,
 }
 
 /// Where a node lies.
@@ -50,7 +54,7 @@ struct Context<'n> {
     /// Where the files of its modules are, and where a `#[path]` starts.
     module_dir: PathBuf,
     path_dir: PathBuf,
-    open_files: Vec<PathBuf>,
+    open_files: Vec<String>,
     /// The name of the module, type or function.
     name: String,
     in_function: bool,
@@ -67,6 +71,11 @@ struct Context<'n> {
 }
 
 impl<'n> Context<'n> {
+    /// Whether it lies under any condition but the first, which is the crate's `required-features`.
+    fn is_conditional(&self) -> bool {
+        self.conditions.len() > 1
+    }
+
     /// All that is inside a function counts as part of it.
     fn named(&self, name: &str) -> Context<'n> {
         let name = match (self.in_function, self.name.as_str()) {
@@ -85,7 +94,7 @@ impl Walk<'_> {
         else {
             return Vec::new();
         };
-        context.entry = self.entry(&context, 1, true);
+        context.entry = self.entry(&context, (1, 1), true);
         self.file(root, root.parent().unwrap_or(root), &context);
         self.found.retain(|code| !code.functions.is_empty());
         self.found
@@ -103,8 +112,8 @@ impl Walk<'_> {
         Some(Context { conditions, needs, entry: None, ..outer.clone() })
     }
 
-    /// The entry for code at this line, if it is left out.
-    fn entry(&mut self, context: &Context<'_>, line: usize, whole: bool) -> Option<usize> {
+    /// The entry for code at this place, if it is left out.
+    fn entry(&mut self, context: &Context<'_>, at: Position, whole: bool) -> Option<usize> {
         let needs = context.needs.clone()?;
         Some(context.entry.unwrap_or_else(|| {
             self.found.push(Unseen {
@@ -113,16 +122,16 @@ impl Walk<'_> {
                 item: context.name.clone(),
                 whole,
                 functions: Vec::new(),
-                loc: format!("{}:{line}", relative(&context.file, self.workspace)),
+                loc: format!("{}:{}:{}", relative(&context.file, self.workspace), at.0, at.1),
                 needs,
             });
             self.found.len() - 1
         }))
     }
 
-    /// Notes that the function of `context` has code at this line.
-    fn code(&mut self, context: &Context<'_>, line: usize, whole: bool) -> Option<usize> {
-        let entry = self.entry(context, line, whole)?;
+    /// Notes that the function of `context` has code at this place.
+    fn code(&mut self, context: &Context<'_>, at: Position, whole: bool) -> Option<usize> {
+        let entry = self.entry(context, at, whole)?;
         let functions = &mut self.found[entry].functions;
         if functions.last() != Some(&context.name) {
             functions.push(context.name.clone());
@@ -131,19 +140,20 @@ impl Walk<'_> {
     }
 
     fn matters(&self, file: &File, context: &Context<'_>) -> bool {
-        let uses_macro = || self.conditional.keys().any(|name| file.text.contains(&format!("{name}!")));
-        let has_conditional_macro = || !context.conditions[1..].is_empty() && file.text.contains("macro_rules");
+        let uses_macro = || self.conditional.keys().any(|name| file.text.contains(name));
+        let has_conditional_macro = || context.is_conditional() && file.text.contains("macro_rules");
         context.needs.is_some() || file.has_conditions || file.names_files || uses_macro() || has_conditional_macro()
     }
 
     fn file(&mut self, path: &Path, module_dir: &Path, outer: &Context<'_>) {
-        if outer.open_files.len() > MOST_NESTED_FILES || outer.open_files.iter().any(|open| open == path) {
+        let name = relative(path, self.workspace);
+        if outer.open_files.len() > MOST_NESTED_FILES || outer.open_files.contains(&name) {
             return;
         }
         let Some(file) = self.files.open(path).filter(|file| self.matters(file, outer)) else { return };
         let mut context = Context { file: path.into(), module_dir: module_dir.into(), ..outer.clone() };
         context.path_dir = path.parent().unwrap_or(path).into();
-        context.open_files.push(path.into());
+        context.open_files.push(name);
         self.all(file.outline(), &context);
     }
 
@@ -158,13 +168,13 @@ impl Walk<'_> {
             Kind::When(condition) => {
                 let Some(mut inner) = self.under(condition, context) else { return };
                 if inner.in_function {
-                    inner.entry = self.entry(&inner, node.line, false);
+                    inner.entry = self.entry(&inner, node.at, false);
                 }
                 self.all(&node.children, &inner);
             }
             Kind::Module { name, path, is_inline } => {
                 let mut inner = context.named(name);
-                inner.entry = self.entry(&inner, node.line, true);
+                inner.entry = self.entry(&inner, node.at, true);
                 if *is_inline {
                     inner.module_dir =
                         path.as_ref().map_or(context.module_dir.join(name), |it| context.path_dir.join(it));
@@ -182,18 +192,18 @@ impl Walk<'_> {
             }
             Kind::Owner(name) => self.all(&node.children, &context.named(name)),
             Kind::Function(name) => self.function(node, context.named(name)),
+            Kind::Switch(name) => self.define(name, node, context),
+            Kind::Test(name) if self.conditional.contains_key(name) => self.call(name, node, context),
+            Kind::Test(_) => {}
             Kind::Macro(name) => {
-                let conditions = &context.conditions[1..];
-                let kind =
-                    if conditions.is_empty() { node.kind.clone() } else { Kind::When(CfgExpr::All(conditions.into())) };
-                let definitions = self.defined.entry(name.clone()).or_default();
-                definitions.insert((context.file.clone(), node.line), Node { kind, ..node.clone() });
+                self.define(name, node, context);
                 // Other packages may use it too.
                 if node.any(&|kind| matches!(kind, Kind::Code | Kind::Call(_))) {
                     self.function(node, context.named(&format!("{name}!")));
                 }
             }
             Kind::Call(name) => self.call(name, node, context),
+            Kind::Argument if context.in_function => drop(self.code(context, node.at, false)),
             Kind::Argument => {
                 if let Some((arguments, file)) = context.arguments {
                     self.all(arguments, &Context { arguments: None, file: file.into(), ..context.clone() });
@@ -204,13 +214,21 @@ impl Walk<'_> {
                 self.file(&file, file.parent().unwrap_or(&file), context);
             }
             Kind::Code if context.needs.is_none() => {}
-            Kind::Code if context.in_function => drop(self.code(context, node.line, false)),
-            Kind::Code => drop(self.code(&context.named(&format!("{}!", context.in_call)), node.line, false)),
+            Kind::Code if context.in_function => drop(self.code(context, node.at, false)),
+            Kind::Code => drop(self.code(&context.named(&format!("{}!", context.in_call)), node.at, false)),
         }
     }
 
+    fn define(&mut self, name: &str, node: &Node, context: &Context<'_>) {
+        let mut definition = node.clone();
+        if context.is_conditional() {
+            definition.kind = Kind::When(CfgExpr::All(context.conditions[1..].into()));
+        }
+        self.defined.entry(name.into()).or_default().insert((context.file.clone(), node.at), definition);
+    }
+
     fn function<'n>(&mut self, node: &'n Node, mut context: Context<'n>) {
-        context.entry = self.code(&context, node.line, !context.in_function);
+        context.entry = self.code(&context, node.at, !context.in_function);
         context.in_function = true;
         self.all(&node.children, &context);
     }
@@ -220,12 +238,14 @@ impl Walk<'_> {
             return;
         }
         let mut context = Context { in_call: name, ..outer.clone() };
+        // Items that are handed to a macro go by their own names.
         let is_wrapper = node.children.iter().any(|child| child.kind != Kind::Code);
         if outer.in_function || !is_wrapper {
-            self.node(&Node { kind: Kind::Code, line: node.line, children: Vec::new() }, &context);
+            self.node(&Node { kind: Kind::Code, at: node.at, children: Vec::new() }, &context);
         }
         self.all(&node.children, &context);
-        if outer.expanding.contains(&name) {
+        let key = || (outer.file.clone(), node.at, outer.name.clone(), outer.needs.clone());
+        if outer.expanding.contains(&name) || !self.conditional.contains_key(name) || !self.expanded.insert(key()) {
             return;
         }
         context.expanding.push(name);

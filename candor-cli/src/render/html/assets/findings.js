@@ -28,7 +28,7 @@ function causeCard(cause) {
     "card",
     h("h3", "", h("span", "tag bad", cause.code), h("span", "", prose(cause.message))),
     cause.also.map((message) => h("p", "faint", "Also ", prose(message))),
-    cause.builds ? h("p", "faint", "In ", prose(cause.builds)) : null,
+    cause.builds && h("p", "faint", "In ", prose(cause.builds)),
     rules,
     cause.chain.hops.length > 0 ? trace(cause.chain) : h("p", "subtitle", nameLink(cause), place(cause.loc)),
     cause.inheritors.length > 0 && inheritors(cause.inheritors),
@@ -39,7 +39,7 @@ function causeCard(cause) {
 /** @param {Findings} findings */
 export const findingsView = ({ tone, word, summary, notes, causes }) => [
   h("h1", "", "Findings"),
-  h("p", `verdict ${tone}`, h("b", "", `${word}:`), " ", prose(`${summary}.`)),
+  h("p", `verdict ${tone}`, h("b", "", `${word}:`), prose(` ${summary}.`)),
   notice("Notes", notes),
   paged(causes, causeCard, { size: CAUSES_AT_FIRST, classes: "cards" }),
 ];

@@ -3,7 +3,7 @@
 import { byKey, data, keyOf, UNKNOWN } from "./data.js";
 import { h } from "./dom.js";
 import { arrowKeys } from "./keys.js";
-import { chip, count, figure, functionList, notice, paged, place, section } from "./parts.js";
+import { chip, count, figure, functionList, notice, paged, place, prose, section } from "./parts.js";
 import { linkTo } from "./route.js";
 
 const REASONS_AT_FIRST = 6;
@@ -18,7 +18,7 @@ export function overview() {
       "a",
       { class: `verdict ${findings.tone}`, href: linkTo({ view: "findings" }) },
       h("b", "", `Rules: ${findings.word.toLowerCase()}.`),
-      ` ${findings.summary.replace(/^./, (first) => first.toUpperCase())}.`,
+      prose(` ${findings.summary.replace(/^./, (first) => first.toUpperCase())}.`),
     );
   return [
     h("h1", "", "Overview"),
