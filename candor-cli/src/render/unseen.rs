@@ -7,7 +7,8 @@ use super::{count, some_of};
 /// A portable program has dozens of conditions, and a pass should stay short.
 const FLAGS_SHOWN: usize = 5;
 
-/// A line for each set of flags that would cover some of the code. Whole binaries come first.
+/// A line for each set of flags that would cover some of the code. Whole binaries come first, and then
+/// what needs the fewest flags.
 pub fn lines(unseen: &[&Unseen]) -> Vec<String> {
     let mut sorted = unseen.to_vec();
     sorted.sort_by_key(|code| (!code.item.is_empty(), !code.whole));
@@ -18,6 +19,7 @@ pub fn lines(unseen: &[&Unseen]) -> Vec<String> {
             None => groups.push((&code.needs, vec![code])),
         }
     }
+    groups.sort_by_key(|(needs, group)| (group.iter().all(|code| !code.item.is_empty()), needs.split(' ').count()));
     let (shown, rest) = groups.split_at(groups.len().min(FLAGS_SHOWN));
     let line = |(needs, group): &(&str, Vec<&Unseen>)| {
         format!("Not compiled, so not judged: {}; `{needs}` would cover it", some_of(group.iter().map(|it| name(it))))

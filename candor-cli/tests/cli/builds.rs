@@ -78,6 +78,14 @@ fn code_is_unseen_only_if_no_build_has_it() {
     let [code] = &verdict["unseen"].as_array().unwrap()[..] else { panic!("{verdict}") };
     assert_eq!([&code["item"], &code["needs"]], ["admin::wipe", "--features admin,extra"]);
     app.run("policy --features admin,extra").exits(1);
+
+    // Each build has one side of each choice.
+    let choices = "#[cfg_attr(feature = \"admin\", path = \"other.rs\")] pub mod sys;\n\
+        pub fn f() { let on = cfg!(feature = \"admin\"); if on { sys::f() } }";
+    app.write("src/lib.rs", choices);
+    app.write("src/sys.rs", "pub fn f() {}");
+    app.write("src/other.rs", "pub fn f() {}");
+    assert_eq!(app.run("policy --json").exits(0).json()["unseen"], json!(null));
 }
 
 #[test]

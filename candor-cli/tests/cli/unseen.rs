@@ -94,6 +94,7 @@ pub struct Fields { #[cfg(feature = "a")] pub x: u8 }
 #[cfg(any(doc, doctest, miri))] fn tools() {}
 #[cfg(all(test, feature = "a"))] fn never() {}
 #[cfg(any())] fn parked() {}
+#[cfg(all(target_os = "haiku", target_os = "redox"))] fn nowhere() {}
 // #[cfg(feature = "a")] fn comment() {}
 pub fn text() -> &'static str { r#"#[cfg(feature = "a")] fn quoted() {}"# }
 "##,
@@ -120,12 +121,15 @@ pub fn otherwise() { if !cfg!(feature = "b") { g(); } else if g() { g(); } } //=
 pub fn lazy() -> bool { cfg!(feature = "a") && g() } //= lazy --features a
 pub fn early() { if cfg!(feature = "std") { return; } g(); } //= early --no-default-features
 pub fn assertion() { debug_assert!(g()); } //= assertion --profile dev
+pub fn variable() { let on = cfg!(feature = "a"); if on { g(); } } //= variable --features a
+pub fn matched() { match cfg!(feature = "a") { true => drop(g()), false => {} } } //= matched --features a
+pub fn guarded(x: u8) { match x { 1 if cfg!(feature = "a") => drop(g()), _ => {} } } //= guarded --features a
 const IS_A: bool = cfg!(feature = "a");
 pub fn constant() { if IS_A { g(); } } //= constant --features a
 
 pub fn taken() { if cfg!(feature = "std") { g(); } }
 pub fn may_be_taken() { if cfg!(feature = "a") || g() { g(); } }
-pub fn variable() { let on = cfg!(feature = "a"); if on { g(); } }
+pub fn passed_on() -> Option<bool> { Some(cfg!(feature = "a")) }
 pub fn literal() -> char { if cfg!(feature = "a") { ';' } else { ':' } }
 pub fn import() { #[cfg(feature = "a")] use std::fs; g(); }
 pub fn parameter(#[cfg(feature = "a")] x: u8) { g(); }
@@ -180,6 +184,7 @@ macro_rules! make { ($name:ident) => { fn $name() {} } }
 macro_rules! cfg_if { ($($all:tt)*) => {} }
 mod user;
 with_b! { fn wrapped() {} mod gated; } //= wrapped --features b
+with_b! { #[cfg(feature = "a")] fn doubly() {} } //= doubly --features a,b
 #[cfg(feature = "a")] make!(made); //= make! --features a
 make!(seen);
 cfg_if! {

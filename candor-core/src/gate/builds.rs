@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Finding, Gate, Refusal, Verdict};
-use crate::{Analysis, Place, Unseen};
+use crate::{Analysis, Unseen};
 
 /// One build of a program, and what it is held to.
 #[derive(Clone, Copy, Debug)]
@@ -32,13 +32,14 @@ impl<'a> Verdict<'a> {
         let mut verdicts = verdicts.into_iter();
         let mut all = verdicts.next().ok_or_else(|| Refusal::new("there is no build to judge"))?;
         verdicts.for_each(|verdict| all.absorb(verdict));
-        all.unseen.retain(|code| !analyses.iter().any(|analysis| has_compiled(analysis, code)));
+        for analysis in &analyses {
+            let left_out: BTreeSet<_> = analysis.graph.unseen.iter().map(Unseen::identity).collect();
+            let has_package = |name: &str| analysis.graph.packages.iter().any(|package| package.name == name);
+            all.unseen.retain(|code| left_out.contains(&code.identity()) || !has_package(&code.package));
+        }
         // The sort is stable, so what the code needs is said from the first build that lists it.
-        all.unseen.sort_by_key(|code| {
-            let place = Place::parse(&code.loc);
-            (&code.package, &code.binary, place, &code.item)
-        });
-        all.unseen.dedup_by(|next, kept| kept.is_same(next));
+        all.unseen.sort_by_cached_key(|code| code.identity());
+        all.unseen.dedup_by_key(|code| code.identity());
         all.violations.sort_by(|a, b| (a.rule, &a.detail, &a.hash).cmp(&(b.rule, &b.detail, &b.hash)));
         all.violations.dedup_by(|next, kept| {
             let is_same = (next.rule, &next.detail, &next.hash) == (kept.rule, &kept.detail, &kept.hash);
@@ -95,12 +96,6 @@ impl<'a> Finding<'a> {
         }
         is_same
     }
-}
-
-/// A build has the code unless it lists it as left out, or lacks its whole package.
-fn has_compiled(build: &Analysis, code: &Unseen) -> bool {
-    build.graph.packages.iter().any(|package| package.name == code.package)
-        && !build.graph.unseen.iter().any(|other| other.is_same(code))
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, more: impl IntoIterator<Item = T>) {

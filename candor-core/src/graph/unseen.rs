@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::place::Place;
 use crate::json::is_default;
 
 /// Source that this build did not compile, and another would. A part of it that has a further condition
@@ -25,6 +26,8 @@ pub struct Unseen {
     pub functions: Vec<String>,
     /// Where it starts, as `file:line:column`.
     pub loc: String,
+    /// The innermost condition that it lies under, such as `feature = "admin"`.
+    pub condition: String,
     /// What a build needs in order to have it, such as `--features admin`.
     pub needs: String,
 }
@@ -35,8 +38,8 @@ impl Unseen {
         self.functions.iter().any(|name| test([&self.package, &self.binary], name))
     }
 
-    /// Whether another build's entry is for the same code. What each build needs for it may differ.
-    pub(crate) fn is_same(&self, other: &Unseen) -> bool {
-        (&self.loc, &self.item, &self.binary, &self.package) == (&other.loc, &other.item, &other.binary, &other.package)
+    /// What tells it from other code in any build, and sorts it by place. Builds differ in what they need for it.
+    pub fn identity(&self) -> (&str, &str, Place<'_>, &str, &str) {
+        (&self.package, &self.binary, Place::parse(&self.loc), &self.item, &self.condition)
     }
 }

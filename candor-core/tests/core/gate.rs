@@ -277,3 +277,19 @@ fn unjudged_source_is_no_pass() {
         [Some(Outcome::Passed), Some(Outcome::Undecided)]
     );
 }
+
+#[test]
+fn a_variable_need_be_read_by_only_one_build() {
+    use candor_core::gate::{BuildGate, Verdict};
+
+    let mut reader = candor_core::GraphBuilder::new();
+    reader.add_variable("TOOL", Some("rm"));
+    let (reader, runner) = (Analysis::solve(reader.finish().unwrap()), solve("main does Exec rm"));
+    for (policy, outcome) in [("allow Exec $TOOL", Outcome::Passed), ("never Exec $TOOL", Outcome::Violated)] {
+        let policy = Policy::parse(policy).unwrap();
+        let build = |name, analysis| BuildGate { name, gate: Gate::policy(&policy), analysis };
+        let builds = [build("runner", &runner), build("reader", &reader)];
+        assert_eq!(Verdict::of_builds(&builds).unwrap().outcome(), outcome);
+        assert!(Verdict::of_builds(&builds[..1]).is_err());
+    }
+}

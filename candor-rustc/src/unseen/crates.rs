@@ -123,7 +123,7 @@ fn print_cfg(invocation: &Invocation, arguments: &[String]) -> Result<Vec<Cfg>, 
     };
     let mut command = Command::new(program);
     command.args(leading).arg("--print=cfg").args(arguments);
-    // A custom target needs this.
+    // Nightly compilers need this for a custom target.
     command.args(
         invocation
             .arguments

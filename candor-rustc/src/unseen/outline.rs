@@ -6,7 +6,7 @@ use cargo_metadata::cargo_platform::CfgExpr;
 use memchr::memmem;
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::condition::not;
+use super::condition::{not, simplified};
 use super::tokens::{self, Attributes, inside, is, is_block, may_be, name, starts_with_pair};
 use crate::read::annotations::{Position, position, too_deep, without_preamble};
 
@@ -40,7 +40,7 @@ pub enum Kind {
     Function(String),
     /// A `macro_rules!`.
     Macro(String),
-    /// A constant that `cfg!` sets. It has code for each of its values, which stands for the branches that test it.
+    /// A constant that `cfg!` sets. Its children stand for the branches that test it.
     Switch(String),
     /// An `if` that tests a constant.
     Test(String),
@@ -95,20 +95,15 @@ fn node(kind: Kind, at: &TokenTree, children: Vec<Node>) -> Node {
 
 /// Puts nodes under conditions, unless those are met whatever the build.
 fn when(conditions: Vec<CfgExpr>, at: &TokenTree, children: Vec<Node>) -> Vec<Node> {
-    let condition = CfgExpr::All(conditions);
-    if children.is_empty() || is_constant(&condition) && condition.matches(&[]) {
-        return children;
+    match simplified(CfgExpr::All(conditions)) {
+        CfgExpr::True => children,
+        _ if children.is_empty() => children,
+        condition => vec![node(Kind::When(condition), at, children)],
     }
-    vec![node(Kind::When(condition), at, children)]
 }
 
 fn is_constant(condition: &CfgExpr) -> bool {
-    match condition {
-        CfgExpr::Value(_) => false,
-        CfgExpr::Not(inner) => is_constant(inner),
-        CfgExpr::All(parts) | CfgExpr::Any(parts) => parts.iter().all(is_constant),
-        CfgExpr::True | CfgExpr::False => true,
-    }
+    matches!(simplified(condition.clone()), CfgExpr::True | CfgExpr::False)
 }
 
 /// Reads a run of items, statements, match arms, fields or arguments.
@@ -191,12 +186,11 @@ fn element(whole: &[TokenTree], paths: Vec<(CfgExpr, String)>) -> Vec<Node> {
 
 fn switch(name: String, start: &TokenTree, item: &[TokenTree]) -> Vec<Node> {
     let [_, _, _, kind, _, value @ .., _] = item else { return Vec::new() };
-    let conditions = [true, false].map(|wanted| may_be(value, wanted));
-    if !is(Some(kind), "bool") || conditions.iter().all(is_constant) {
+    let children = either_way(value, start);
+    if !is(Some(kind), "bool") || children.is_empty() {
         return Vec::new();
     }
-    let branch = |condition| when(vec![condition], start, vec![node(Kind::Code, start, Vec::new())]);
-    vec![node(Kind::Switch(name), start, conditions.into_iter().flat_map(branch).collect())]
+    vec![node(Kind::Switch(name), start, children)]
 }
 
 /// A module, once for each file that it may be read from. The first `path` that applies is taken.
@@ -213,8 +207,8 @@ fn module(name: String, start: &TokenTree, last: &TokenTree, paths: Vec<(CfgExpr
 }
 
 /// Reads an element that is no item.
-fn code(mut rest: &[TokenTree]) -> Vec<Node> {
-    let (mut nodes, mut has_code) = (Vec::new(), false);
+fn code(whole: &[TokenTree]) -> Vec<Node> {
+    let (mut rest, mut nodes, mut has_code) = (whole, Vec::new(), false);
     while let Some(token) = rest.first() {
         let mut length = 1;
         match rest {
@@ -229,6 +223,9 @@ fn code(mut rest: &[TokenTree]) -> Vec<Node> {
                     nodes.extend(when(vec![may_be(&rest[..3], goes_on)], token, code(after)));
                     break;
                 }
+                if is(Some(token), "cfg") && decides_branch(whole) {
+                    nodes.extend(either_way(&rest[..3], token));
+                }
                 nodes.extend(call(token, &inside(list)));
             }
             [TokenTree::Group(_), ..] => nodes.extend(elements(&inside(token))),
@@ -241,6 +238,18 @@ fn code(mut rest: &[TokenTree]) -> Vec<Node> {
         rest = &rest[length..];
     }
     nodes
+}
+
+/// Whether a value in this element may choose a branch, in a way that only the compiler follows.
+fn decides_branch(element: &[TokenTree]) -> bool {
+    ["let", "match", "while"].iter().any(|word| is(element.first(), word))
+        || (0..element.len()).any(|at| starts_with_pair(&element[at..], ['=', '>']))
+}
+
+/// Code for each value of a test, which stands for the branches that depend on it.
+fn either_way(test: &[TokenTree], at: &TokenTree) -> Vec<Node> {
+    let conditions = [true, false].map(|wanted| may_be(test, wanted)).into_iter().filter(|it| !is_constant(it));
+    conditions.flat_map(|condition| when(vec![condition], at, vec![node(Kind::Code, at, Vec::new())])).collect()
 }
 
 fn is_macro_path(tokens: &[TokenTree]) -> bool {

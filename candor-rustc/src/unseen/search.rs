@@ -10,7 +10,7 @@ use super::condition::feature;
 use super::crates::{self, Member, Platforms};
 use super::files::Files;
 use super::outline::Kind;
-use super::walk::{Crate, Macros, Walk};
+use super::walk::{Crate, KnownFlags, Macros, Walk};
 use crate::build::cargo::project::Project;
 use crate::error::Error;
 use crate::options::Options;
@@ -57,9 +57,9 @@ impl<'a> Search<'a> {
             unseen.extend(self.package(name, member, &mut files, &mut platforms)?);
             inputs.extend(files.into_paths().filter(|path| !member.sources.contains(path)));
         }
-        // A macro's arguments are met twice.
-        unseen.sort_by_cached_key(|code| (code.package.clone(), code.binary.clone(), place(code), code.item.clone()));
-        unseen.dedup_by(|a, b| (&a.package, &a.binary, &a.loc, &a.item) == (&b.package, &b.binary, &b.loc, &b.item));
+        // A macro may place its arguments more than once.
+        unseen.sort_by(|a, b| a.identity().cmp(&b.identity()));
+        unseen.dedup_by(|a, b| a.identity() == b.identity());
         Ok(Found { unseen, inputs })
     }
 
@@ -83,9 +83,10 @@ impl<'a> Search<'a> {
         };
         // A macro may be used in a file that is met before the one that defines it.
         let mut conditional = Macros::new();
+        let mut known = vec![KnownFlags::default(); settings.len()];
         loop {
             let (mut defined, mut unseen) = (Macros::new(), Vec::new());
-            for ((root, compilations), compiled) in member.crates.iter().zip(&settings) {
+            for (((root, compilations), compiled), flags) in member.crates.iter().zip(&settings).zip(&mut known) {
                 let required: Vec<_> = compilations.required_features.iter().filter_map(|name| feature(name)).collect();
                 let mut base = compiled.first().unwrap_or(&shared).clone();
                 // Another program's build of the package may have them, although this one's did not.
@@ -109,6 +110,7 @@ impl<'a> Search<'a> {
                         files,
                         conditional,
                         defined,
+                        flags,
                         found: Vec::new(),
                         expanded: BTreeSet::new(),
                     }
@@ -132,9 +134,4 @@ impl<'a> Search<'a> {
     fn any_invocation(&self) -> Option<&Invocation> {
         self.members.values().flat_map(|member| member.crates.values()).flat_map(|it| &it.invocations).next()
     }
-}
-
-fn place(code: &Unseen) -> (String, u32, u32) {
-    let place = candor_core::Place::parse(&code.loc);
-    (place.file.into(), place.line, place.column)
 }

@@ -1,12 +1,15 @@
 //! Follows a crate's modules from its root, and lists what none of its compilations has.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use candor_core::Unseen;
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
+use rustc_hash::FxHashMap;
 
-use super::condition::{Features, flags_for, is_never_met};
+use super::condition::{Features, flags_for, simplified};
 use super::files::{File, Files};
 use super::outline::{Kind, Node};
 use crate::paths::relative;
@@ -32,6 +35,9 @@ pub struct Crate<'a> {
 /// A package's macros, and the constants that `cfg!` sets, by name and then by the place of each definition.
 pub type Macros = BTreeMap<String, BTreeMap<(PathBuf, Position), Node>>;
 
+/// For one crate, the flags that meet each list of conditions. A few lists recur throughout it.
+pub type KnownFlags = FxHashMap<Rc<[CfgExpr]>, Option<String>>;
+
 pub struct Walk<'a> {
     pub krate: Crate<'a>,
     /// The directory that locations start at.
@@ -41,6 +47,7 @@ pub struct Walk<'a> {
     pub conditional: &'a Macros,
     /// Receives each macro that is met.
     pub defined: &'a mut Macros,
+    pub flags: &'a mut KnownFlags,
     pub found: Vec<Unseen>,
     /// Each use of a macro that was followed, with its function and what that needed. Macros that use each
     /// other would otherwise be followed along every path.
@@ -61,13 +68,20 @@ struct Context<'n> {
     /// Outside a function, the macro whose arguments or expansion this is.
     in_call: &'n str,
     expanding: Vec<&'n str>,
-    /// The arguments of the macro that is being expanded, and their file.
-    arguments: Option<(&'n [Node], &'n Path)>,
-    conditions: Vec<CfgExpr>,
+    /// The arguments of the macro that is being expanded.
+    arguments: Option<&'n Arguments<'n>>,
+    conditions: Rc<[CfgExpr]>,
     /// If this is left out: the flags that it needs.
     needs: Option<String>,
     /// The entry for the module or binary that it is left out with.
     entry: Option<usize>,
+}
+
+struct Arguments<'n> {
+    nodes: &'n [Node],
+    file: &'n Path,
+    /// Whether the macro's definition has shown under which conditions they are compiled.
+    is_placed: Cell<bool>,
 }
 
 impl<'n> Context<'n> {
@@ -101,14 +115,14 @@ impl Walk<'_> {
     }
 
     /// The context of what has a further condition, unless no build meets them all.
-    fn under<'n>(&self, condition: &CfgExpr, outer: &Context<'n>) -> Option<Context<'n>> {
-        let conditions: Vec<_> = outer.conditions.iter().chain([condition]).cloned().collect();
-        let all = CfgExpr::All(conditions.clone());
-        let needs = match self.krate.compiled.iter().any(|set| all.matches(set)) {
-            true if is_never_met(&all) => return None,
-            true => None,
-            false => Some(flags_for(&all, self.krate.base, self.krate.features)?),
-        };
+    fn under<'n>(&mut self, condition: &CfgExpr, outer: &Context<'n>) -> Option<Context<'n>> {
+        let conditions: Rc<[CfgExpr]> = outer.conditions.iter().chain([condition]).cloned().collect();
+        let Crate { compiled, base, features, .. } = self.krate;
+        let mut needs = None;
+        if !compiled.iter().any(|set| conditions.iter().all(|condition| condition.matches(set))) {
+            let find = || flags_for(&CfgExpr::All(conditions.to_vec()), base, features);
+            needs = Some(self.flags.entry(conditions.clone()).or_insert_with(find).clone()?);
+        }
         Some(Context { conditions, needs, entry: None, ..outer.clone() })
     }
 
@@ -123,6 +137,13 @@ impl Walk<'_> {
                 whole,
                 functions: Vec::new(),
                 loc: format!("{}:{}:{}", relative(&context.file, self.workspace), at.0, at.1),
+                condition: context
+                    .conditions
+                    .last()
+                    .cloned()
+                    .map(simplified)
+                    .map(|it| it.to_string())
+                    .unwrap_or_default(),
                 needs,
             });
             self.found.len() - 1
@@ -205,8 +226,9 @@ impl Walk<'_> {
             Kind::Call(name) => self.call(name, node, context),
             Kind::Argument if context.in_function => drop(self.code(context, node.at, false)),
             Kind::Argument => {
-                if let Some((arguments, file)) = context.arguments {
-                    self.all(arguments, &Context { arguments: None, file: file.into(), ..context.clone() });
+                if let Some(Arguments { nodes, file, is_placed }) = context.arguments {
+                    is_placed.set(true);
+                    self.all(nodes, &Context { arguments: None, file: file.into(), ..context.clone() });
                 }
             }
             Kind::Include(path) => {
@@ -234,24 +256,29 @@ impl Walk<'_> {
     }
 
     fn call<'n>(&mut self, name: &'n str, node: &'n Node, outer: &Context<'n>) {
-        if node.children.is_empty() && outer.needs.is_none() && !self.conditional.contains_key(name) {
-            return;
+        if outer.needs.is_none() && outer.in_function && !self.conditional.contains_key(name) {
+            return self.all(&node.children, outer);
         }
-        let mut context = Context { in_call: name, ..outer.clone() };
+        let context = Context { in_call: name, ..outer.clone() };
         // Items that are handed to a macro go by their own names.
         let is_wrapper = node.children.iter().any(|child| child.kind != Kind::Code);
         if outer.in_function || !is_wrapper {
             self.node(&Node { kind: Kind::Code, at: node.at, children: Vec::new() }, &context);
         }
-        self.all(&node.children, &context);
+        let arguments = Arguments { nodes: &node.children, file: &outer.file, is_placed: Cell::new(false) };
         let key = || (outer.file.clone(), node.at, outer.name.clone(), outer.needs.clone());
-        if outer.expanding.contains(&name) || !self.conditional.contains_key(name) || !self.expanded.insert(key()) {
-            return;
+        if !outer.expanding.contains(&name) && self.conditional.contains_key(name) && self.expanded.insert(key()) {
+            self.expand(name, Context { arguments: Some(&arguments), ..context.clone() });
         }
+        if !arguments.is_placed.get() {
+            self.all(&node.children, &context);
+        }
+    }
+
+    fn expand<'n>(&mut self, name: &'n str, mut context: Context<'n>) {
         context.expanding.push(name);
-        context.arguments = Some((&node.children, &outer.file));
         for ((file, _), definition) in self.conditional.get(name).into_iter().flatten() {
-            let context = Context { file: file.clone(), ..context.clone() };
+            context.file.clone_from(file);
             match definition.kind {
                 Kind::When(_) => self.node(definition, &context),
                 _ => self.all(&definition.children, &context),
