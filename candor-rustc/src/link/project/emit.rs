@@ -162,11 +162,7 @@ impl<'t> Emitter<'_, 't> {
                 {
                     let location = self.files.location(&mut self.out, edge.at);
                     let kind = if edge.kind == EdgeKind::Drop && !is_whole { EdgeKind::Call } else { edge.kind };
-                    self.out.add_edge(
-                        id,
-                        to,
-                        candor_core::Edge { kind, location, repeats: edge.repeats, ..Default::default() },
-                    );
+                    self.out.add_edge(id, to, candor_core::Edge { kind, location, repeats: edge.repeats, ..Default::default() });
                 }
             }
         }
