@@ -1,6 +1,7 @@
 //! The real binary, in scratch directories.
 
 mod against;
+mod builds;
 mod changes;
 mod counting;
 mod declaring;
@@ -20,5 +21,6 @@ mod schemas;
 mod secrets;
 mod setup;
 mod stored;
+mod unseen;
 mod verdicts;
 mod watch;

@@ -3,9 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::place::Place;
 use crate::json::is_default;
 
-/// Source that this build did not compile, and another would.
+/// Source that this build did not compile, and another would. A part of it that has a further condition
+/// is an entry of its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Unseen {
@@ -22,8 +24,10 @@ pub struct Unseen {
     pub whole: bool,
     /// The functions that have any of the code.
     pub functions: Vec<String>,
-    /// Where it starts, as `file:line`.
+    /// Where it starts, as `file:line:column`.
     pub loc: String,
+    /// The innermost condition that it lies under, such as `feature = "admin"`.
+    pub condition: String,
     /// What a build needs in order to have it, such as `--features admin`.
     pub needs: String,
 }
@@ -34,11 +38,8 @@ impl Unseen {
         self.functions.iter().any(|name| test([&self.package, &self.binary], name))
     }
 
-    /// Whether leaving this out leaves `other` out too.
-    pub(crate) fn holds(&self, other: &Unseen) -> bool {
-        let rest = other.item.strip_prefix(&self.item);
-        let is_inside = rest.is_some_and(|rest| self.item.is_empty() || rest.starts_with("::"));
-        let is_part = self.whole && (is_inside || (self.item == other.item && !other.whole));
-        (&self.package, &self.binary) == (&other.package, &other.binary) && (self.loc == other.loc || is_part)
+    /// What tells it from other code in any build, and sorts it by place. Builds differ in what they need for it.
+    pub fn identity(&self) -> (&str, &str, Place<'_>, &str, &str) {
+        (&self.package, &self.binary, Place::parse(&self.loc), &self.item, &self.condition)
     }
 }
