@@ -20,6 +20,7 @@ struct Traits {
     name: u64,
     type_and_leaf: u64,
     leaf: u64,
+    /// For a removed function, where others of its module have been found to go.
     module: u64,
     /// Its lines and its calls, each call to a function of both sides by that function.
     parts: Vec<u64>,
@@ -42,12 +43,14 @@ enum Evidence {
     Overlap,
     /// Being the only ones with the key, and the same callers.
     SameCallers,
+    /// Being the only ones with the key, and a line or a call in common.
+    SharedPart,
 }
 
 type Key = fn(&Traits) -> [u64; 2];
 
 /// The ways to pair, strongest first.
-const PASSES: [(Evidence, Key); 9] = [
+const PASSES: [(Evidence, Key); 10] = [
     // Moved, and otherwise the same.
     (Evidence::Key, |t| [t.name, t.behaviour]),
     (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
@@ -60,6 +63,7 @@ const PASSES: [(Evidence, Key); 9] = [
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
     (Evidence::Overlap, |t| [t.leaf, 0]),
     (Evidence::SameCallers, |t| [t.module, hash(&t.callers)]),
+    (Evidence::SharedPart, |t| [t.module, 0]),
 ];
 
 /// Maps each moved or renamed function to the baseline's. Pure functions need no pairing.
@@ -74,16 +78,21 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
     let gone: FxHashSet<u32> = removed.iter().map(|function| function.id).collect();
     let mut added = traits(comparison, &comparison.now, &added, |new| comparison.namesake(new).map(|old| old.id));
     let mut removed = traits(comparison, &comparison.was, &removed, |old| Some(old.id).filter(|id| !gone.contains(id)));
+    let modules: FxHashSet<u64> = comparison.current.functions().map(module_of).collect();
     for (evidence, key) in PASSES {
         let mut groups: FxHashMap<[u64; 2], [Vec<&Traits>; 2]> = FxHashMap::default();
         for (side, list) in [&added, &removed].into_iter().enumerate() {
             list.iter().for_each(|traits| groups.entry(key(traits)).or_default()[side].push(traits));
         }
+        let mut renamed = FxHashMap::default();
         for [new, old] in groups.into_values() {
             let is_alone = new.len() == 1 && old.len() == 1;
-            let fitting = new.into_iter().zip(old).filter(|(new, old)| evidence.holds(new, old, is_alone));
-            pairs.extend(fitting.map(|(new, old)| (new.id, old.id)));
+            for (new, old) in new.into_iter().zip(old).filter(|(new, old)| evidence.holds(new, old, is_alone)) {
+                pairs.insert(new.id, old.id);
+                renamed.extend((!modules.contains(&old.module)).then_some((old.module, new.module)));
+            }
         }
+        removed.iter_mut().for_each(|old| old.module = renamed.get(&old.module).copied().unwrap_or(old.module));
         let taken: FxHashSet<u32> = pairs.values().copied().collect();
         added.retain(|traits| !pairs.contains_key(&traits.id));
         removed.retain(|traits| !taken.contains(&traits.id));
@@ -101,12 +110,17 @@ impl Evidence {
             Evidence::CallersMayFollow => may_follow(),
             Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
             Evidence::SameCallers => is_alone && shares_caller(),
+            Evidence::SharedPart => is_alone && shares_part() && may_follow(),
         }
     }
 }
 
 fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
+}
+
+fn module_of(function: FunctionRef<'_>) -> u64 {
+    hash((function.package(), names::module(function.bare_name())))
 }
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
@@ -137,7 +151,7 @@ fn traits<'a>(
             name: hash(name),
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),
-            module: hash((function.package(), names::module(name))),
+            module: module_of(function),
             behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
             parts,
             callers: sorted(side.callers(function).filter_map(&kept)),

@@ -151,7 +151,8 @@ impl Analysis {
     }
 
     fn find_spelt(&self, query: &str) -> Vec<FunctionRef<'_>> {
-        let tiers: [&dyn Fn(FunctionRef<'_>, &str) -> bool; 3] =
+        type Tier<'q> = &'q dyn Fn(FunctionRef<'_>, &str) -> bool;
+        let tiers: [Tier<'_>; 3] =
             [&|_, name| name == query, &|f, name| is_qualified(f, name, query), &|_, name| is_suffix(name, query)];
         let is_alike = |name: &str| name.ends_with(query) || query.ends_with(name);
         let alike = self.named(|name| is_alike(name) || is_alike(bare(name)));

@@ -196,13 +196,11 @@ mod tests {
             ("BU\u{308}CHER.example.", "xn--bcher-kva.example"),
             ("%61pi。x.com", "api.x.com"),
         ] {
-            assert!((endpoint(a) == endpoint(b)) && extract(a) == Some(a), "{a}");
+            assert!(endpoint(a) == endpoint(b) && extract(a) == Some(a), "{a}");
         }
-        assert!(
-            !(endpoint("x.com:80") == endpoint("x.com:81"))
-                && !(endpoint("127.1") == endpoint("127.1.0.0"))
-                && !(endpoint("::1") == endpoint("127.0.0.1"))
-        );
+        for (a, b) in [("x.com:80", "x.com:81"), ("127.1", "127.1.0.0"), ("::1", "127.0.0.1")] {
+            assert_ne!(endpoint(a), endpoint(b));
+        }
     }
 
     #[test]
