@@ -45,9 +45,9 @@ fn probed(mut linked: Linked, units: &[Unit]) -> Result<Linked, Error> {
 
 /// The text of each of the workspace's Rust files.
 pub fn source_texts(units: &[Unit]) -> Result<FxHashMap<PathBuf, String>, Error> {
-    let files = units.iter().filter(|unit| unit.package.is_some()).flat_map(|unit| &unit.facts.sources);
+    let files = units.iter().filter(|unit| unit.package.is_some()).flat_map(|unit| unit.facts.code_files());
     let read = |path: &PathBuf| Ok((path.clone(), String::from_utf8_lossy(&std::fs::read(path).at(path)?).into()));
-    files.map(|(path, _)| path).filter(|path| path.extension().is_some_and(|it| it == "rs")).map(read).collect()
+    files.map(read).collect()
 }
 
 /// Reads a part of a dependency. MIR is of no use without the items.
@@ -69,7 +69,7 @@ fn read(unit: &mut Unit, part: Part, stable: bool) -> Result<(), Error> {
 pub fn annotated_files(units: &[Unit], root: &Path) -> Result<Vec<AnnotatedFile>, Error> {
     let mut files = Vec::new();
     for (number, unit) in units.iter().enumerate().filter(|(_, unit)| unit.package.is_some()) {
-        for (path, _) in unit.facts.sources.iter().filter(|(file, _)| file.extension().is_some_and(|it| it == "rs")) {
+        for path in unit.facts.code_files() {
             let bytes = std::fs::read(path).at(path)?;
             if annotations::may_be_in(&bytes) {
                 let refuse =

@@ -13,7 +13,7 @@ use crate::build::replay::Replay;
 use crate::build::store;
 use crate::build::toolchain::Toolchain;
 use crate::build::units::Loaded;
-use crate::compile::compile;
+use crate::compile::compile_shipped;
 use crate::error::{At, Error};
 use crate::link::Setting;
 use crate::linkage::{annotated_files, link_build, source_texts};
@@ -54,7 +54,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         .map(|file| std::fs::read_to_string(file).at(file).map(|text| (paths::relative(file, &options.dir), text)))
         .transpose()?;
     let models = Models::new(rules.as_ref().map(|(name, text)| (name.as_str(), text.as_str())))?;
-    let (built, mut loaded) = compile(options, &[], &project, &toolchain, progress)?;
+    let (built, mut loaded) = compile_shipped(options, &project, &toolchain, progress)?;
     // Reads the workspace as if nothing in it were instantiated, to hold that route to the usual answer.
     if std::env::var_os("CANDOR_WITHOUT_IR").is_some() {
         loaded.units.iter_mut().filter(|unit| unit.package.is_some()).for_each(|unit| unit.facts.modules.clear());

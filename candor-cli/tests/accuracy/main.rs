@@ -7,6 +7,7 @@ mod incremental;
 mod layouts;
 mod linker;
 mod project;
+mod shipped;
 mod staleness;
 mod wrapper;
 

@@ -1,5 +1,6 @@
 //! What the wrapper stores for each crate that it compiles.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct Facts {
     pub unreadable: Option<String>,
     /// A hash of the compiler's list of what it read. Cargo does not mind if that is damaged.
     pub listing: Option<u64>,
+    /// Those of `sources` that are only included as data.
+    pub data_files: BTreeSet<PathBuf>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +39,11 @@ pub struct Parts {
 }
 
 impl Facts {
+    /// The root file, the modules' files and those that `include!` takes, whatever their extension.
+    pub fn code_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources.iter().map(|(file, _)| file).filter(|file| !self.data_files.contains(*file))
+    }
+
     pub fn has_current_format(&self) -> bool {
         self.parts.as_ref().is_none_or(|parts| parts.format == PARTS_FORMAT)
     }

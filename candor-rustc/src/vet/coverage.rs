@@ -66,6 +66,7 @@ pub fn of_package(package: &Package, features: &[String]) -> (Vec<Native>, Vec<G
 pub fn of_build(
     folder: &Path,
     own: &[&Invocation],
+    is_data: impl Fn(&Path) -> bool,
     features: &[String],
     dependencies: &[Dependency],
     toolchain: &Toolchain,
@@ -77,7 +78,7 @@ pub fn of_build(
         let set = || platform.lines().chain(invocation.values("--cfg"));
         let (set, with_features) =
             (parse(&mut set()), parse(&mut set().chain(every_feature.iter().map(String::as_str))));
-        for file in invocation.listing()?.files.iter().filter(|file| has_extension(file, &["rs"])) {
+        for file in invocation.listing()?.files.iter().filter(|file| has_extension(file, &["rs"]) && !is_data(file)) {
             let name = if file.starts_with(folder) { relative(file, folder) } else { generated(file) };
             let tokens = std::fs::read_to_string(file).ok().and_then(|text| text.parse().ok());
             if let Some(tokens) = tokens.filter(|_| read.insert(name.clone())) {

@@ -168,7 +168,8 @@ impl Job {
             }
         };
         // One build script that fails must not hide the others.
-        let (built, mut loaded) = compile(&options, &["--keep-going"], &project, &toolchain, &mut progress)?;
+        let (built, mut loaded) =
+            compile(&options, std::slice::from_ref(&options), &["--keep-going"], &project, &toolchain, &mut progress)?;
         let Inventory { mut dependencies, notes, .. } = Inventory::new(&built, &project, self.replay());
         dependencies.retain(|dependency| dependency.provenance != Provenance::Member);
         dependencies.iter_mut().filter(|it| it.name == self.name).for_each(|it| it.provenance = Provenance::Member);
@@ -176,7 +177,12 @@ impl Job {
         let own = loaded.units.iter().map(|unit| &unit.facts.invocation).chain(&programs);
         let own: Vec<_> =
             own.filter(|it| it.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&self.folder)).collect();
-        let (native, gaps) = coverage::of_build(&self.folder, &own, &self.features, &dependencies, &toolchain)?;
+        let facts = || loaded.units.iter().map(|unit| &unit.facts);
+        let is_data = |file: &Path| {
+            facts().any(|it| it.data_files.contains(file)) && !facts().any(|it| it.code_files().any(|it| it == file))
+        };
+        let (native, gaps) =
+            coverage::of_build(&self.folder, &own, is_data, &self.features, &dependencies, &toolchain)?;
         Ok(Findings {
             packed: stages::pack(&self.replay(), &mut loaded.units, &loaded.packages)?,
             dependencies,

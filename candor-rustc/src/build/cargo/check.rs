@@ -5,17 +5,22 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use cargo_metadata::diagnostic::DiagnosticLevel;
-use cargo_metadata::{Artifact, BuildScript, Message};
+use cargo_metadata::{Artifact, BuildScript, DependencyKind, Message};
 
-use super::project::cargo;
+use super::config;
+use super::project::{Project, cargo};
 use crate::build::toolchain::Toolchain;
-use crate::build::wrapper::launch;
+use crate::build::wrapper::{bootstrap, launch};
 use crate::error::{At, Error};
 use crate::options::Options;
 use crate::progress::Progress;
 
 /// What the output of a failed build holds, and what to say of it.
-const KNOWN_FAILURES: [(&str, &str); 4] = [
+const KNOWN_FAILURES: [(&str, &str); 5] = [
+    (
+        bootstrap::EXPOSED,
+        "Hiding it takes a linker for this machine, and in edition 2015, a crate root without `no_implicit_prelude`.",
+    ),
     (launch::OTHER_BUILD, "Was candor replaced during the scan? If so, start it again."),
     ("No space left on device", "The disk that holds cargo's target directory is full."),
     ("Read-only file system", "Cargo needs to write its target directory. CARGO_TARGET_DIR names another."),
@@ -28,6 +33,9 @@ const KNOWN_FAILURES: [(&str, &str); 4] = [
 /// Errors about a dependency's compiled form, which point into source all the same.
 const DAMAGE: [&str; 4] = ["E0786", "E0460", "E0463", "extern location for"];
 
+/// The `cc` crate reads these. Unlike `CFLAGS`, they mean nothing to other tools.
+const CC_VARIABLES: [&str; 4] = ["HOST_CFLAGS", "TARGET_CFLAGS", "HOST_CXXFLAGS", "TARGET_CXXFLAGS"];
+
 /// What cargo says that the build consists of.
 #[derive(Default)]
 pub struct Built {
@@ -36,6 +44,28 @@ pub struct Built {
     errors: Vec<String>,
     /// Whether an error points into source, as one that our flags cause would not.
     in_source: bool,
+}
+
+impl Built {
+    /// Takes in another build. What the two share is listed once.
+    pub fn add(&mut self, other: Built) {
+        self.artifacts.extend(other.artifacts);
+        self.scripts.extend(other.scripts);
+        // Cargo lists crates as they finish, and the answer must not depend on that.
+        self.artifacts.sort_by_cached_key(|artifact| {
+            (
+                artifact.target.name.clone(),
+                artifact.package_id.clone(),
+                artifact.target.src_path.clone(),
+                artifact.profile.test,
+                artifact.features.clone(),
+                artifact.filenames.clone(),
+            )
+        });
+        self.artifacts.dedup_by(|a, b| a.filenames == b.filenames && a.target == b.target);
+        self.scripts.sort_by(|a, b| a.out_dir.cmp(&b.out_dir));
+        self.scripts.dedup_by(|a, b| a.out_dir == b.out_dir);
+    }
 }
 
 /// The `.rmeta` file of a crate that was checked, as opposed to one built to run at build time.
@@ -52,18 +82,24 @@ pub fn is_local(package: &cargo_metadata::PackageId) -> bool {
 
 /// The arguments that choose what to build.
 pub fn selection(options: &Options) -> Vec<String> {
+    let mut words = resolution(options);
+    words.push(format!("--profile={}", options.profile_name()));
+    words.extend(options.all_targets.then(|| "--all-targets".to_owned()));
+    words
+}
+
+/// Those among them that `cargo tree` takes too.
+pub fn resolution(options: &Options) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut each = |flag: &str, values: &[String]| words.extend(values.iter().map(|value| format!("{flag}={value}")));
     each("--package", &options.packages);
     each("--exclude", &options.exclude);
     each("--features", &options.features);
     each("--target", options.target.as_slice());
-    each("--profile", &[options.profile_name().to_owned()]);
     let switches = [
         ("--workspace", options.workspace || options.packages.is_empty()),
         ("--all-features", options.all_features),
         ("--no-default-features", options.no_default_features),
-        ("--all-targets", options.all_targets),
     ];
     words.extend(switches.iter().filter(|(_, on)| *on).map(|(flag, _)| (*flag).to_owned()));
     words
@@ -72,6 +108,7 @@ pub fn selection(options: &Options) -> Vec<String> {
 pub fn check(
     options: &Options,
     flags: &[&str],
+    project: &Project,
     toolchain: &Toolchain,
     directory: &Path,
     progress: &mut dyn FnMut(Progress<'_>),
@@ -82,18 +119,15 @@ pub fn check(
         .args(flags)
         .args(["--message-format=json", "--color=never", "--target-dir"])
         .arg(directory);
-    launch::install(&mut command, toolchain)?;
+    launch::install(&mut command, toolchain, directory)?;
     // A separate build directory would be shared with plain cargo, and each would spoil the other's.
     command.env("CARGO_BUILD_BUILD_DIR", directory).env("CARGO_INCREMENTAL", "1");
     command
         .env("CARGO_TERM_PROGRESS_WHEN", "always")
         .env("CARGO_TERM_PROGRESS_WIDTH", "200")
         .env("CARGO_TERM_PROGRESS_TERM_INTEGRATION", "false");
-    // C that a build script compiles for the program is never linked, and optimising it can take minutes.
-    for name in ["CFLAGS", "CXXFLAGS"].into_iter().filter(|_| !toolchain.host().ends_with("msvc")) {
-        let mut flags = std::env::var_os(name).unwrap_or_default();
-        flags.push(" -O0");
-        command.env(name, flags);
+    if may_skip_optimising_c(options, project, toolchain) {
+        command.envs(CC_VARIABLES.map(|name| (name, "-O0")));
     }
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().at("cargo")?;
     let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
@@ -118,6 +152,19 @@ pub fn check(
         ),
     };
     Err(Error::Build { output, advice })
+}
+
+/// Bundled C is never linked, and optimising it can take minutes. But our variables would displace the
+/// project's own flags, and a member's build script may ask the C compiler what to build.
+fn may_skip_optimising_c(options: &Options, project: &Project, toolchain: &Toolchain) -> bool {
+    let is_flags = |name: &str| name.contains("CFLAGS") || name.contains("CXXFLAGS");
+    let in_config =
+        |table: &serde_json::Value| table["env"].as_object().is_some_and(|it| it.keys().any(|it| is_flags(it)));
+    let has_flags = std::env::vars_os().any(|(name, _)| is_flags(&name.to_string_lossy()))
+        || config::tables(options).iter().any(in_config);
+    let mut dependencies = project.metadata.packages.iter().flat_map(|package| &package.dependencies);
+    let compiles_c = dependencies.any(|it| it.kind == DependencyKind::Build && ["cc", "cmake"].contains(&&*it.name));
+    !has_flags && !compiles_c && !toolchain.host().ends_with("msvc")
 }
 
 /// Has cargo forget what it built of a package, and says whether it could.
@@ -146,17 +193,6 @@ fn read_messages(stdout: impl Read) -> Built {
             _ => {}
         }
     }
-    // Cargo lists crates as they finish, and the answer must not depend on that.
-    built.artifacts.sort_by_cached_key(|artifact| {
-        (
-            artifact.target.name.clone(),
-            artifact.package_id.clone(),
-            artifact.target.src_path.clone(),
-            artifact.profile.test,
-            artifact.features.clone(),
-            artifact.filenames.clone(),
-        )
-    });
     built
 }
 

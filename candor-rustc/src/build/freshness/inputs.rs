@@ -9,6 +9,7 @@ use super::layout;
 use super::script::{self, Printed};
 use super::stamp::{Stamp, Watch};
 use crate::build::cargo::check::{Built, checked, is_local};
+use crate::build::cargo::config;
 use crate::build::cargo::project::Project;
 use crate::build::toolchain::Toolchain;
 use crate::build::wrapper::DepInfo;
@@ -31,8 +32,17 @@ pub struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn new(options: &'a Options, project: &'a Project) -> Self {
-        let cargo_home = options.dir.join(tool_home("CARGO_HOME", ".cargo").unwrap_or_default());
+        let cargo_home = config::cargo_home(options);
         Self { paths: Vec::new(), variables: Vec::new(), always_runs: false, options, project, cargo_home }
+    }
+
+    /// What decides which features cargo gives each package, besides the flags and the members' targets.
+    pub fn of_resolution(options: &'a Options, project: &'a Project, built: &Built) -> Self {
+        let mut inputs = Self::new(options, project);
+        inputs.add_settings();
+        inputs.add_packages(built);
+        inputs.paths.retain(|(_, watch)| *watch == Watch::Contents);
+        inputs
     }
 
     pub fn of(options: &'a Options, project: &'a Project, toolchain: &Toolchain, built: &Built) -> Self {
@@ -71,12 +81,8 @@ impl<'a> Inputs<'a> {
         let (options, project) = (self.options, self.project);
         // Cargo searches upwards from where the folder really is.
         let dir = options.dir.canonicalize().unwrap_or_else(|_| options.dir.clone());
-        let found = dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name)));
-        let (mut configs, others): (Vec<_>, Vec<_>) =
-            found.partition(|file| file.file_stem().is_some_and(|stem| stem == "config"));
-        configs.extend(["config.toml", "config"].map(|name| self.cargo_home.join(name)));
-        configs.extend(options.launch.iter().flat_map(|launch| launch.config_files.iter().cloned()));
-        let configs = layout::with_included(configs);
+        let others = dir.ancestors().flat_map(|folder| SETTINGS.map(|name| folder.join(name)));
+        let configs = config::files(options, &dir);
         for config in &configs {
             let base = config.ancestors().nth(2).unwrap_or(config);
             self.add(Watch::Contents, layout::overriding_manifests(config, base));

@@ -5,31 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::stamp::Watch;
+use crate::build::cargo::config::read_toml;
 use crate::build::cargo::project::{Project, entries_in};
 
 /// Folders of a package in which a new file is a new target, or one more that is left out.
 const TARGET_FOLDERS: [&str; 4] = ["src/bin", "examples", "tests", "benches"];
-
-/// A file that is missing or malformed has no keys. Cargo has said what is wrong with it.
-pub fn read_toml(file: &Path) -> Value {
-    std::fs::read_to_string(file).ok().and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
-}
-
-/// Cargo's config files, with those that they take in by `include`, at any depth.
-pub fn with_included(mut pending: Vec<PathBuf>) -> Vec<PathBuf> {
-    let (mut found, mut seen) = (Vec::new(), Vec::new());
-    while let Some(config) = pending.pop() {
-        if let Some(real) = config.canonicalize().ok().filter(|real| !seen.contains(real)) {
-            seen.push(real);
-            let table = read_toml(&config);
-            let entries = table["include"].as_array().into_iter().flatten().chain([&table["include"]]);
-            let names = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
-            pending.extend(names.map(|name| config.with_file_name(name)));
-        }
-        found.push(config);
-    }
-    found
-}
 
 /// The manifests that `[patch]` and `paths` name in a manifest or a config. One that is unused today
 /// is used once its version fits.

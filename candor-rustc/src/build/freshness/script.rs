@@ -11,8 +11,8 @@ use cargo_metadata::BuildScript;
 use rustc_hash::FxHashSet;
 use walkdir::{DirEntry, WalkDir};
 
-use super::layout::read_toml;
 use super::stamp::{OWN_FOLDER, Watch, modified};
+use crate::build::cargo::config::read_toml;
 
 /// What a build script asked cargo to watch.
 pub struct Printed {

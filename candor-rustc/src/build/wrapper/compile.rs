@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::flags::Purpose;
-use super::parts;
 use super::rustc::{failed_again, run, text, with_bytes};
+use super::{embedded, parts};
 use crate::build::{files, store};
-use crate::error::{At, Error, Unreadable};
+use crate::error::{Error, Unreadable};
 use crate::read::ir;
 use crate::read::items::Items;
 use crate::unit::{Facts, Invocation, PARTS_FORMAT, Parts};
@@ -38,14 +38,14 @@ fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result
     let path = Facts::path(&invocation.metadata());
     // A compiler that outlives a killed scan keeps the lock, as its input, so that the next scan
     // does not read or delete files that it is still writing.
-    let run = |invocation: &Invocation, purpose| run(invocation, purpose, stable, lock.try_clone().at(&path)?.into());
+    let run = |invocation: &Invocation, purpose| run(invocation, purpose, stable, Some(lock));
     let earlier: Option<Facts> = files::load(&path);
     // Left in place, the old facts could outlive a failed or interrupted run.
     let _ = std::fs::remove_file(&path);
     remove_text(&invocation);
-    let expand = || match run(&invocation, Purpose::Items).map_err(|error| Unreadable(error.to_string()))? {
-        output if output.status.success() => parts::read_items(&output.stdout),
-        output => Err(Unreadable(failed_again(invocation.crate_name(), &output).to_string())),
+    let expand = || {
+        let source = printed(&invocation, run(&invocation, Purpose::Items))?;
+        Ok(Expanded { items: parts::read_items(&source)?, source })
     };
     let (output, items) = std::thread::scope(|scope| {
         let items = invocation.is_workspace().then(|| scope.spawn(expand));
@@ -70,7 +70,8 @@ fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result
             variables_read: read.variables,
             ..Facts::default()
         };
-        facts.unreadable = gather(&mut facts, earlier, items, &read.files).err().map(|error| error.0);
+        let tree = || printed(&invocation, run(&invocation, Purpose::SyntaxTree));
+        facts.unreadable = gather(&mut facts, earlier, items, &read.files, tree).err().map(|error| error.0);
         is_readable = facts.unreadable.is_none();
         files::store(&path, &facts)?;
     }
@@ -78,12 +79,25 @@ fn compile_once(mut invocation: Invocation, stable: bool, lock: &File) -> Result
     Ok((output, is_readable))
 }
 
+fn printed(invocation: &Invocation, output: Result<Output, Error>) -> Result<Vec<u8>, Unreadable> {
+    match output.map_err(|error| Unreadable(error.to_string()))? {
+        output if output.status.success() => Ok(output.stdout),
+        output => Err(Unreadable(failed_again(invocation.crate_name(), &output).to_string())),
+    }
+}
+
+struct Expanded {
+    source: Vec<u8>,
+    items: Items,
+}
+
 /// `items` are given for a workspace crate.
 fn gather(
     facts: &mut Facts,
     earlier: Option<Facts>,
-    items: Option<Result<Items, Unreadable>>,
+    items: Option<Result<Expanded, Unreadable>>,
     sources: &[PathBuf],
+    syntax_tree: impl FnOnce() -> Result<Vec<u8>, Unreadable>,
 ) -> Result<(), Unreadable> {
     let invocation = &facts.invocation;
     let files: Vec<_> =
@@ -101,13 +115,14 @@ fn gather(
             unchanged.map_or_else(|| ir::read(text(bytes)?).map(|module| ir::Module { digest, ..module }), Ok)
         })
     };
-    if let Some(items) = items.transpose()? {
+    if let Some(Expanded { source, items }) = items.transpose()? {
         let (modules, mir) = rayon::join(
             || files.par_iter().map(read_module).collect::<Result<_, _>>(),
             || parts::read_mir(invocation, &invocation.out_dir(), &items),
         );
         facts.sources = sources.iter().map(|file| (file.clone(), files::hash_file(file).unwrap_or_default())).collect();
         let parts = Parts { format: PARTS_FORMAT.into(), items, mir: mir? };
+        facts.data_files = embedded::data_files(invocation, sources, &parts.mir, &source, syntax_tree)?;
         (facts.modules, facts.parts) = (modules?, Some(parts));
     } else {
         parts::forget(invocation);

@@ -47,6 +47,8 @@ pub enum Purpose<'a> {
     Mir(&'a Path),
     /// The source after macros and `cfg` are expanded, on standard output.
     Items,
+    /// The same as a tree, with every span.
+    SyntaxTree,
 }
 
 /// The arguments to run the compiler with. `stable` says that it accepts no unstable feature.
@@ -83,6 +85,7 @@ pub fn rewritten(invocation: &Invocation, purpose: Purpose<'_>, stable: bool) ->
     }
     match purpose {
         Purpose::Items => add(&["-Zunpretty=expanded"]),
+        Purpose::SyntaxTree => add(&["-Zunpretty=ast-tree,expanded"]),
         Purpose::Mir(directory) => {
             add(&["--emit=mir", "-Zno-codegen", "--out-dir", &directory.to_string_lossy()]);
             add(&FOR_MIR);

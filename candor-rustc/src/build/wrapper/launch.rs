@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::bootstrap;
 use crate::build::toolchain::Toolchain;
 use crate::error::{At, Error};
 use crate::paths;
@@ -59,9 +62,11 @@ impl Settings {
 }
 
 /// Has a cargo command run the compiler through the wrapper.
-pub fn install(cargo: &mut Command, toolchain: &Toolchain) -> Result<(), Error> {
+pub fn install(cargo: &mut Command, toolchain: &Toolchain, directory: &Path) -> Result<(), Error> {
     cargo.env("RUSTC_WRAPPER", program()?).env(BUILD_VARIABLE, BUILD).env(CHANNEL_VARIABLE, toolchain.channel());
     cargo.env(INNER_VARIABLE, toolchain.wrapper.as_deref().unwrap_or(Path::new("")));
+    let compiler = xxh3_64(toolchain.description.as_bytes());
+    cargo.env(bootstrap::FOLDER_VARIABLE, directory.join(format!("restorer-{compiler:016x}")));
     Ok(())
 }
 

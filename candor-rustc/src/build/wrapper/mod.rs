@@ -1,7 +1,9 @@
 //! Stands between cargo and rustc, and turns each crate's compiler output into stored facts.
 
+pub mod bootstrap;
 mod compile;
 mod depinfo;
+mod embedded;
 pub mod flags;
 pub mod host;
 pub mod launch;

@@ -1,7 +1,7 @@
 //! Gets a crate's items and MIR from the compiler. A dependency's are only made when a link needs them.
 
 use std::path::{Path, PathBuf};
-use std::process::{Output, Stdio};
+use std::process::Output;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,7 @@ use crate::unit::{Invocation, PARTS_FORMAT, Part};
 /// A dependency's items, from the store or else from the compiler.
 pub fn items_of(invocation: &Invocation, stable: bool) -> Result<Items, Error> {
     stored_or(invocation, Part::Items, || {
-        let output = succeeded(invocation, run(invocation, Purpose::Items, stable, Stdio::null())?)?;
+        let output = succeeded(invocation, run(invocation, Purpose::Items, stable, None)?)?;
         read_items(&output.stdout).map_err(|error| unreadable(invocation, error))
     })
 }
@@ -26,7 +26,7 @@ pub fn items_of(invocation: &Invocation, stable: bool) -> Result<Items, Error> {
 pub fn mir_of(invocation: &Invocation, items: &Items, stable: bool) -> Result<mir::Crate, Error> {
     stored_or(invocation, Part::Mir, || {
         let scratch = tempfile::tempdir_in(invocation.out_dir()).at(invocation.out_dir())?;
-        succeeded(invocation, run(invocation, Purpose::Mir(scratch.path()), stable, Stdio::null())?)?;
+        succeeded(invocation, run(invocation, Purpose::Mir(scratch.path()), stable, None)?)?;
         read_mir(invocation, scratch.path(), items).map_err(|error| unreadable(invocation, error))
     })
 }

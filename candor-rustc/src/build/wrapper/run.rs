@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, ExitCode, ExitStatus};
 
+use super::bootstrap;
 use super::compile::compile;
 use super::host::{self, Inspect};
 use super::launch::Settings;
@@ -11,7 +12,7 @@ use crate::error::{At, Error};
 use crate::unit::Invocation;
 
 /// Variables that cargo sets for the compiler, by prefix. The rest may hold secrets, so are not stored.
-const CARGO_VARIABLES: [&str; 8] = [
+const CARGO_VARIABLES: [&str; 9] = [
     "CARGO_PKG_",
     "CARGO_MANIFEST_",
     "CARGO_CRATE_NAME",
@@ -19,7 +20,8 @@ const CARGO_VARIABLES: [&str; 8] = [
     "OUT_DIR",
     "LD_LIBRARY_PATH",
     "DYLD_FALLBACK_LIBRARY_PATH",
-    "RUSTC_BOOTSTRAP",
+    bootstrap::VARIABLE,
+    bootstrap::FOLDER_VARIABLE,
 ];
 
 /// Acts as the wrapper, if this process was started as one.

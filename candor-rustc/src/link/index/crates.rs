@@ -58,7 +58,32 @@ impl<'t> Crates<'t> {
             crates.by_root.extend([root].into_iter().chain(in_symbols).map(|root| (root.id, unit)));
             crates.by_name.entry(root.name).or_default().push(unit);
         }
+        crates.place_generic_namesakes();
         crates
+    }
+
+    /// A crate that has only generics defines no symbol. Where it is built twice, with different features,
+    /// each copy's root is found among the instances of a crate that depends on that copy alone.
+    fn place_generic_namesakes(&mut self) {
+        let has_namesake = |unit: &UnitId| {
+            let name = self.root(*unit).name;
+            self.only_named(name).is_none() && !SYSROOT_DEPENDENCIES.contains(&name)
+        };
+        let unplaced: Vec<_> =
+            self.ids().filter(|unit| self.symbol_root(*unit).is_none()).filter(has_namesake).collect();
+        for user in self.ids() {
+            let visible: Vec<_> = unplaced.iter().copied().filter(|unit| self.depends_on(user, *unit)).collect();
+            if visible.iter().all(|unit| self.symbol_root(*unit).is_some()) {
+                continue;
+            }
+            for root in instantiated_roots(self.terms, self.unit(user)) {
+                let mut named = visible.iter().filter(|unit| self.roots[unit.0].name == root.name);
+                if let (Some(&unit), None, None) = (named.next(), named.next(), self.with_root(root.id)) {
+                    self.symbol_roots[unit.0] = Some(root);
+                    self.by_root.insert(root.id, unit);
+                }
+            }
+        }
     }
 
     pub fn ids(&self) -> impl Iterator<Item = UnitId> + use<> {
@@ -198,6 +223,20 @@ fn symbol_roots<'t>(terms: &Terms<'t>, unit: &Unit) -> impl Iterator<Item = Term
         Symbol::Rust { path, copy_in } => copy_in.or_else(|| path.home()),
         _ => None,
     })
+}
+
+/// The crates whose source a unit's definitions are.
+fn instantiated_roots<'t>(terms: &Terms<'t>, unit: &Unit) -> Vec<Term<'t>> {
+    let (mut seen, mut roots) = (FxHashSet::default(), Vec::new());
+    for module in &unit.facts.modules {
+        for definition in module.definitions.iter().filter(|definition| seen.insert(definition.home)) {
+            let text = &module.strings[module.symbols[definition.symbol as usize].text];
+            if let Symbol::Rust { path, .. } = terms.symbol(text) {
+                roots.extend(path.home());
+            }
+        }
+    }
+    roots
 }
 
 fn closure(units: &[Unit], unit: usize) -> FxHashSet<UnitId> {
