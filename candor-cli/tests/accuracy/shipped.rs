@@ -104,6 +104,14 @@ fn a_library_is_judged_without_its_helper() {
     assert_eq!(workspace("resolver = '2'", &members("lib")).scan(&[]).effects("load"), ["Env", "Fs"]);
     let singled_out = workspace("resolver = '2'\ndefault-members = ['store']", &members("main"));
     assert_eq!(singled_out.scan(&[]).effects("load"), ["Env", "Fs"]);
+
+    let project = workspace("resolver = '2'", &members("main"));
+    assert_eq!(project.scan(&[]).effects("load"), ["Env"]);
+    project.write(
+        "testkit/Cargo.toml",
+        &project.read("testkit/Cargo.toml").replace("edition", "publish = false, edition"),
+    );
+    assert_eq!(project.scan(&[]).effects("load"), ["Env", "Fs"]);
 }
 
 #[test]

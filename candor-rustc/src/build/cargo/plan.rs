@@ -104,13 +104,16 @@ impl Planner<'_> {
     fn roots(&self, project: &Project) -> Result<Vec<Root>, Error> {
         let (programs, libraries): (Vec<&Package>, Vec<_>) = self.selected.iter().partition(|it| is_program(it));
         let mut roots = programs.par_iter().map(|it| self.root(it)).collect::<Result<Vec<_>, _>>()?;
-        // A library that is named, or that plain `cargo build` is for, does not exist for an example's sake.
         let is_named = !self.options.workspace && !self.options.packages.is_empty();
         let defaults = default_members(project, &self.selected);
         let is_default = |member: &Package| defaults.contains(&&member.id);
+        // A library that is published, or that plain `cargo build` is for, does not exist for an example's sake.
+        let is_lesser = |program: &Package, library: &Package| {
+            (is_default(library) && !is_default(program)) || (is_published(library) && !is_published(program))
+        };
         let is_covered = |library: &Package| {
             let mut users = programs.iter().zip(&roots).filter(|(_, root)| root.tree.has(library, Side::Target));
-            !is_named && users.any(|(program, _)| is_default(program) || !is_default(library))
+            !is_named && users.any(|(program, _)| !is_lesser(program, library))
         };
         let alone = libraries.par_iter().filter(|it| !is_covered(it)).map(|it| self.root(it));
         roots.extend(alone.collect::<Result<Vec<_>, _>>()?);
@@ -211,6 +214,10 @@ fn default_members<'a>(project: &Project, members: &[&'a Package]) -> Vec<&'a Pa
     let manifests: Vec<_> = found.flatten().flatten().collect();
     let members = members.iter().filter(|member| manifests.iter().any(|file| *file == member.manifest_path));
     members.map(|member| &member.id).collect()
+}
+
+fn is_published(member: &Package) -> bool {
+    member.publish.as_ref().is_none_or(|registries| !registries.is_empty())
 }
 
 fn is_program(member: &Package) -> bool {
