@@ -115,6 +115,14 @@ fn a_library_is_judged_without_its_helper() {
 }
 
 #[test]
+fn a_program_that_is_not_built_stands_for_no_library() {
+    let app = format!("{USES}\nfeatures.cli = []\nbin = [{{ name = 'app', required-features = ['cli'] }}]");
+    let project = with_helper(STORE);
+    project.write("app/Cargo.toml", &project.read("app/Cargo.toml").replace(USES, &app));
+    assert_eq!(project.scan(&[]).effects("load"), ["Env", "Fs"]);
+}
+
+#[test]
 fn dev_dependencies_remove_nothing() {
     let app = format!("{USES}\ndev-{MOCKS}");
     let source = "fn main() { ships() } fn ships() { store::load() }";

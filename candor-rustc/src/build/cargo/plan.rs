@@ -113,7 +113,7 @@ impl Planner<'_> {
         };
         let is_covered = |library: &Package| {
             let mut users = programs.iter().zip(&roots).filter(|(_, root)| root.tree.has(library, Side::Target));
-            !is_named && users.any(|(program, _)| !is_lesser(program, library))
+            !is_named && users.any(|(program, root)| is_built(program, &root.tree) && !is_lesser(program, library))
         };
         let alone = libraries.par_iter().filter(|it| !is_covered(it)).map(|it| self.root(it));
         roots.extend(alone.collect::<Result<Vec<_>, _>>()?);
@@ -218,6 +218,12 @@ fn default_members<'a>(project: &Project, members: &[&'a Package]) -> Vec<&'a Pa
 
 fn is_published(member: &Package) -> bool {
     member.publish.as_ref().is_none_or(|registries| !registries.is_empty())
+}
+
+/// Cargo passes over a binary that lacks its `required-features`, and then over its dependencies too.
+fn is_built(program: &Package, tree: &Tree) -> bool {
+    let mut targets = program.targets.iter().filter(|target| target.kind.iter().any(|kind| PROGRAMS.contains(kind)));
+    targets.any(|target| target.required_features.iter().all(|feature| tree.enables(program, feature)))
 }
 
 fn is_program(member: &Package) -> bool {

@@ -94,6 +94,11 @@ impl Tree {
         self.features.keys().any(|(label, its_side)| *its_side == side && label.is(package))
     }
 
+    pub fn enables(&self, package: &Package, feature: &str) -> bool {
+        let mut own = self.features.iter().filter(|((label, side), _)| *side == Side::Target && label.is(package));
+        own.any(|(_, features)| features.split(',').any(|it| it == feature))
+    }
+
     /// Whether each package that both have gets the same features in both.
     pub fn agrees_with(&self, other: &Tree) -> bool {
         self.features.iter().all(|(key, features)| other.features.get(key).is_none_or(|others| others == features))
