@@ -41,8 +41,6 @@ enum Evidence {
     CallersMayFollow,
     /// Being the only ones with the key, and a caller, a line or a call in common.
     Overlap,
-    /// Being the only ones with the key, and the same callers.
-    SameCallers,
     /// Being the only ones with the key, and a line or a call in common.
     SharedPart,
 }
@@ -62,7 +60,7 @@ const PASSES: [(Evidence, Key); 10] = [
     // Moved or renamed, and edited too.
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
     (Evidence::Overlap, |t| [t.leaf, 0]),
-    (Evidence::SameCallers, |t| [t.module, hash(&t.callers)]),
+    (Evidence::SharedPart, |t| [t.module, hash(&t.callers)]),
     (Evidence::SharedPart, |t| [t.module, 0]),
 ];
 
@@ -109,7 +107,6 @@ impl Evidence {
             Evidence::Key => true,
             Evidence::CallersMayFollow => may_follow(),
             Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
-            Evidence::SameCallers => is_alone && shares_caller(),
             Evidence::SharedPart => is_alone && shares_part() && may_follow(),
         }
     }

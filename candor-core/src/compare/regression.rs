@@ -94,11 +94,7 @@ impl<'a> Judge<'_, 'a> {
         let (old_conduct, reached) = (was.conduct(before), targets.all(was, before));
         // What a helper was handed is no licence to do the same unasked.
         let had = if conduct.own.is_some() { targets.own(was, before, &old_conduct) } else { reached.clone() };
-        let mut gained = own.without(&had);
-        if !gained.is_empty() && self.comparison.origin(function) == Origin::New {
-            gained = gained.without(&self.module(function).own);
-        }
-        let gained = self.unexcused(function, gained);
+        let gained = self.unexcused(function, own.without(&had));
         let taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached).without(&gained);
         vec![(Fault::Gained, gained), (Fault::Bypassed, self.not_inlined(function, before, &old_conduct, taken_over))]
     }
