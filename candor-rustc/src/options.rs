@@ -54,6 +54,8 @@ pub struct Options {
 pub struct Launch {
     /// The directory to start in, above which cargo looks for config files.
     pub dir: PathBuf,
+    /// The folder that stands for the file system's root in the copy, if there is one.
+    pub mirror: Option<PathBuf>,
     /// More config files. A later one overrides an earlier one.
     pub config_files: Vec<PathBuf>,
     /// Settings of the form `KEY=VALUE`, which override the files.

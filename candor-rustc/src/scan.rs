@@ -71,6 +71,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         packages: &loaded.packages,
         build: describe(options, &toolchain, &loaded),
         root: &project.root,
+        mirror: options.launch.as_ref().and_then(|launch| launch.mirror.as_ref()?.to_str()),
         models: &models,
         annotations: &annotated_files(&loaded.units, &project.root)?,
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),

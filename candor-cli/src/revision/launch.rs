@@ -30,7 +30,8 @@ const VENDOR_KEYS: [&str; 2] = ["directory", "local-registry"];
 
 pub fn launch(checkout: &Checkout, workspace: &Workspace, today: &Today<'_>) -> Result<Launch, String> {
     let (mirror, top) = (&checkout.mirror, &checkout.contents.top);
-    let mut launch = Launch { dir: top.parent().unwrap_or(top).into(), ..Launch::default() };
+    let mut launch =
+        Launch { dir: top.parent().unwrap_or(top).into(), mirror: Some(mirror.base.clone()), ..Launch::default() };
     // Cargo reads the config in these folders whatever it is told.
     let inescapable = [today.cargo_home.clone(), launch.dir.join(".cargo")];
     for file in inescapable.iter().flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name))) {

@@ -35,6 +35,11 @@ impl<'a> FunctionRef<'a> {
         self.analysis.graph.text(self.record().binary)
     }
 
+    /// The names that can stand before its path: its package's, and its binary's or library's.
+    pub(crate) fn roots(self) -> [&'a str; 2] {
+        self.analysis.graph.packages[self.record().package as usize].roots(self.binary())
+    }
+
     pub(crate) fn implements(self) -> &'a str {
         self.analysis.graph.text(self.record().implements)
     }

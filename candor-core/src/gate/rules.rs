@@ -279,12 +279,12 @@ impl<'a, 'v> Trial<'a, 'v> {
         );
     }
 
-    /// Each segment that `from` matches is judged on its own, so `api` may not call `api_keys`.
+    /// Each segment that `from` matches is judged on its own, so `api` may call neither `api_keys` nor `db::api`.
     fn only(&mut self, rule: &'a Rule, from: &Scope, to: &[Scope]) {
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
         let permitted: Vec<bool> = analysis.functions().map(|f| to.iter().any(|scope| scope.contains(f))).collect();
-        let segments: Vec<Option<String>> = analysis.functions().map(|function| from.segment_of(function)).collect();
-        let mut parts: BTreeMap<&String, Vec<u32>> = BTreeMap::new();
+        let segments: Vec<_> = analysis.functions().map(|function| from.part_of(function)).collect();
+        let mut parts: BTreeMap<_, Vec<u32>> = BTreeMap::new();
         for (function, segment) in analysis.functions().zip(&segments) {
             if let Some(segment) = segment {
                 parts.entry(segment).or_default().extend(function.nodes());

@@ -36,6 +36,9 @@ struct PackageJson {
     name: String,
     #[serde(default, skip_serializing_if = "is_default")]
     dir: String,
+    /// The name by which code imports it, if that is not its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    library: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     excluded: Vec<Excluded>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -195,7 +198,8 @@ impl CallGraph {
                 }),
             }
         }
-        let package_json = |Package { name, dir, excluded, unanalyzed }| PackageJson {
+        let package_json = |Package { name, dir, library, excluded, unanalyzed }| PackageJson {
+            library,
             name,
             dir,
             excluded,
@@ -281,6 +285,7 @@ impl GraphDocument {
                 return Err(fault(format!("packages[{p}]"), "each package needs a name of its own"));
             }
             let id = builder.add_package(Package {
+                library: package.library.clone(),
                 excluded: package.excluded.clone(),
                 unanalyzed: package.unanalyzed.clone(),
                 ..Package::new(&package.name, &package.dir)

@@ -57,6 +57,9 @@ pub struct Package {
     /// Its directory, relative to the workspace root; empty for the root itself.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub dir: String,
+    /// The name by which code imports it, if that is not its own.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub library: String,
     /// Source that was left out on purpose.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub excluded: Vec<Excluded>,
@@ -69,6 +72,11 @@ impl Package {
     /// A package that was analysed in full.
     pub fn new(name: impl Into<String>, dir: impl Into<String>) -> Package {
         Package { name: name.into(), dir: dir.into(), ..Package::default() }
+    }
+
+    /// The names that can stand before the path of a function in this binary, or with none, in the library.
+    pub(crate) fn roots<'a>(&'a self, binary: &'a str) -> [&'a str; 2] {
+        [&self.name, if binary.is_empty() { &self.library } else { binary }]
     }
 }
 

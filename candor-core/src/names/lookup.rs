@@ -34,7 +34,7 @@ fn is_suffix(name: &str, query: &str) -> bool {
 /// Whether `query` is `name` after the function's package or binary.
 fn is_qualified(function: FunctionRef<'_>, name: &str, query: &str) -> bool {
     let root = query.strip_suffix(name).and_then(|rest| rest.strip_suffix("::").or(rest.strip_suffix('#')));
-    let is_own = |root: &str| [function.package(), function.binary()].iter().any(|own| same_package(root, own));
+    let is_own = |root: &str| function.roots().iter().any(|own| same_package(root, own));
     root.is_some_and(|root| root == "crate" || (!root.is_empty() && is_own(root)))
 }
 

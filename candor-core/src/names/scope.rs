@@ -54,7 +54,7 @@ impl Scope {
 
     /// Whether `function` lies in this scope.
     pub fn contains(&self, function: FunctionRef<'_>) -> bool {
-        self.holds([function.package(), function.binary()], function.name())
+        self.holds(function.roots(), function.name())
     }
 
     /// Whether it would hold a function of this name. `roots` are its package and its binary.
@@ -62,29 +62,34 @@ impl Scope {
         self.is_everything() || self.matched(roots, &normal(name)).is_some()
     }
 
-    /// The whole segment at which the scope first matches `function`: for `api`, that may be `api_keys`.
-    pub(crate) fn segment_of(&self, function: FunctionRef<'_>) -> Option<String> {
-        self.matched([function.package(), function.binary()], &normal(function.name())).map(String::from)
+    /// The package and the path of the whole segment at which the scope first matches `function`:
+    /// for `api`, that may be `v1::api_keys`.
+    pub(crate) fn part_of<'a>(&self, function: FunctionRef<'a>) -> Option<(&'a str, String)> {
+        let name = normal(function.name());
+        let depth = self.matched(function.roots(), &name)?;
+        let path = segments(bare(name.strip_prefix(LAZY).unwrap_or(&name))).take(depth);
+        Some((function.package(), path.collect::<Vec<_>>().join("::")))
     }
 
-    fn matched<'n>(&'n self, roots: [&str; 2], name: &'n str) -> Option<&'n str> {
+    /// How many of the name's segments the first match takes, with those before it.
+    fn matched(&self, roots: [&str; 2], name: &str) -> Option<usize> {
         let (first, rest) = self.segments.split_first()?;
         let name = if bare(&self.text) == self.text { bare(name) } else { name };
-        if (first == "crate" || roots.iter().any(|root| same_package(first, root)))
-            && let Some(last) = self.starts(rest, segments(name.strip_prefix(LAZY).unwrap_or(name)))
-        {
-            return Some(if rest.is_empty() { first } else { last });
+        let path = name.strip_prefix(LAZY).unwrap_or(name);
+        let is_root = first == "crate" || roots.iter().any(|root| same_package(first, root));
+        if is_root && self.starts(rest, segments(path)) {
+            return Some(rest.len());
         }
         if !name.contains(first.as_str()) {
             return None;
         }
-        let mut path = segments(name);
-        loop {
-            if let Some(last) = self.starts(&self.segments, path.clone()) {
-                return Some(last);
-            }
-            path.next()?;
+        let is_lazy = path.len() < name.len();
+        let (mut rest, mut skipped) = (segments(name), 0);
+        while !self.starts(&self.segments, rest.clone()) {
+            rest.next()?;
+            skipped += 1;
         }
+        Some(skipped + self.segments.len() - usize::from(is_lazy))
     }
 
     /// Whether the scope covers `name` in a dependency. There it starts at the package, since
@@ -100,21 +105,15 @@ impl Scope {
         } else if !same_package(first, package) {
             return false;
         }
-        if loose {
-            rest.iter().all(|wanted| path.any(|segment| segment == wanted))
-        } else {
-            self.starts(rest, path).is_some()
-        }
+        if loose { rest.iter().all(|wanted| path.any(|segment| segment == wanted)) } else { self.starts(rest, path) }
     }
 
-    /// If `path` starts with the `wanted` segments, the one that matched the last of them.
-    fn starts<'n>(&self, wanted: &[String], mut path: impl Iterator<Item = &'n str>) -> Option<&'n str> {
-        let mut last = "";
-        for (at, want) in wanted.iter().enumerate() {
+    /// Whether `path` starts with the `wanted` segments.
+    fn starts<'n>(&self, wanted: &[String], mut path: impl Iterator<Item = &'n str>) -> bool {
+        wanted.iter().enumerate().all(|(at, want)| {
             let may_be_prefix = !self.exact && at + 1 == wanted.len();
-            last = path.next().filter(|it| if may_be_prefix { it.starts_with(want.as_str()) } else { it == want })?;
-        }
-        Some(last)
+            path.next().is_some_and(|it| if may_be_prefix { it.starts_with(want.as_str()) } else { it == want })
+        })
     }
 }
 

@@ -82,8 +82,8 @@ fn check_host(value: &str, permits: bool) -> Result<(), Slip> {
         return Err(("it holds a bracket", "only an IPv6 address takes brackets"));
     }
     let (before, after) = value.split_once(endpoint).unwrap_or_default();
-    let is_mask = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || c == '.');
-    if matches!(name, Host::Address(_)) && after.strip_prefix('/').is_some_and(is_mask) {
+    let is_mask = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || ".:".contains(c));
+    if matches!(name, Host::Address(_)) && after.strip_prefix('/').is_some_and(is_mask) || is_pattern(endpoint) {
         return Err(("it is no range", "write one such as `10.0.0.0/8` or `fd00::/8`"));
     }
     if before.contains([',', ';']) || after.contains([',', ';']) {
@@ -94,6 +94,19 @@ fn check_host(value: &str, permits: bool) -> Result<(), Slip> {
         return Err(("only the host of a URL is known", "write the host alone"));
     }
     Ok(())
+}
+
+/// Whether a host is a way to write many addresses: `10.1.x.x`, `10.1.2.1-9`, `10.1.`, or the dash between two.
+fn is_pattern(endpoint: &str) -> bool {
+    let name = host::split_port(endpoint).0;
+    let labels: Vec<_> = name.trim_end_matches('.').split('.').collect();
+    let is_number = |label: &str| label.parse::<u8>().is_ok();
+    let is_many = |label: &str| {
+        label.starts_with(|c: char| c.is_ascii_digit()) && label.contains('-')
+            || label.chars().all(|c| "xX".contains(c))
+    };
+    let is_open = name.ends_with('.') && labels.len() < 4 && labels.iter().all(|label| is_number(label));
+    name.starts_with('-') || is_open || (is_number(labels[0]) && labels[1..].last().is_some_and(|last| is_many(last)))
 }
 
 fn check_path(value: &str, permits: bool) -> Result<(), Slip> {
@@ -124,7 +137,7 @@ fn check_program(value: &str) -> Result<(), Slip> {
     if value.contains(',') {
         Err(("it holds a separator", LIST))
     } else if value.starts_with('-') || value.ends_with(['/', '\\', '.', ':']) {
-        Err(("it is no program", "name the program's file; its folder and its arguments are not compared"))
+        Err(("it is no program", "name the program's file; its arguments are not compared"))
     } else {
         Ok(())
     }

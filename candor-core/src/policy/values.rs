@@ -96,7 +96,8 @@ pub(super) fn range(text: &str) -> Option<IpNet> {
 
 fn is_within(effect: Effect, reached: &str, listed: &str) -> bool {
     match effect {
-        Effect::Exec => basename(reached) == basename(listed),
+        Effect::Exec if [reached, listed].iter().any(|it| basename(it) == *it) => basename(reached) == basename(listed),
+        Effect::Exec => Path::new(reached) == Path::new(listed),
         Effect::Fs => {
             let (reached, listed) = (Path::new(reached), Path::new(listed));
             reached.absolute == listed.absolute && !reached.climbs() && reached.parts.starts_with(&listed.parts)
@@ -113,7 +114,12 @@ fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool {
         || match effect {
             Effect::Exec => program(reached) == program(listed),
             Effect::Fs => {
-                let (reached, listed) = (Path::new(reached), Path::new(listed));
+                // Windows ignores letter case.
+                let fold = |text: &str| {
+                    if has_drive(reached) || has_drive(listed) { text.to_lowercase() } else { text.into() }
+                };
+                let (reached, listed) = (fold(reached), fold(listed));
+                let (reached, listed) = (Path::new(&reached), Path::new(&listed));
                 // The working directory could be anywhere.
                 reached.climbs()
                     || match (reached.absolute, listed.absolute) {
@@ -122,7 +128,8 @@ fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool {
                             listed.parts.is_empty()
                                 || reached.parts.windows(listed.parts.len()).any(|run| run == listed.parts)
                         }
-                        _ => reached.parts.first() != listed.parts.first() && (reached.floats || listed.floats),
+                        _ if reached.parts.first() == listed.parts.first() => reached.parts.starts_with(&listed.parts),
+                        _ => reached.floats || listed.floats,
                     }
             }
             // A name without a schema could mean the table of any.
@@ -134,11 +141,16 @@ fn may_be_within(effect: Effect, reached: &str, listed: &str) -> bool {
         }
 }
 
+fn has_drive(path: &str) -> bool {
+    path.split(['/', '\\']).next().is_some_and(|part| part.len() == 2 && part.ends_with(':'))
+}
+
 fn program(command: &str) -> String {
     let name = basename(command).to_lowercase();
     name.strip_suffix(".exe").map(String::from).unwrap_or(name)
 }
 
+#[derive(PartialEq)]
 struct Path<'a> {
     absolute: bool,
     /// It starts at a folder of the build, such as `$OUT_DIR(shop)`, which could be anywhere.
@@ -149,9 +161,8 @@ struct Path<'a> {
 impl<'a> Path<'a> {
     fn new(text: &'a str) -> Path<'a> {
         let parts: Vec<&str> = text.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
-        let has_drive = parts.first().is_some_and(|part| part.len() == 2 && part.ends_with(':'));
         let floats = text.starts_with('$') && parts.first().is_some_and(|part| part.ends_with(')'));
-        Path { absolute: floats || has_drive || text.starts_with(['/', '\\']), floats, parts }
+        Path { absolute: floats || has_drive(text) || text.starts_with(['/', '\\']), floats, parts }
     }
 
     fn climbs(&self) -> bool {
@@ -197,6 +208,11 @@ mod tests {
             (Net, "api.x.com", "https://API.x.com./", true, true),
             (Fs, "/srv/donne\u{301}es/key", "/srv/données", true, true),
             (Exec, "/usr/bin/git", "git", true, true),
+            (Exec, "git", "/usr/bin/git", true, true),
+            (Exec, "/usr/./bin/git", "/usr/bin/git", true, true),
+            (Exec, "./scripts/git", "/usr/bin/git", false, true),
+            (Fs, "C:\\Windows\\x", "c:/windows", false, true),
+            (Fs, "/srv/a", "/srv/b", false, false),
             (Exec, "gitk", "git", false, false),
             (Exec, "Git.exe", "git", false, true),
             (Db, "ledger.entries", "Ledger.*", true, true),

@@ -124,7 +124,10 @@ impl Reader {
     fn package(&mut self, name: String, envelope: &Report<'_>) -> u32 {
         *self.packages.entry(name).or_insert_with_key(|name| {
             self.ours.push(is_our_engine(&envelope.candor.version));
-            self.builder.graph.packages.push(Package::new(name, &envelope.package_dir));
+            self.builder
+                .graph
+                .packages
+                .push(Package { library: envelope.library.clone(), ..Package::new(name, &envelope.package_dir) });
             self.ours.len() as u32 - 1
         })
     }

@@ -51,6 +51,9 @@ pub struct Report<'a> {
     /// The package's directory, relative to the workspace root.
     #[serde(default, skip_serializing_if = "is_default")]
     pub package_dir: String,
+    /// The name by which code imports the package, if that is not its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub library: String,
     /// Which build was analysed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub build: Option<Build>,

@@ -134,6 +134,7 @@ impl Analysis {
                 candor: Engine::current(),
                 package: package.name.clone(),
                 package_dir: package.dir.clone(),
+                library: package.library.clone(),
                 build: self.graph.build.clone(),
                 unanalyzed: package.unanalyzed.clone(),
                 coverage: Some(Coverage { uncovered: account.uncovered.clone() }).filter(|c| !c.uncovered.is_empty()),

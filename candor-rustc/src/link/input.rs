@@ -20,6 +20,8 @@ pub struct Setting<'a> {
     pub packages: &'a [Package],
     pub build: Build,
     pub root: &'a Path,
+    /// In a copy of the project, what its paths have before those of the original.
+    pub mirror: Option<&'a str>,
     pub models: &'a Models,
     /// The workspace's files that have `candor:` comments.
     pub annotations: &'a [AnnotatedFile],
@@ -66,6 +68,7 @@ impl<'a> Setting<'a> {
             packages,
             build,
             root,
+            mirror: None,
             models,
             annotations: &[],
             unmuted: false,

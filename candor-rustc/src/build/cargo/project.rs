@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use candor_core::{Excluded, Package};
-use cargo_metadata::{Metadata, MetadataCommand, TargetKind};
+use cargo_metadata::{Metadata, MetadataCommand, Target, TargetKind};
 use rustc_hash::FxHashSet;
 
 use crate::build::store;
@@ -94,7 +94,17 @@ impl Project {
             .zip(counts)
             .filter(|(_, count)| *count > 0)
             .map(|((class, reason), count)| Excluded::new(*class, count as u64, *reason));
-        Package { excluded: excluded.collect(), ..Package::new(name, relative(directory, &self.root)) }
+        let is_library = |target: &&Target| {
+            !target.is_bin()
+                && !target.is_custom_build()
+                && !target.is_example()
+                && !target.is_test()
+                && !target.is_bench()
+        };
+        let library =
+            member.and_then(|package| package.targets.iter().find(is_library)).map(|target| target.name.clone());
+        let library = library.filter(|library| *library != name.replace('-', "_")).unwrap_or_default();
+        Package { library, excluded: excluded.collect(), ..Package::new(name, relative(directory, &self.root)) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asks `cargo tree` which features a build would give each package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cargo_metadata::Package;
@@ -28,8 +28,8 @@ pub struct Label(String);
 
 #[derive(Default)]
 pub struct Tree {
-    /// The packages that were selected.
-    pub roots: Vec<Label>,
+    /// The packages that were selected. One that is also a build dependency is printed twice.
+    pub roots: BTreeSet<Label>,
     features: BTreeMap<(Label, Side), String>,
 }
 
@@ -79,7 +79,7 @@ impl Tree {
                 let label = Label(package.trim_end_matches(" (*)").to_owned());
                 sides.truncate(depth(indent));
                 if sides.is_empty() {
-                    tree.roots.push(label.clone());
+                    tree.roots.insert(label.clone());
                 }
                 let inherited = sides.last().copied().unwrap_or(Side::Target);
                 let side = if package.contains(" (proc-macro)") { Side::Host } else { inherited };

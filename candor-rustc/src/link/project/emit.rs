@@ -39,7 +39,7 @@ pub fn project<'t>(
     place_macros(index.crates, &mut graph);
     let files = Files::new(index.crates.units(), setting.root);
     let mut out = GraphBuilder::new();
-    let variables = Variables::new(index.crates.units(), setting.sources, &mut out);
+    let variables = Variables::new(index.crates.units(), setting, &mut out);
     let mut emitter =
         Emitter { index, graph: &graph, out, files, variables, ids: Vec::new(), leaves: FxHashMap::default() };
     emitter.out.set_build(setting.build.clone());

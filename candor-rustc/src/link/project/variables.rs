@@ -2,16 +2,15 @@
 //!
 //! The compiler leaves only the text, so a value is found by looking for it.
 
-use std::path::PathBuf;
-
 use candor_core::{GraphBuilder, spell_variable};
-use rustc_hash::FxHashMap;
 
 use crate::link::ids::Location;
+use crate::link::input::Setting;
 use crate::unit::Unit;
 
 /// The variables that name a package's folders.
-const FOLDERS: [&str; 2] = ["CARGO_MANIFEST_DIR", "OUT_DIR"];
+const FOLDERS: [&str; 2] = ["CARGO_MANIFEST_DIR", OUT_DIR];
+const OUT_DIR: &str = "OUT_DIR";
 
 /// The starts of the variables that only repeat the manifest.
 const FROM_MANIFEST: [&str; 3] = ["CARGO_PKG_", "CARGO_CRATE_NAME", "CARGO_BIN_NAME"];
@@ -19,74 +18,83 @@ const FROM_MANIFEST: [&str; 3] = ["CARGO_PKG_", "CARGO_CRATE_NAME", "CARGO_BIN_N
 /// A shorter value, such as `1`, is in many words by chance.
 const TELLING_LENGTH: usize = 4;
 
-struct Folder<'t> {
-    path: &'t str,
-    /// As `$OUT_DIR(shop)`.
-    spelling: String,
-    /// A path that is written out stays as it is, even if the checkout happens to lie there.
-    is_read: bool,
+/// A text that `env!` can put into a destination.
+#[derive(PartialEq)]
+struct Value<'t> {
+    name: &'t str,
+    text: &'t str,
+    /// What is judged in its place, which is the same in every checkout.
+    real: String,
+    /// A folder is shown as it is judged: `$OUT_DIR(shop)`.
+    is_folder: bool,
 }
 
 pub struct Variables<'t> {
     units: &'t [Unit],
-    sources: Option<&'t FxHashMap<PathBuf, String>>,
-    folders: Vec<Folder<'t>>,
-    /// Names and values, the longest value first.
-    values: Vec<(&'t str, &'t str)>,
+    setting: &'t Setting<'t>,
+    values: Vec<Value<'t>>,
 }
 
 /// Whether a destination may hold a value that must not be shown.
 pub fn reads_variables(units: &[Unit]) -> bool {
-    units.iter().flat_map(read_by).any(|(_, value)| value.is_some())
+    units.iter().flat_map(read_by).any(|(name, value)| value.is_some() && !is_from_manifest(name))
 }
 
-/// Each variable that a crate reads and that must not be shown, with its value if it was set.
+/// Each variable that a crate reads, but for its folders, with its value if it was set.
 fn read_by(unit: &Unit) -> impl Iterator<Item = (&str, Option<&str>)> {
-    let is_concealed = |name: &&str| !FOLDERS.contains(name) && !FROM_MANIFEST.iter().any(|it| name.starts_with(it));
-    let names = unit.facts.variables_read.iter().map(String::as_str).filter(is_concealed);
+    let names = unit.facts.variables_read.iter().map(String::as_str).filter(|name| !FOLDERS.contains(name));
     names.map(|name| (name, unit.facts.invocation.variable(name)))
 }
 
+fn is_from_manifest(name: &str) -> bool {
+    FROM_MANIFEST.iter().any(|start| name.starts_with(start))
+}
+
 impl<'t> Variables<'t> {
-    pub fn new(units: &'t [Unit], sources: Option<&'t FxHashMap<PathBuf, String>>, out: &mut GraphBuilder) -> Self {
-        let mut variables = Self { units, sources, folders: Vec::new(), values: Vec::new() };
+    pub fn new(units: &'t [Unit], setting: &'t Setting<'t>, out: &mut GraphBuilder) -> Self {
+        let (mut values, mut folders) = (Vec::new(), Vec::new());
         for (facts, name) in units.iter().flat_map(|unit| FOLDERS.map(|name| (&unit.facts, name))) {
-            variables.folders.extend(facts.invocation.variable(name).map(|path| Folder {
-                path,
-                spelling: format!("${name}({})", facts.invocation.package()),
-                is_read: facts.variables_read.iter().any(|read| read == name),
-            }));
+            let Some(text) = facts.invocation.variable(name) else { continue };
+            let real = format!("${name}({})", facts.invocation.package());
+            // A path that is written out stays as it is, even if the checkout happens to lie there.
+            let is_read = facts.variables_read.iter().any(|read| read == name);
+            folders.extend((is_read || name == OUT_DIR).then(|| (original(setting, text), real.clone())));
+            values.extend(is_read.then_some(Value { name, text, real, is_folder: true }));
         }
-        for (name, value) in units.iter().flat_map(read_by) {
-            out.add_variable(name, value.map(|value| variables.portable(value, |_| true)).as_deref());
-            variables.values.extend(value.filter(|value| !value.is_empty()).map(|value| (name, value)));
+        for (name, text) in units.iter().flat_map(read_by) {
+            let real = text.map(|text| within(&folders, original(setting, text)));
+            out.add_variable(name, real.as_deref());
+            if let Some((text, real)) = text.zip(real).filter(|(text, _)| !text.is_empty() && !is_from_manifest(name)) {
+                values.push(Value { name, text, real, is_folder: false });
+            }
         }
-        variables.values.sort_by_key(|&(name, value)| (std::cmp::Reverse(value.len()), name, value));
-        variables.values.dedup();
-        variables
+        values.sort_by_key(|value| (!value.is_folder, value.name, value.text));
+        values.dedup();
+        Self { units, setting, values }
     }
 
     /// A destination as it is judged. `out` is told how to show it at the site that it is given next.
     pub fn destination(&self, text: &str, at: Location<'t>, out: &mut GraphBuilder) -> String {
-        let text = self.portable(text, |folder| folder.is_read);
-        let mut found: Vec<_> = self.values.iter().filter(|(_, value)| text.contains(value)).collect();
+        let mut found: Vec<_> = self.values.iter().filter(|value| text.contains(value.text)).collect();
         if found.is_empty() {
-            return text;
+            return text.into();
         }
         // Of two variables with one value, the site's own line says which is meant.
         let line = self.line(at).unwrap_or_default();
         let is_named = |name: &str| line.contains(&format!("\"{name}\""));
-        found.sort_by_key(|(name, value)| (std::cmp::Reverse(value.len()), !is_named(name)));
+        found.sort_by_key(|value| (std::cmp::Reverse(value.text.len()), !is_named(value.name)));
         let (mut real, mut spelt, mut done) = (String::new(), String::new(), 0);
         while let Some(letter) = text[done..].chars().next() {
             let (before, rest) = text.split_at(done);
-            let is_here = |(name, value): &&&(&str, &str)| {
-                rest.strip_prefix(value).is_some_and(|after| is_named(name) || self.is_read(before, value, after))
+            let is_here = |value: &&&Value<'t>| match rest.strip_prefix(value.text) {
+                Some(after) if value.is_folder => is_whole_folder(before, after),
+                Some(after) => is_named(value.name) || self.is_read(before, value.text, after),
+                None => false,
             };
-            if let Some((name, value)) = found.iter().find(is_here) {
-                done += value.len();
-                real += &self.portable(value, |_| true);
-                spelt += &spell_variable(name, &text[done..]);
+            if let Some(value) = found.iter().find(is_here) {
+                done += value.text.len();
+                real += &value.real;
+                spelt += &if value.is_folder { value.real.clone() } else { spell_variable(value.name, &text[done..]) };
             } else {
                 done += letter.len_utf8();
                 real.push(letter);
@@ -112,22 +120,29 @@ impl<'t> Variables<'t> {
                 fits(left, previous, "\"}") && fits(right, next, "\"{")
             })
         };
-        !self.sources.into_iter().flat_map(|sources| sources.values()).any(is_written)
+        !self.setting.sources.into_iter().flat_map(|sources| sources.values()).any(is_written)
     }
 
     fn line(&self, at: Location<'t>) -> Option<&'t str> {
         let file = self.units[at.unit.0].facts.invocation.directory.join(at.file);
-        self.sources?.get(&file)?.lines().nth(at.line.checked_sub(1)? as usize)
+        self.setting.sources?.get(&file)?.lines().nth(at.line.checked_sub(1)? as usize)
     }
+}
 
-    /// The text with the innermost of the `wanted` folders spelt as `$VARIABLE(package)`.
-    fn portable(&self, text: &str, wanted: impl Fn(&Folder<'t>) -> bool) -> String {
-        let spelt = |folder: &Folder<'t>| {
-            let (before, after) = text.split_once(folder.path)?;
-            let is_whole =
-                !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']));
-            is_whole.then(|| (after.len(), format!("{before}{}{after}", folder.spelling)))
-        };
-        self.folders.iter().filter(|it| wanted(it)).filter_map(spelt).min().map_or_else(|| text.into(), |it| it.1)
-    }
+/// A text from a copy of the project, as the original would have it.
+fn original(setting: &Setting<'_>, text: &str) -> String {
+    setting.mirror.map_or_else(|| text.into(), |mirror| text.replace(mirror, ""))
+}
+
+/// The text with the innermost of these folders spelt.
+fn within(folders: &[(String, String)], text: String) -> String {
+    let spelt = |(path, spelling): &(String, String)| {
+        let (before, after) = text.split_once(path)?;
+        is_whole_folder(before, after).then(|| (after.len(), format!("{before}{spelling}{after}")))
+    };
+    folders.iter().filter_map(spelt).min().map_or(text.clone(), |(_, spelt)| spelt)
+}
+
+fn is_whole_folder(before: &str, after: &str) -> bool {
+    !before.ends_with(char::is_alphanumeric) && (after.is_empty() || after.starts_with(['/', '\\']))
 }
