@@ -328,9 +328,9 @@ pub fn no_policy() -> Failure {
     ))
 }
 
-/// Loads the baseline of `packages`, or with none the whole of it.
+/// Loads the baseline of `packages`, or with none the whole of it. The guard asks what a pure function called.
 pub fn load_baseline(locator: &Path, packages: &[&str]) -> Result<Analysis, Failure> {
-    store::load_packages(locator, Depth::Names, packages).map_err(|error| match error {
+    store::load_packages(locator, Depth::CallGraph, packages).map_err(|error| match error {
         LoadError::NoReport { refusal: None, .. } => Failure::message(format!(
             "there is no baseline at {}: record one with `cargo candor snapshot`, or compare with a revision by `--against`",
             locator.display()

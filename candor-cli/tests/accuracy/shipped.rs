@@ -287,3 +287,12 @@ pub fn pasted() {}
         project.write(file, &text);
     }
 }
+
+#[test]
+fn a_build_scripts_features_are_not_the_programs() {
+    let manifest = format!("{USES}\nbuild-{MOCKS}");
+    let members = [("app", &*manifest, "main", "fn main() { store::load() }"), ("store", FEATURES, "lib", STORE)];
+    let project = workspace("resolver = '2'", &members);
+    project.write("app/build.rs", "fn main() {}");
+    assert_eq!(project.scan(&[]).effects("load"), ["Fs"]);
+}

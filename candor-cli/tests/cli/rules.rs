@@ -127,3 +127,20 @@ fn a_destination_matches_in_any_spelling() {
     app.write("src/lib.rs", &source.replace("127.1:", "127.0.0.2:"));
     app.run("guard").exits(1);
 }
+
+#[test]
+fn only_keeps_namesake_modules_apart() {
+    let app = library(
+        "pub mod api { pub fn a() { crate::db::api::q() } } pub mod db { pub mod api { pub fn q() {} } } pub fn log() {}",
+    );
+    judge(&app, &[(1, "only api -> log"), (0, "only api -> db")]);
+}
+
+#[test]
+fn a_librarys_own_name_is_a_scope() {
+    let app = library(
+        "pub mod api { pub fn a() { crate::pg::q() } } pub mod pg { pub fn q() { std::env::args(); } } pub mod mem { pub fn q() {} }",
+    );
+    app.write("Cargo.toml", &(app.read("Cargo.toml") + "[lib]\nname = \"storage\"\n"));
+    judge(&app, &[(1, "forbid api -> storage::pg"), (0, "forbid api -> storage::mem"), (1, "deny Env storage")]);
+}

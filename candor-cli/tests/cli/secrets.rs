@@ -81,14 +81,23 @@ fn rules_judge_the_value_and_a_stored_spelling_is_unknown() {
 #[test]
 fn a_revision_is_compared_by_value() {
     let scratch = project();
-    let script = |host: &str| format!("fn main() {{ println!(\"cargo:rustc-env=STAGE={host}\"); }}");
-    let variables = "TOKEN=t TOOL=protoc";
+    let script = |host: &str| {
+        let made = r#"println!("cargo:rustc-env=MADE={}/tool", std::env::var("OUT_DIR").unwrap());"#;
+        format!("fn main() {{ println!(\"cargo:rustc-env=STAGE={host}\"); {made} }}")
+    };
+    // One program lies in the repository, and one where each side's build script puts it.
+    let variables = format!("TOKEN=t TOOL={}", scratch.path("tools/private").display());
+    let generated =
+        "pub fn made() { std::process::Command::new(env!(\"MADE\")).status(); env!(\"CARGO_MANIFEST_DIR\"); }";
+    scratch.write("src/lib.rs", &format!("{SOURCE}{generated}"));
     scratch.write("build.rs", &script("one"));
     scratch.write(".gitignore", "target\n");
     for line in ["init -q", "add -A", "-c user.name=t -c user.email=t@example.invalid commit -qm x"] {
         assert!(Command::new("git").args(line.split(' ')).current_dir(scratch.path("")).status().unwrap().success());
     }
     scratch.run(&format!("{variables} guard --against HEAD")).exits(0);
+    let sites = scratch.run(&format!("{variables} sites Exec --json")).exits(0).out;
+    assert!(sites.contains("$TOOL") && sites.contains("$MADE") && !sites.contains("private"), "{sites}");
     scratch.write("build.rs", &script("second"));
     let run = scratch.run(&format!("{variables} guard --against HEAD")).exits(1);
     assert!(run.out.contains("$STAGE.example.com") && !run.out.contains("second"), "{}", run.out);

@@ -26,6 +26,8 @@ struct Traits {
     parts: Vec<u64>,
     /// All that it does, and how.
     behaviour: u64,
+    /// Zero where a destination tells more. One `Instant::now()` is like any other.
+    signature: u64,
     /// Its callers that are on both sides.
     callers: Vec<u32>,
     /// Whether it has other callers.
@@ -39,6 +41,8 @@ enum Evidence {
     Key,
     /// No old caller's having left it behind. Several that are alike pair in order.
     CallersMayFollow,
+    /// A caller in common. Several that are alike pair in order.
+    SharedCaller,
     /// Being the only ones with the key, and a caller, a line or a call in common.
     Overlap,
     /// Being the only ones with the key, and a line or a call in common.
@@ -54,9 +58,9 @@ const PASSES: [(Evidence, Key); 10] = [
     (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
     (Evidence::CallersMayFollow, |t| [t.leaf, t.behaviour]),
     // Renamed, and otherwise the same.
-    (Evidence::CallersMayFollow, |t| [t.behaviour, hash(&t.callers)]),
+    (Evidence::SharedCaller, |t| [t.behaviour, hash(&t.callers)]),
     (Evidence::CallersMayFollow, |t| [t.behaviour, t.module]),
-    (Evidence::CallersMayFollow, |t| [t.behaviour, 0]),
+    (Evidence::CallersMayFollow, |t| [t.behaviour, t.signature]),
     // Moved or renamed, and edited too.
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
     (Evidence::Overlap, |t| [t.leaf, 0]),
@@ -64,7 +68,7 @@ const PASSES: [(Evidence, Key); 10] = [
     (Evidence::SharedPart, |t| [t.module, 0]),
 ];
 
-/// Maps each moved or renamed function to the baseline's. Pure functions need no pairing.
+/// Maps each moved or renamed function that has effects to the baseline's, if that had some.
 pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
     let mut pairs = FxHashMap::default();
     let added = comparison.current.select(|function| !function.is_pure() && comparison.namesake(function).is_none());
@@ -106,13 +110,14 @@ impl Evidence {
         match self {
             Evidence::Key => true,
             Evidence::CallersMayFollow => may_follow(),
+            Evidence::SharedCaller => shares_caller(),
             Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
             Evidence::SharedPart => is_alone && shares_part() && may_follow(),
         }
     }
 }
 
-fn hash(value: impl std::hash::Hash) -> u64 {
+pub(super) fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
@@ -143,8 +148,10 @@ fn traits<'a>(
         let parts = sorted(lines.chain(side.callees(function).into_iter().filter_map(&kept).map(hash)));
         let (name, surfaces) = (function.bare_name(), side.details.surfaces(function));
         let deeds = (comparison.targets.all(side, function), surfaces.paths, surfaces.tables);
+        let is_telling = conduct.lines.iter().any(|lines| !lines.to.is_empty()) || !comparison.baseline.has_conduct();
         Traits {
             id: function.id,
+            signature: if is_telling { 0 } else { hash(&conduct.signature) },
             name: hash(name),
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),

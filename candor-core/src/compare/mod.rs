@@ -6,6 +6,7 @@ mod lineage;
 mod moves;
 mod namesakes;
 mod regression;
+mod renamed;
 mod side;
 
 use std::collections::BTreeSet;
@@ -67,6 +68,8 @@ impl<'a> Comparison<'a> {
         };
         comparison.same = namesakes::pair(&comparison);
         comparison.moved_from = lineage::follow(&comparison);
+        let once_pure = renamed::follow(&comparison);
+        comparison.moved_from.extend(once_pure);
         for function in current.functions() {
             // Of the namesakes that continue one row, a pure one says least.
             if let Some(old) = comparison.predecessor(function)

@@ -47,6 +47,8 @@ enum Kinship {
     Siblings,
     /// Nothing called the giver.
     Uncalled,
+    /// Nothing called the giver, and it is gone. That counts only if it had several pieces, and all have takers.
+    Scattered,
 }
 
 /// What a function has only because something moved, and the function that it moved out of.
@@ -76,12 +78,21 @@ pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'
             }
         }
     }
+    let matched: FxHashSet<_> = matches.iter().map(|(_, _, offer, _)| *offer).collect();
+    // By giver: how many pieces it had, and whether any has no taker.
+    let mut given: FxHashMap<u32, (u32, bool)> = FxHashMap::default();
+    for (piece, (at, offer)) in offers.iter().flat_map(|(piece, all)| all.iter().enumerate().map(move |it| (piece, it)))
+    {
+        let (count, is_lost) = given.entry(offer.giver.id).or_default();
+        (*count, *is_lost) = (count.saturating_add(offer.spare), *is_lost || !matched.contains(&(*piece, at)));
+    }
     matches.sort_by_key(|(kinship, taker, ..)| (*kinship, *taker));
     let mut served = FxHashSet::default();
     for (kinship, taker, (piece, at), deeds) in matches {
         let Some(offer) = offers.get_mut(&piece).map(|offers| &mut offers[at]) else { continue };
         let is_first = served.insert((taker.id, piece, deeds.clone()));
-        if kinship == Kinship::Uncalled && (offer.spare == 0 || !is_first) {
+        let is_whole = kinship != Kinship::Scattered || matches!(given[&offer.giver.id], (2.., false));
+        if kinship >= Kinship::Uncalled && (offer.spare == 0 || !is_first || !is_whole) {
             continue;
         }
         offer.spare = offer.spare.saturating_sub(1);
@@ -132,7 +143,8 @@ fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Pi
         }
     }
     let kept = calls_by_old_id(comparison, heir, &after);
-    for callee in was.callees(giver) {
+    // What it only ran for its callers was never its own to give.
+    for callee in was.chosen_callees(giver, &before) {
         // A baseline that counts no calls cannot show that none of several moved.
         let had = if comparison.baseline.has_conduct() { call_count(&before, callee) } else { u32::MAX };
         if let spare @ 1.. = had.saturating_sub(kept.get(&callee.id).copied().unwrap_or(0)) {
@@ -198,6 +210,9 @@ impl<'a> Family<'_, 'a> {
     }
 
     fn kinship(&mut self, offer: &Offer<'a>, claim: &Claim<'a>) -> Option<Kinship> {
+        if offer.api.as_ref().is_some_and(|api| *api != claim.api) {
+            return None;
+        }
         let heir = self.comparison.successor(offer.giver);
         let (called_giver, call_taker) = (self.callers(false, offer.giver), self.callers(true, claim.taker));
         if heir.is_some_and(|heir| heir == claim.taker || call_taker.contains(&heir.id))
@@ -208,12 +223,14 @@ impl<'a> Family<'_, 'a> {
         // Every `Instant::now()` looks the same, so one that vanishes says little about one that appears.
         let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
         let is_new = self.comparison.predecessor(claim.taker).is_none();
-        if offer.api.as_ref().is_some_and(|api| *api != claim.api) {
-            None
-        } else if !called_giver.is_disjoint(&call_taker) {
-            (is_distinctive || is_new).then_some(Kinship::Siblings)
-        } else {
-            (called_giver.is_empty() && (is_distinctive || (is_new && heir.is_none()))).then_some(Kinship::Uncalled)
+        if !called_giver.is_disjoint(&call_taker) {
+            return (is_distinctive || is_new).then_some(Kinship::Siblings);
+        }
+        // Whoever calls an old function from outside gets what it takes on.
+        match (called_giver.is_empty() && is_new, is_distinctive) {
+            (true, true) => Some(Kinship::Uncalled),
+            (true, false) => heir.is_none().then_some(Kinship::Scattered),
+            (false, _) => None,
         }
     }
 

@@ -9,7 +9,7 @@ use super::moves::{self, Move};
 use super::{Comparison, Origin};
 use crate::graph::is_concealed;
 use crate::report::Conduct;
-use crate::{Effect, FunctionRef, names};
+use crate::{Effect, EffectSet, FunctionRef, names};
 
 /// How a function came to be at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,9 +94,39 @@ impl<'a> Judge<'_, 'a> {
         let (old_conduct, reached) = (was.conduct(before), targets.all(was, before));
         // What a helper was handed is no licence to do the same unasked.
         let had = if conduct.own.is_some() { targets.own(was, before, &old_conduct) } else { reached.clone() };
-        let gained = self.unexcused(function, own.without(&had));
-        let taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached).without(&gained);
-        vec![(Fault::Gained, gained), (Fault::Bypassed, self.not_inlined(function, before, &old_conduct, taken_over))]
+        let mut gained = own.without(&had);
+        gained.add(&self.newly_asked(function, &conduct, before, &old_conduct).without(&reached));
+        let gained = self.unexcused(function, gained);
+        let mut taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached);
+        let more = direct.about(effects_with_more_lines(&conduct, &old_conduct));
+        if !more.is_empty() && self.comparison.baseline.has_conduct() {
+            taken_over.add(&more.within(&self.given_up_by(function, before)));
+        }
+        let bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
+        vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed)]
+    }
+
+    /// What a function reaches by using what it is handed in a new way, as by calling another method of a port.
+    fn newly_asked(
+        &self,
+        function: FunctionRef<'a>,
+        conduct: &Conduct,
+        before: FunctionRef<'a>,
+        old: &Conduct,
+    ) -> Deeds {
+        let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
+        if conduct.asked.is_empty() {
+            return Deeds::default();
+        }
+        let called = was.details.callees(before);
+        let names = called.iter().map(|&id| was.analysis.at(id).bare_name()).chain(old.lines.iter().map(|it| &*it.api));
+        let known: FxHashSet<_> = names.map(|name| names::tail(name, 1)).collect();
+        let is_new = |callee: &FunctionRef<'a>| {
+            let was_called = comparison.predecessor(*callee).is_some_and(|old| called.contains(&old.id));
+            conduct.asked.contains(callee.name()) && !was_called && !known.contains(&names::tail(callee.bare_name(), 1))
+        };
+        let deeds: Deeds = now.callees(function).into_iter().filter(is_new).map(|it| targets.all(now, it)).collect();
+        deeds.within(&targets.all(now, function))
     }
 
     fn faults_of_new(&self, function: FunctionRef<'a>, own: &Deeds, direct: &Deeds) -> Vec<(Fault, Deeds)> {
@@ -151,35 +181,40 @@ impl<'a> Judge<'_, 'a> {
         }
         let is_near =
             |callee| self.comparison.successor(callee).is_none_or(|heir| self.home(heir) == self.home(function));
+        // A closure or a lazy value's initialiser is never called by name, and may be inlined once it is gone.
+        let is_behind = |conduct: &Conduct, callee: FunctionRef<'a>| {
+            let is_gone = callee.implements().is_empty() && self.comparison.successor(callee).is_none();
+            conduct.indirect.contains(callee.name()) && !is_gone
+        };
         let (mut pending, mut seen) = (vec![before], FxHashSet::default());
         while let Some(caller) = pending.pop() {
             let conduct = was.conduct(caller);
-            deeds = deeds.without(&targets.direct(was, caller, &conduct));
-            let named = was.callees(caller).into_iter().filter(|callee| !conduct.indirect.contains(callee.name()));
+            if caller != before {
+                deeds = deeds.without(&targets.direct(was, caller, &conduct));
+            }
+            let named = was.callees(caller).into_iter().filter(|&callee| !is_behind(&conduct, callee));
             pending.extend(named.filter(|&callee| is_near(callee) && seen.insert(callee.id)));
         }
         let is_behind_trait = |giver: FunctionRef<'a>| {
-            let is_callee_indirectly = |caller: FunctionRef<'a>| was.conduct(caller).indirect.contains(giver.name());
-            old.indirect.contains(giver.name()) || seen.iter().any(|&id| is_callee_indirectly(was.analysis.at(id)))
+            is_behind(old, giver) || seen.iter().any(|&id| is_behind(&was.conduct(was.analysis.at(id)), giver))
         };
         let moved = self.moves(function).iter().filter(|moved| !is_behind_trait(moved.giver));
         moved.fold(deeds, |left, moved| left.without(&moved.deeds)).without(&self.chosen_by_callers(function))
     }
 
-    /// What the callers of a new function, in its module, reached through calls that they no longer make.
-    fn given_up_for(&self, function: FunctionRef<'a>) -> Deeds {
+    /// What a function reached through calls that it no longer makes.
+    fn given_up_by(&self, function: FunctionRef<'a>, before: FunctionRef<'a>) -> Deeds {
         let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
-        let mut given_up = Deeds::default();
-        for caller in comparison.lasting_callers(function).into_iter().map(|id| now.analysis.at(id)) {
-            let Some(before) = comparison.predecessor(caller).filter(|_| self.home(caller) == self.home(function))
-            else {
-                continue;
-            };
-            let kept: Vec<_> = now.callees(caller).into_iter().filter_map(|it| comparison.predecessor(it)).collect();
-            let dropped = was.callees(before).into_iter().filter(|callee| !kept.contains(callee));
-            dropped.for_each(|callee| given_up.add(&targets.all(was, callee)));
-        }
-        given_up
+        let kept: FxHashSet<_> =
+            now.callees(function).into_iter().filter_map(|it| Some(comparison.predecessor(it)?.id)).collect();
+        was.callees(before).into_iter().filter(|it| !kept.contains(&it.id)).map(|it| targets.all(was, it)).collect()
+    }
+
+    /// The same for the callers of a new function, in its module.
+    fn given_up_for(&self, function: FunctionRef<'a>) -> Deeds {
+        let callers = self.comparison.lasting_callers(function).into_iter().map(|id| self.comparison.current.at(id));
+        let near = callers.filter(|&caller| self.home(caller) == self.home(function));
+        near.filter_map(|caller| Some(self.given_up_by(caller, self.comparison.predecessor(caller)?))).collect()
     }
 
     /// What a call to a new method did before, if a trait's default answered it.
@@ -240,4 +275,11 @@ impl<'a> Judge<'_, 'a> {
         });
         &modules[&self.home(function)]
     }
+}
+
+fn effects_with_more_lines(now: &Conduct, was: &Conduct) -> EffectSet {
+    let count = |conduct: &Conduct, mark| -> u32 {
+        conduct.lines.iter().filter(|lines| lines.effect == mark).map(|lines| lines.count).sum()
+    };
+    now.lines.iter().map(|lines| lines.effect).filter(|&mark| count(now, mark) > count(was, mark)).collect()
 }

@@ -34,16 +34,20 @@ impl<'a> Side<'a> {
         all.filter(|callee| !callee.is_pure()).collect()
     }
 
-    /// Its callers that are not pure. A helper that is only handed it, or one of its closures, is none.
+    /// The same, less those that are only handed to it, whole or as one of their closures.
+    pub(super) fn chosen_callees(&self, function: FunctionRef<'a>, conduct: &Conduct) -> Vec<FunctionRef<'a>> {
+        let is_handed = |callee: &FunctionRef<'a>| {
+            conduct.own.is_some() && conduct.indirect.contains(callee.name()) && callee.implements().is_empty()
+        };
+        self.callees(function).into_iter().filter(|callee| !is_handed(callee)).collect()
+    }
+
+    /// The functions that have it among those.
     pub(super) fn callers(&self, function: FunctionRef<'a>) -> impl Iterator<Item = FunctionRef<'a>> {
         let callers = self.callers.get_or_init(|| {
             let mut calls = Vec::new();
             for caller in self.impure() {
-                let conduct = self.conduct(caller);
-                let is_handed = |callee: &FunctionRef<'a>| {
-                    conduct.own.is_some() && conduct.indirect.contains(callee.name()) && callee.implements().is_empty()
-                };
-                calls.extend(self.callees(caller).iter().filter(|it| !is_handed(it)).map(|to| (to.id, caller.id)));
+                calls.extend(self.chosen_callees(caller, &self.conduct(caller)).iter().map(|to| (to.id, caller.id)));
             }
             Lists::group(self.analysis.graph.functions.len(), calls.iter().copied())
         });

@@ -74,8 +74,9 @@ impl GraphBuilder {
             self.error = Some(GraphError::Dangling("function"));
             return;
         };
-        let texts = [&identity.binary, &identity.implements, &identity.overrides];
-        [record.binary, record.implements, record.overrides] = texts.map(|text| self.names.intern(text));
+        let texts = [&identity.binary, &identity.implements, &identity.overrides, &identity.signature];
+        [record.binary, record.implements, record.overrides, record.signature] =
+            texts.map(|text| self.names.intern(text));
     }
 
     /// Records a variable that the build read, so that a rule can say `$NAME`. The value is never shown.

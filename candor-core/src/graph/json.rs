@@ -65,6 +65,9 @@ struct FunctionJson {
     /// The default method that it may stand in for, as `package#name`.
     #[serde(default, skip_serializing_if = "is_default")]
     overrides: String,
+    /// The names of its parameters' and result's types.
+    #[serde(default, skip_serializing_if = "is_default")]
+    signature: String,
     #[serde(deserialize_with = "tight")]
     nodes: Vec<NodeJson>,
 }
@@ -216,6 +219,7 @@ impl CallGraph {
                 binary: self.text(function.binary).into(),
                 implements: self.text(function.implements).into(),
                 overrides: self.text(function.overrides).into(),
+                signature: self.text(function.signature).into(),
                 nodes,
             });
         }
@@ -302,9 +306,10 @@ impl GraphDocument {
                     polymorphic: function.polymorphic,
                     ..Function::new(&function.name, id).at(location)
                 });
-                let FunctionJson { binary, implements, overrides, .. } = function;
-                let [binary, implements, overrides] = [binary, implements, overrides].map(String::clone);
-                builder.identify(id, &Identity { binary, implements, overrides });
+                let FunctionJson { binary, implements, overrides, signature, .. } = function;
+                let [binary, implements, overrides, signature] =
+                    [binary, implements, overrides, signature].map(String::clone);
+                builder.identify(id, &Identity { binary, implements, overrides, signature });
                 nodes.extend(function.nodes.iter().map(|node| (node, builder.add_node(id))));
             }
         }

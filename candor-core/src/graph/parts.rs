@@ -173,6 +173,8 @@ pub struct Identity {
     pub implements: String,
     /// The default method that it may stand in for, as `package#name`.
     pub overrides: String,
+    /// The names of its parameters' and result's types, in any one form.
+    pub signature: String,
 }
 
 /// Who chose the target of an edge.
@@ -187,6 +189,14 @@ pub enum Binding {
     /// The code at its origin, which hands on what its caller gave it. Whatever a dependency then
     /// calls in the workspace, other than by dispatch, is taken to be that.
     PassedOn,
+    /// Its caller chose the type, and the code at its origin the method, as with `store.delete()`.
+    Asked,
+}
+
+impl Binding {
+    pub(crate) fn is_given(self) -> bool {
+        matches!(self, Binding::Given | Binding::Asked)
+    }
 }
 
 /// How one node comes to be charged with another.

@@ -22,6 +22,9 @@ pub struct Conduct {
     /// The trait that it is a method of.
     #[serde(skip_serializing_if = "is_default")]
     pub implements: String,
+    /// The names of its parameters' and result's types, by which a move is told from a removal.
+    #[serde(skip_serializing_if = "is_default")]
+    pub signature: String,
     /// What its own lines perform.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<Lines>,
@@ -34,6 +37,9 @@ pub struct Conduct {
     /// Those of its `calls` that it only hands over, as a value or inside a closure.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub handed: BTreeSet<String>,
+    /// Those of its `calls` that it chooses to make on, or with, what its callers hand it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub asked: BTreeSet<String>,
     /// If it runs what its callers hand it: what it does apart from that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub own: Option<Own>,

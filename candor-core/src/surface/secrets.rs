@@ -5,7 +5,14 @@ use std::ops::Range;
 pub(crate) const MASK: &str = "***";
 
 /// What stands right before a secret in a connection string or a header.
-const SECRET_LEADS: [&str; 7] = ["password=", "passwd=", "pwd=", "secret=", "token=", "key=", "bearer "];
+#[rustfmt::skip]
+const SECRET_LEADS: [&str; 11] = [
+    "password=", "passwd=", "pwd=", "secret=", "token=", "key=", "bearer ", "basic ", "-key: ", "-token: ", "--password ",
+];
+
+/// The ends of names whose value is secret, as in `.env("PGPASSWORD", "..")` or `let api_key = ".."`.
+const SECRET_NAMES: [&str; 9] =
+    ["password", "passwd", "secret", "token", "api_key", "api-key", "apikey", "secret_key", "_auth"];
 
 /// The text with `***` for the credentials and the query of each URL, and for the value of each
 /// key such as `password=`. A query is where signed URLs keep their secrets, under any name.
@@ -16,6 +23,9 @@ pub fn mask_secrets(text: &str) -> String {
     // What only looks like a key inside a URL's password ends where the password does.
     let starts: Vec<_> = starts.filter(|start| !secrets.iter().any(|secret| secret.contains(start))).collect();
     secrets.extend(starts.into_iter().map(|start| value_at(text, start)));
+    let names = SECRET_NAMES.iter().flat_map(|name| lower.match_indices(name));
+    secrets.extend(names.filter_map(|(at, name)| literal_after(text, at + name.len())));
+    secrets.extend(text.match_indices('@').filter_map(|(at, _)| before_host(text, at)));
     secrets.retain(|secret| !secret.is_empty());
     secrets.sort_by_key(|secret| secret.start);
     let (mut masked, mut shown) = (String::new(), 0);
@@ -43,6 +53,21 @@ fn in_url(text: &str, start: usize) -> [Range<usize>; 2] {
     [start..place, query..url.end]
 }
 
+/// The literal that a name which ends at `end` is given, by `=`, by `:`, or as the next argument.
+fn literal_after(text: &str, end: usize) -> Option<Range<usize>> {
+    let rest = text[end..].trim_start_matches('\\');
+    let rest = rest.strip_prefix('"').unwrap_or(rest).trim_start();
+    let rest = [": &'static str", ": &str"].iter().find_map(|ty| rest.strip_prefix(ty)).unwrap_or(rest).trim_start();
+    let value = rest.strip_prefix(['=', ':', ',', '('])?.trim_start_matches([' ', '\\']).strip_prefix('"')?;
+    Some(until(text, text.len() - value.len(), |c| c == '"' || c == '\\'))
+}
+
+/// The `user:password` before the `@` of an address that has no scheme.
+fn before_host(text: &str, at: usize) -> Option<Range<usize>> {
+    let user = text[..at].rsplit(|c: char| "\"'/@".contains(c) || c.is_whitespace()).next()?;
+    (user.contains(':') && !user.contains("::")).then(|| at - user.len()..at)
+}
+
 fn value_at(text: &str, start: usize) -> Range<usize> {
     match text[start..].chars().next() {
         Some(quote @ ('\'' | '"')) => until(text, start + 1, |c| c == quote),
@@ -59,6 +84,17 @@ fn credentials_are_masked_and_the_rest_is_kept() {
         (r#"get("https://u:token=1@h/?sig=é2&page=3")"#, r#"get("https://***@h/?***")"#),
         (r#"header("Authorization", "Bearer abc")"#, r#"header("Authorization", "Bearer ***")"#),
         (r#"get("https://h/x", "a@b"); let key = 1;"#, r#"get("https://h/x", "a@b"); let key = 1;"#),
+        (
+            r#"env("PGPASSWORD", "abc").args(["--password","d"])"#,
+            r#"env("PGPASSWORD", "***").args(["--password","***"])"#,
+        ),
+        (r#"const TOKEN: &str = "abc"; bearer_auth("d")"#, r#"const TOKEN: &str = "***"; bearer_auth("***")"#),
+        (r#"body("{\"password\": \"abc\"}")"#, r#"body("{\"password\": \"***\"}")"#),
+        (r#"["X-Api-Key: abc", "Basic d", "me:e@db:1"]"#, r#"["X-Api-Key: ***", "Basic ***", "***@db:1"]"#),
+        (
+            r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
+            r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
+        ),
         ("https://h/@user/x", "https://h/@user/x"),
     ] {
         assert_eq!(mask_secrets(line), masked);

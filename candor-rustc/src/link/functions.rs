@@ -23,6 +23,7 @@ pub struct Function<'t> {
     pub facets: Facets<'t>,
     /// The provided method that it may stand in for, as `package#name`.
     pub overrides: String,
+    pub signature: String,
 }
 
 #[derive(Default)]
@@ -45,7 +46,9 @@ impl<'t> Functions<'t> {
             let function = functions.of_body(outermost).unwrap_or_else(|| {
                 let (name, facets) = (reported_name(index, outermost), units[&body.unit].of_body(index, outermost));
                 methods.extend(outermost.in_impl().then_some(outermost));
-                functions.add(index, body.unit, name, facets, place_of(index, outermost))
+                let function = functions.add(index, body.unit, name, facets, place_of(index, outermost));
+                functions.all[function.0].signature = signature(index.workspace, outermost).unwrap_or_default();
+                function
             });
             functions.all[function.0].entry_point |= is_entry_point(index, body) || is_test(outermost);
             functions.by_body.extend([(body, function), (outermost, function)]);
@@ -104,7 +107,15 @@ impl<'t> Functions<'t> {
         *self.by_facets.entry((package, name.clone(), facets.clone())).or_insert_with(|| {
             let id = FunctionId(self.all.len());
             self.by_name.entry((package, name.clone())).or_default().push(id);
-            self.all.push(Function { package, name, at, entry_point: false, facets, overrides: String::new() });
+            self.all.push(Function {
+                package,
+                name,
+                at,
+                entry_point: false,
+                facets,
+                overrides: String::new(),
+                signature: String::new(),
+            });
             id
         })
     }
@@ -137,6 +148,20 @@ fn reported_name<'t>(index: Index<'t>, body: Body<'t>) -> String {
     let name = Some(body.name()).filter(|name| !is_lazy_static && !name.starts_with('{'));
     let segments: Vec<_> = lazy.into_iter().chain(body.modules()).chain(own).chain(name).collect();
     if segments.is_empty() { "<const>".into() } else { segments.join("::") }
+}
+
+/// The outermost names of a function's types as written, such as `str,u32>Result`.
+fn signature<'t>(view: &View<'t>, body: Body<'t>) -> Option<String> {
+    let def = view.item_of(body)?;
+    let ItemKind::Function { inputs, output, .. } = &view.names.item(def).kind else { return None };
+    let name = |mut ty: &Type| {
+        while let Type::Ref(_, pointee) = ty {
+            ty = pointee;
+        }
+        let last = if let Type::Path(path) = ty { path.segments.last() } else { None };
+        last.map_or("_", |last| &view.names.around(def).items.strings[last.name])
+    };
+    Some(format!("{}>{}", inputs.iter().map(name).collect::<Vec<_>>().join(","), name(output)))
 }
 
 /// The name of the type that a method is for.

@@ -32,7 +32,14 @@ struct Inputs<'t> {
 pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) {
     let mut known: FxHashMap<Body<'t>, Option<Inputs<'t>>> = FxHashMap::default();
     for id in graph.ids() {
-        let Some(body) = body_of(session.index, &graph[id]) else { continue };
+        let Some(body) = body_of(session.index, &graph[id]) else {
+            // An instance that is the workspace's by its type arguments dispatches on a `dyn` that it was handed.
+            let node = &mut graph.nodes[id.0];
+            let is_handed = node.function.is_none() && node.key.context.owner == Owner::Workspace;
+            let dispatches = node.edges.iter_mut().filter(|edge| is_handed && edge.kind == EdgeKind::Dispatch);
+            dispatches.for_each(|edge| edge.binding = Binding::Given);
+            continue;
+        };
         let Some(inputs) = known.entry(body).or_insert_with(|| Inputs::of(session.index, body)) else { continue };
         let of = |edge: &Edge<'t, NodeId>| match &graph[edge.to] {
             part if part.function == graph[id].function => Binding::Fixed,
@@ -65,7 +72,7 @@ impl<'t> Inputs<'t> {
             if own.is_some_and(|own| matches!(own.peeled().kind, Kind::Anonymous | Kind::Future)) {
                 continue;
             }
-            let binding = call_binding(index, path);
+            let binding = call_binding(index, path, &inputs.indirect);
             let known = inputs.calls.entry(path.last()).or_insert(binding);
             if *known != binding {
                 *known = if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
@@ -95,7 +102,13 @@ impl<'t> Inputs<'t> {
             _ => false,
         };
         if is_given {
-            return Binding::Given;
+            let of_trait = match callee {
+                Callee::Named { of_trait, .. } => of_trait,
+                Callee::Any(ty) => ty.principal(),
+                Callee::Closure | Callee::Drop(_) => None,
+            };
+            let is_port = of_trait.is_some_and(|of_trait| index.crates.owner(of_trait) == Owner::Workspace);
+            return if is_port { Binding::Asked } else { Binding::Given };
         }
         let body = body_of(index, target);
         let taken = body.map(|body| indirect_parameters(index, body)).unwrap_or_default();
@@ -174,17 +187,24 @@ fn indirect_parameters<'t>(index: Index<'t>, body: Body<'t>) -> Vec<Term<'t>> {
     parameters.flat_map(|ty| ty.indirect_types()).collect()
 }
 
-/// Who chooses what a call in a generic body runs.
-fn call_binding<'t>(index: Index<'t>, path: Term<'t>) -> Binding {
-    let Some(function) = FnPath::innermost(path).filter(|_| path.holds(holds::PARAM | holds::CLOSURE)) else {
-        return Binding::Fixed;
-    };
-    let own = function.own().map(|own| own.peeled());
+/// The type behind any references and std's pointers, whose impls only forward.
+fn pointee(ty: Term<'_>) -> Term<'_> {
+    let ty = ty.peeled();
+    let is_pointer = ["Box", "Pin", "Arc", "Rc"].iter().any(|name| traits::is(ty, name));
+    ty.arguments().first().filter(|_| is_pointer).map_or(ty, |inner| pointee(inner))
+}
+
+/// Who chooses what a call runs, in a body that is generic or is handed these `indirect` types.
+fn call_binding<'t>(index: Index<'t>, path: Term<'t>, indirect: &[Term<'t>]) -> Binding {
+    let is_handed = |ty: Term<'t>| ty.holds(holds::INDIRECT) && indirect.iter().any(|own| alike(own, ty));
+    let varies = path.holds(holds::PARAM | holds::CLOSURE) || path.indirect_types().into_iter().any(is_handed);
+    let Some(function) = FnPath::innermost(path).filter(|_| varies) else { return Binding::Fixed };
+    let own = function.own().map(|own| if function.of_trait().is_some() { pointee(own) } else { own.peeled() });
     let outer = own.into_iter().chain(function.of_trait()).flat_map(|it| it.arguments());
     let mut arguments = function.arguments.iter().chain(outer).copied();
     let is_workspace = |part: Term<'t>| part.kind == Kind::Type && index.crates.owner(part) == Owner::Workspace;
-    let is_parameter = |ty: Term<'t>| ty.is_open() && ty.kind != Kind::Hole;
-    if own.is_some_and(is_parameter) {
+    let is_parameter = |ty: Term<'t>| (ty.is_open() && ty.kind != Kind::Hole) || is_handed(ty);
+    if own.is_some_and(is_parameter) && function.of_trait().is_some() {
         return if function.arguments.iter().any(|ty| ty.any(is_workspace)) { Binding::Fixed } else { Binding::Given };
     }
     let brings_no_code = |ty: Term<'t>| {
@@ -192,7 +212,7 @@ fn call_binding<'t>(index: Index<'t>, path: Term<'t>) -> Binding {
     };
     // A dependency's generic calls back only through the workspace's types, and has its own sites besides.
     let adds_nothing = match index.crates.owner(own.unwrap_or(path)) {
-        Owner::Workspace => arguments.all(|ty| brings_no_code(ty.peeled())),
+        Owner::Workspace => arguments.all(|ty| brings_no_code(pointee(ty))),
         _ => !path.any(is_workspace),
     };
     if adds_nothing { Binding::PassedOn } else { Binding::Fixed }

@@ -99,7 +99,15 @@ impl<'t> Emitter<'_, 't> {
             let listed = Function::new(&function.name, packages[function.package]).at(at);
             let id = self.out.add_function(Function { entry_point: function.entry_point, polymorphic, ..listed });
             let (binary, implements) = (qualifier(function.facets.binary), qualifier(&function.facets.implements));
-            self.out.identify(id, &Identity { binary, implements, overrides: function.overrides.clone() });
+            self.out.identify(
+                id,
+                &Identity {
+                    binary,
+                    implements,
+                    overrides: function.overrides.clone(),
+                    signature: function.signature.clone(),
+                },
+            );
             functions.push(id);
         }
         functions
