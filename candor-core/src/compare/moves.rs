@@ -47,7 +47,7 @@ enum Kinship {
     Siblings,
     /// Nothing called the giver.
     Uncalled,
-    /// Nothing called the giver, and it is gone. That counts only if it had several pieces, and all have takers.
+    /// Nothing called the giver, and it is gone. That counts only if it was split.
     Scattered,
 }
 
@@ -78,20 +78,22 @@ pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'
             }
         }
     }
-    let matched: FxHashSet<_> = matches.iter().map(|(_, _, offer, _)| *offer).collect();
-    // By giver: how many pieces it had, and whether any has no taker.
-    let mut given: FxHashMap<u32, (u32, bool)> = FxHashMap::default();
-    for (piece, (at, offer)) in offers.iter().flat_map(|(piece, all)| all.iter().enumerate().map(move |it| (piece, it)))
-    {
-        let (count, is_lost) = given.entry(offer.giver.id).or_default();
-        (*count, *is_lost) = (count.saturating_add(offer.spare), *is_lost || !matched.contains(&(*piece, at)));
+    // A split has several takers, and leaves no piece over.
+    let (mut takers, mut matched) = (FxHashMap::<u32, FxHashSet<u32>>::default(), FxHashSet::default());
+    for &(_, taker, (piece, at), _) in &matches {
+        takers.entry(offers[&piece][at].giver.id).or_default().insert(taker.id);
+        matched.insert((piece, at));
+    }
+    for (&piece, all) in &offers {
+        let left_over = all.iter().enumerate().filter(|(at, _)| !matched.contains(&(piece, *at)));
+        left_over.for_each(|(_, offer)| _ = takers.remove(&offer.giver.id));
     }
     matches.sort_by_key(|(kinship, taker, ..)| (*kinship, *taker));
     let mut served = FxHashSet::default();
     for (kinship, taker, (piece, at), deeds) in matches {
         let Some(offer) = offers.get_mut(&piece).map(|offers| &mut offers[at]) else { continue };
         let is_first = served.insert((taker.id, piece, deeds.clone()));
-        let is_whole = kinship != Kinship::Scattered || matches!(given[&offer.giver.id], (2.., false));
+        let is_whole = kinship != Kinship::Scattered || takers.get(&offer.giver.id).is_some_and(|it| it.len() > 1);
         if kinship >= Kinship::Uncalled && (offer.spare == 0 || !is_first || !is_whole) {
             continue;
         }

@@ -14,6 +14,9 @@ const SECRET_LEADS: [&str; 11] = [
 const SECRET_NAMES: [&str; 9] =
     ["password", "passwd", "secret", "token", "api_key", "api-key", "apikey", "secret_key", "_auth"];
 
+/// The arguments that curl and its kin take `user:password` after.
+const LOGIN_FLAGS: [&str; 2] = ["\"-u", "\"--user"];
+
 /// The text with `***` for the credentials and the query of each URL, and for the value of each
 /// key such as `password=`. A query is where signed URLs keep their secrets, under any name.
 pub fn mask_secrets(text: &str) -> String {
@@ -25,6 +28,9 @@ pub fn mask_secrets(text: &str) -> String {
     secrets.extend(starts.into_iter().map(|start| value_at(text, start)));
     let names = SECRET_NAMES.iter().flat_map(|name| lower.match_indices(name));
     secrets.extend(names.filter_map(|(at, name)| literal_after(text, at + name.len())));
+    let logins = LOGIN_FLAGS.iter().flat_map(|flag| text.match_indices(flag));
+    let logins = logins.filter_map(|(at, flag)| literal_after(text, at + flag.len()));
+    secrets.extend(logins.filter(|login| text[login.clone()].contains(':')));
     secrets.extend(text.match_indices('@').filter_map(|(at, _)| before_host(text, at)));
     secrets.retain(|secret| !secret.is_empty());
     secrets.sort_by_key(|secret| secret.start);
@@ -95,6 +101,7 @@ fn credentials_are_masked_and_the_rest_is_kept() {
             r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
             r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
         ),
+        (r#"["-u", "me:abc", "-u", "file"]"#, r#"["-u", "***", "-u", "file"]"#),
         ("https://h/@user/x", "https://h/@user/x"),
     ] {
         assert_eq!(mask_secrets(line), masked);
