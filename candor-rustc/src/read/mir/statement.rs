@@ -200,7 +200,7 @@ impl<'a> BodyReader<'a> {
             self.uses_item(path);
             return Some((Operand::Item(path), item_type(self, text)));
         };
-        let operand = if let Some(ty) = constant.strip_prefix("ZeroSized: ") {
+        let operand = if let Some(ty) = constant.strip_prefix("ZeroSized: ").or((constant == "()").then_some("()")) {
             let ty = strings.add(ty);
             return Some((Operand::Empty(ty), ty));
         } else if constant == "false" {
