@@ -4,6 +4,7 @@ mod args;
 mod builds;
 mod commands;
 mod failure;
+mod features;
 mod files;
 mod frontend;
 mod judging;

@@ -13,8 +13,9 @@ use candor_core::{Analysis, CallGraph, Traces};
 use crate::args::{Cargo, Program, Source};
 use crate::builds::{self, Build};
 use crate::failure::Failure;
+use crate::features;
 use crate::files::tidy;
-use crate::frontend;
+use crate::frontend::{self, Launch};
 use crate::output::Page;
 use crate::render::snippet;
 
@@ -216,7 +217,13 @@ impl Project {
         }
         let Some(path) = &self.graph else {
             let (targets, listener) = (self.all_targets(), self.listener.as_ref());
-            let built = frontend::scan(&self.dir, &self.cargo, &self.config, targets, None, listener);
+            // A listed build may have features of the packages that `-p` leaves out.
+            let flags = match self.build.as_ref().is_some_and(|build| build.is_listed) && self.is_narrowed() {
+                true => features::of_selection(&self.cargo, &Launch { dir: self.dir.clone(), ..Launch::default() }),
+                false => Ok(self.cargo.clone()),
+            };
+            let flags = flags.map_err(Failure::Message)?;
+            let built = frontend::scan(&self.dir, &flags, &self.config, targets, None, listener);
             return built.map_err(|failure| self.naming_build(failure));
         };
         let graph = CallGraph::from_json(&store::read(path)?)

@@ -53,14 +53,20 @@ fn is_space(c: char) -> bool {
 
 /// The lines that hold more than a comment. A line ends at LF, CRLF or CR.
 pub(crate) fn lines(text: &str) -> Result<impl Iterator<Item = SourceLine>, LineError> {
+    Ok(lines_and_cuts(text)?.map(|(line, _)| line))
+}
+
+/// The same, each with whether its comment starts inside a word.
+pub(crate) fn lines_and_cuts(text: &str) -> Result<impl Iterator<Item = (SourceLine, bool)>, LineError> {
     if text.len() > LONGEST_TEXT {
         let message = format!("the text is longer than the limit of {} MiB", LONGEST_TEXT >> 20);
         return Err(SourceLine { number: 1, text: String::new() }.error(0..0, message, None));
     }
     let all = without_bom(text).split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
     Ok((1..).zip(all).filter_map(|(number, line)| {
-        let text = without_comment(line).trim_matches(is_space);
-        (!text.is_empty()).then(|| SourceLine { number, text: text.into() })
+        let kept = without_comment(line);
+        let (text, is_cut) = (kept.trim_matches(is_space), kept.len() < line.len() && !kept.ends_with(is_space));
+        (!text.is_empty()).then(|| (SourceLine { number, text: text.into() }, is_cut))
     }))
 }
 

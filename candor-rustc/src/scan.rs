@@ -80,6 +80,8 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
     };
     let search = Search::new(&loaded.units, &project, options);
     let (mut linked, left_out) = search.beside(|| link_build(&mut loaded.units, &setting, toolchain.is_stable()))?;
+    let is_off = |path: &str| project.lacks_dependency(path.split("::").next().unwrap_or(path), &loaded.units);
+    linked.traces.paths.iter_mut().for_each(|trace| trace.is_real |= is_off(&trace.path));
     linked.graph.set_unseen(left_out.unseen);
     let unused = models.rows.iter().zip(&linked.used_rows).filter(|(row, used)| row.users && !**used);
     let warnings = unused

@@ -1,13 +1,13 @@
 //! Fits today's flags to a revision. What it lacks is new, so it is left out of its build.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
 use super::checkout::{Checkout, Today, Workspace};
 use super::manifests::{self, MANIFEST};
 use crate::args::Cargo;
+use crate::features::{cargo, offered};
 use crate::frontend::Launch;
 
 /// The flags for the revision, or nothing if it has none of the packages. `built` names those of today's graph.
@@ -17,18 +17,7 @@ pub fn fit(flags: &Cargo, built: &[&str], launch: &Launch) -> Result<Option<Carg
     if is_narrowed && !fit_packages(&mut flags, built, launch)? {
         return Ok(None);
     }
-    // Cargo's rules for which package a feature belongs to depend on the resolver, so cargo is asked.
-    let features = flags.features.iter().flat_map(|list| list.split([',', ' '])).filter(|it| !it.is_empty());
-    let features: Vec<_> = features.map(String::from).collect();
-    if !features.is_empty() && lacks(&features.join(","), &flags, launch)? {
-        flags.features.clear();
-        for feature in features {
-            if !lacks(&feature, &flags, launch)? {
-                flags.features.push(feature);
-            }
-        }
-    }
-    Ok(Some(flags))
+    offered(flags, launch).map(Some)
 }
 
 /// Says whether any package is left.
@@ -109,23 +98,4 @@ fn names(spec: &str, member: &str) -> bool {
     };
     let name = name.rsplit('/').next().and_then(|name| name.split(['@', ':']).next()).unwrap_or(name);
     glob::Pattern::new(name).is_ok_and(|pattern| pattern.matches(member))
-}
-
-/// Whether cargo refuses these features. Any other failure is left for the build to report.
-fn lacks(features: &str, flags: &Cargo, launch: &Launch) -> Result<bool, String> {
-    let mut words = vec!["tree", "--depth=0", "--quiet", "--features", features];
-    words.extend(flags.package.iter().flat_map(|name| ["--package", name]));
-    words.extend(flags.exclude.iter().flat_map(|name| ["--exclude", name]));
-    words.extend(flags.package.is_empty().then_some("--workspace"));
-    let output = cargo(&words, flags, launch)?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    Ok(!output.status.success() && (complaint.contains("feature") || complaint.contains("a dependency named")))
-}
-
-fn cargo(words: &[&str], flags: &Cargo, launch: &Launch) -> Result<Output, String> {
-    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    command.args(words).args(flags.offline.then_some("--offline")).stdin(Stdio::null());
-    command.args(flags.manifest_path.iter().flat_map(|path| ["--manifest-path".as_ref(), path.as_os_str()]));
-    launch.apply(&mut command);
-    command.output().map_err(|error| format!("cannot run cargo: {error}"))
 }

@@ -163,3 +163,22 @@ fn a_bad_build_is_named() {
         app.run("policy").refuses(cause).refuses(".candor/config:2");
     }
 }
+
+#[test]
+fn a_selection_leaves_out_the_features_of_other_packages() {
+    let scratch = Scratch::new();
+    scratch.write("Cargo.toml", "[workspace]\nresolver = \"2\"\nmembers = [\"cli\", \"server\"]\n");
+    for (name, rest) in [("cli", "[features]\nextra = []\n"), ("server", "")] {
+        scratch.write(
+            &format!("{name}/Cargo.toml"),
+            &format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\n{rest}"),
+        );
+        scratch.write(&format!("{name}/src/lib.rs"), "pub fn f() { #[cfg(feature = \"extra\")] std::env::args(); }");
+    }
+    scratch.write(".candor/policy", "deny Env");
+    scratch.write(".candor/config", "build extra --features cli/extra");
+    scratch.run("policy -p server").exits(0);
+    scratch.run("policy -p cli").exits(1);
+    scratch.write(".candor/config", "build extra --features cli/exrta");
+    scratch.run("policy -p cli").exits(2);
+}

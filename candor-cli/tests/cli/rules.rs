@@ -144,3 +144,15 @@ fn a_librarys_own_name_is_a_scope() {
     app.write("Cargo.toml", &(app.read("Cargo.toml") + "[lib]\nname = \"storage\"\n"));
     judge(&app, &[(1, "forbid api -> storage::pg"), (0, "forbid api -> storage::mem"), (1, "deny Env storage")]);
 }
+
+#[test]
+fn a_ban_on_a_dependency_that_is_off_passes() {
+    let app = library("pub mod api { pub fn a() {} }");
+    app.write("http/Cargo.toml", "[package]\nname = \"http-kit\"\nversion = \"0.1.0\"\n");
+    app.write("http/src/lib.rs", "");
+    app.write(
+        "Cargo.toml",
+        &(app.read("Cargo.toml") + "[dependencies]\nhttp-kit = { path = \"http\", optional = true }\n"),
+    );
+    judge(&app, &[(0, "forbid api -> http_kit"), (2, "forbid api -> htp_kit")]);
+}

@@ -68,6 +68,8 @@ fn rules_judge_the_value_and_a_stored_spelling_is_unknown() {
         ("allow Exec in tool $TOOL", 0),
         ("never Exec $TOOL", 1),
         ("never Exec $OTHER", 2),
+        ("never Fs in tool $OUT_DIR(app)", 0),
+        ("never Fs in tool $OUT_DIR(ap)", 2),
         ("never Fs ${HOME}/x", 2),
     ] {
         scratch.write("policy", rule);

@@ -41,6 +41,8 @@ type Block<'a> = (&'a str, &'a str, &'a str, &'a str);
 struct ModuleDeeds {
     own: Deeds,
     direct: Deeds,
+    /// What it reached by calling a trait's method.
+    through_ports: Deeds,
 }
 
 /// Most changes gain nothing, so each table is made when it is first needed.
@@ -139,7 +141,10 @@ impl<'a> Judge<'_, 'a> {
         }
         let module = self.module(function);
         let only_reached = self.unexcused(function, direct.within(&module.own).without(&module.direct));
-        let bypassed = only_reached.within(&self.given_up_for(function));
+        let mut bypassed = only_reached.within(&module.through_ports);
+        if bypassed != only_reached {
+            bypassed.add(&only_reached.within(&self.reached_by_callers(function)));
+        }
         vec![(Fault::Brought, self.unexcused(function, own.without(&module.own))), (Fault::Bypassed, bypassed)]
     }
 
@@ -210,11 +215,12 @@ impl<'a> Judge<'_, 'a> {
         was.callees(before).into_iter().filter(|it| !kept.contains(&it.id)).map(|it| targets.all(was, it)).collect()
     }
 
-    /// The same for the callers of a new function, in its module.
-    fn given_up_for(&self, function: FunctionRef<'a>) -> Deeds {
-        let callers = self.comparison.lasting_callers(function).into_iter().map(|id| self.comparison.current.at(id));
+    /// What the callers of a new function, in its module, reached before. It acts on their behalf.
+    fn reached_by_callers(&self, function: FunctionRef<'a>) -> Deeds {
+        let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
+        let callers = comparison.lasting_callers(function).into_iter().map(|id| comparison.current.at(id));
         let near = callers.filter(|&caller| self.home(caller) == self.home(function));
-        near.filter_map(|caller| Some(self.given_up_by(caller, self.comparison.predecessor(caller)?))).collect()
+        near.filter_map(|caller| Some(targets.all(was, comparison.predecessor(caller)?))).collect()
     }
 
     /// What a call to a new method did before, if a trait's default answered it.
@@ -265,10 +271,15 @@ impl<'a> Judge<'_, 'a> {
             for old in was.impure() {
                 let conduct = was.conduct(old);
                 let (own, direct) = (targets.own(was, old, &conduct), targets.direct(was, old, &conduct));
+                let is_port =
+                    |it: &FunctionRef<'a>| conduct.indirect.contains(it.name()) && !it.implements().is_empty();
+                let ports: Deeds =
+                    was.callees(old).into_iter().filter(is_port).map(|it| targets.all(was, it)).collect();
                 for home in [old].into_iter().chain(comparison.successor(old)).map(|function| self.home(function)) {
                     let module = modules.entry(home).or_default();
                     module.own.add(&own);
                     module.direct.add(&direct);
+                    module.through_ports.add(&ports);
                 }
             }
             modules

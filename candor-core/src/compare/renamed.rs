@@ -73,5 +73,22 @@ pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
             }
         }
     }
+    // Under another name, it is known by its place and by still calling all that it called.
+    let mut groups: FxHashMap<_, [Vec<FunctionRef<'a>>; 2]> = FxHashMap::default();
+    for (side, functions) in sides.iter().enumerate() {
+        let open = functions.iter().map(|(function, _)| *function).filter(|it| is_open(it, &taken[side]));
+        open.for_each(|it| groups.entry((comparison.package(it), split(it).0)).or_default()[side].push(it));
+    }
+    for [new, old] in groups.into_values() {
+        if let ([new], [old]) = (&new[..], &old[..])
+            && old.is_pure()
+            && !new.is_pure()
+        {
+            let callees = comparison.now.details.callees(*new).into_iter().map(|id| comparison.current.at(id));
+            let kept: FxHashSet<_> = callees.filter_map(|callee| Some(comparison.predecessor(callee)?.id)).collect();
+            let called = comparison.was.details.callees(*old);
+            pairs.extend((!called.is_empty() && called.iter().all(|id| kept.contains(id))).then_some((new.id, old.id)));
+        }
+    }
     pairs
 }

@@ -84,6 +84,11 @@ impl GraphBuilder {
         self.graph.concealed.variables.entry(name.into()).or_default().extend(value.map(String::from));
     }
 
+    /// Records a package of the build, so that a rule can say `$OUT_DIR(package)`.
+    pub fn add_folders(&mut self, package: &str) {
+        self.graph.concealed.packages.insert(package.into());
+    }
+
     /// Has later sites show `destination` as `spelling`, which has `$NAME` where that has a variable's
     /// value. With none, they show it as it is.
     pub fn conceal(&mut self, destination: &str, spelling: Option<&str>) {

@@ -14,6 +14,8 @@ use crate::surface::{MASK, variables};
 pub(crate) struct Concealed {
     /// Each variable that the build read, with its value in each part of the build where it was set.
     pub(crate) variables: BTreeMap<String, BTreeSet<String>>,
+    /// The packages of the build, whose folders a rule can name.
+    pub(crate) packages: BTreeSet<String>,
     /// By effect and literal.
     real: BTreeMap<Effect, BTreeMap<String, BTreeSet<String>>>,
     has_lost: bool,

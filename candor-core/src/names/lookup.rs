@@ -140,7 +140,7 @@ impl Analysis {
         let written = normal(scope.as_str());
         let repair = |segment| suggest::closest(segment, known.iter().map(|&text| (text, text)), 1).pop();
         let repaired = segments(&written).map(repair).collect::<Option<Vec<_>>>()?.join("::");
-        let candidate = Scope::new(&repaired);
+        let candidate = Some(Scope::new(&repaired)).filter(|candidate| !candidate.is_everything())?;
         (self.functions().any(|f| candidate.contains(f)) || !self.outside(&candidate).is_empty()).then_some(repaired)
     }
 

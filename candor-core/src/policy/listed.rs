@@ -3,7 +3,7 @@
 use super::values::Values;
 use crate::Effect;
 use crate::graph::{Concealed, Meaning, is_concealed};
-use crate::surface::{MASK, expand, variables};
+use crate::surface::{MASK, expand, folder, variables};
 
 pub(crate) struct Listed<'a> {
     effect: Effect,
@@ -28,6 +28,13 @@ impl<'a> Listed<'a> {
         let mut names = written.iter().flat_map(|value| variables(value)).map(|(_, name)| name);
         if let Some(unread) = names.find(|name| read(name).is_none()) {
             return Err(unread.into());
+        }
+        let builds = || [concealed].into_iter().chain(others.iter().copied());
+        // Reports and graphs do not list the packages of the build.
+        let is_misspelt =
+            |package: &str| !concealed.packages.is_empty() && !builds().any(|it| it.packages.contains(package));
+        if let Some((folder, _)) = written.iter().filter_map(|value| folder(value)).find(|(_, it)| is_misspelt(it)) {
+            return Err(folder.into());
         }
         let held = |name: &str| read(name).into_iter().flatten().map(String::as_str).collect();
         let only = |keep: fn(&str) -> bool| written.iter().filter(|it| keep(it)).cloned().collect::<Vec<_>>();

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Operations, Policy, PolicyError, Rule, RuleKind, Terms, spelling};
 use crate::config::Aliases;
 use crate::effect::NAMES;
-use crate::lines::{MOST_FAULTS, Word, lines};
+use crate::lines::{MOST_FAULTS, Word, lines_and_cuts};
 use crate::{Access, Effect, EffectSet, LineError, Mark, NetClass, ReasonClass, Scope, SourceLine, suggest};
 
 type Parse = fn(&mut Parser<'_>, &[Word<'_>]) -> Option<RuleKind>;
@@ -69,11 +69,18 @@ impl Draft {
     /// Reads a policy, with `aliases` for use in `Unknown[...]`.
     pub fn parse(text: &str, aliases: &Aliases) -> Draft {
         let mut draft = Draft::default();
-        let lines = lines(text).map_err(|error| draft.stop(error));
-        for line in lines.into_iter().flatten() {
+        let lines = lines_and_cuts(text).map_err(|error| draft.stop(error));
+        for (line, is_cut) in lines.into_iter().flatten() {
             if draft.problems.len() == MOST_FAULTS {
                 draft.stop(line.too_many_faults());
                 break;
+            }
+            // A path can hold a `#`, and the rest of the line would be lost without a word.
+            if is_cut && ["allow", "never"].iter().any(|word| line.text.starts_with(word)) {
+                let last = line.words().pop().map_or(0..0, Word::span);
+                let help = "put a space before a comment; for a path with `#`, name a folder above it".to_owned();
+                let error = line.error(last, "a `#` cuts this value short", help);
+                draft.problems.push(Problem { error, kind: None, accepted: Vec::new() });
             }
             let words = line.words();
             let Some((first, rest)) = words.split_first() else {

@@ -105,7 +105,9 @@ fn is_pattern(endpoint: &str) -> bool {
         label.starts_with(|c: char| c.is_ascii_digit()) && label.contains('-')
             || label.chars().all(|c| "xX".contains(c))
     };
-    let is_open = name.ends_with('.') && labels.len() < 4 && labels.iter().all(|label| is_number(label));
+    // `127.1` is a usual way to write one address, where `192.168.1` is meant for many.
+    let is_short = (2..4).contains(&labels.len()) && labels.iter().all(|label| is_number(label));
+    let is_open = is_short && (name.ends_with('.') || labels[0] != "127");
     name.starts_with('-') || is_open || (is_number(labels[0]) && labels[1..].last().is_some_and(|last| is_many(last)))
 }
 

@@ -8,7 +8,7 @@ mod variables;
 pub(crate) use secrets::MASK;
 pub use secrets::mask_secrets;
 pub use variables::spell_variable;
-pub(crate) use variables::{expand, variables};
+pub(crate) use variables::{expand, folder, variables};
 
 use crate::Effect;
 

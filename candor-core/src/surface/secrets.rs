@@ -4,15 +4,18 @@ use std::ops::Range;
 
 pub(crate) const MASK: &str = "***";
 
-/// What stands right before a secret in a connection string or a header.
+/// What stands right before a secret in a connection string, a header or a command line.
 #[rustfmt::skip]
-const SECRET_LEADS: [&str; 11] = [
-    "password=", "passwd=", "pwd=", "secret=", "token=", "key=", "bearer ", "basic ", "-key: ", "-token: ", "--password ",
+const SECRET_LEADS: [&str; 15] = [
+    "password=", "passwd=", "pwd=", "secret=", "token=", "key=", "password = '", "bearer ", "basic ", "-key: ", "-token: ",
+    "--password ", "--pass ", "--user ", "curl -u ",
 ];
 
-/// The ends of names whose value is secret, as in `.env("PGPASSWORD", "..")` or `let api_key = ".."`.
-const SECRET_NAMES: [&str; 9] =
-    ["password", "passwd", "secret", "token", "api_key", "api-key", "apikey", "secret_key", "_auth"];
+/// Parts of names that the next literal is the secret of, as in `.env("PGPASSWORD", "..")` or `let api_key = ".."`.
+#[rustfmt::skip]
+const SECRET_NAMES: [&str; 11] = [
+    "password", "passwd", "--pass", "secret", "token", "api_key", "api-key", "apikey", "private_key", "basic_auth", "bearer_auth",
+];
 
 /// The arguments that curl and its kin take `user:password` after.
 const LOGIN_FLAGS: [&str; 2] = ["\"-u", "\"--user"];
@@ -59,12 +62,18 @@ fn in_url(text: &str, start: usize) -> [Range<usize>; 2] {
     [start..place, query..url.end]
 }
 
-/// The literal that a name which ends at `end` is given, by `=`, by `:`, or as the next argument.
+/// The next literal in its statement, after the name that has a part which ends at `end`.
 fn literal_after(text: &str, end: usize) -> Option<Range<usize>> {
-    let rest = text[end..].trim_start_matches('\\');
-    let rest = rest.strip_prefix('"').unwrap_or(rest).trim_start();
-    let rest = [": &'static str", ": &str"].iter().find_map(|ty| rest.strip_prefix(ty)).unwrap_or(rest).trim_start();
-    let value = rest.strip_prefix(['=', ':', ',', '('])?.trim_start_matches([' ', '\\']).strip_prefix('"')?;
+    let end = until(text, end, |c| !c.is_alphanumeric() && !"_-".contains(c)).end;
+    let after_quote = text[end..].trim_start_matches('\\').strip_prefix('"');
+    // A word in the middle of a literal, as in a path, names nothing unless it is a key before ` =`.
+    if after_quote.is_none() && text[..end].matches('"').count() % 2 == 1 {
+        let value = text[end..].trim_start().strip_prefix('=')?.trim_start();
+        let is_spaced = text[end..].starts_with(' ');
+        return is_spaced.then(|| value_at(text, text.len() - value.len()));
+    }
+    let rest = after_quote.unwrap_or(&text[end..]);
+    let value = rest[rest.find(['"', ';', '{'])?..].strip_prefix('"')?;
     Some(until(text, text.len() - value.len(), |c| c == '"' || c == '\\'))
 }
 
@@ -97,10 +106,13 @@ fn credentials_are_masked_and_the_rest_is_kept() {
         (r#"const TOKEN: &str = "abc"; bearer_auth("d")"#, r#"const TOKEN: &str = "***"; bearer_auth("***")"#),
         (r#"body("{\"password\": \"abc\"}")"#, r#"body("{\"password\": \"***\"}")"#),
         (r#"["X-Api-Key: abc", "Basic d", "me:e@db:1"]"#, r#"["X-Api-Key: ***", "Basic ***", "***@db:1"]"#),
+        (r#"var("TOKEN"); read("/run/secret/x git@h:x", "a")"#, r#"var("TOKEN"); read("/run/secret/x git@h:x", "a")"#),
         (
-            r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
-            r#"var("TOKEN").expect("set"); "/run/secret/x git@h:x""#,
+            r#"env("AWS_SECRET_ACCESS_KEY", String::from("abc"))"#,
+            r#"env("AWS_SECRET_ACCESS_KEY", String::from("***"))"#,
         ),
+        (r#"arg("--pass").arg("abc").arg("-u").arg("me:d")"#, r#"arg("--pass").arg("***").arg("-u").arg("***")"#),
+        (r#"open("host=db password = abc user=me")"#, r#"open("host=db password = *** user=me")"#),
         (r#"["-u", "me:abc", "-u", "file"]"#, r#"["-u", "***", "-u", "file"]"#),
         ("https://h/@user/x", "https://h/@user/x"),
     ] {

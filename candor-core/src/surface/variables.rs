@@ -19,6 +19,13 @@ pub(crate) fn variables(text: &str) -> impl Iterator<Item = (Range<usize>, &str)
     })
 }
 
+/// The `OUT_DIR(shop)` and the `shop` of a text that starts with `$OUT_DIR(shop)`.
+pub(crate) fn folder(text: &str) -> Option<(&str, &str)> {
+    let spelling = &text.strip_prefix('$')?[..text.find(')')?];
+    let (name, package) = spelling.strip_suffix(')')?.split_once('(')?;
+    name.chars().all(is_name_part).then_some((spelling, package))
+}
+
 /// `text` with each variable replaced, once for each choice among the values of its variables.
 pub(crate) fn expand<'v>(text: &str, values: impl Fn(&str) -> Vec<&'v str>) -> Vec<String> {
     let (mut heads, mut done) = (vec![String::new()], 0);

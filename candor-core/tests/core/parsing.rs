@@ -49,6 +49,8 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("never Net *.evil.com", "*.evil.com", "never match"),
         ("never Net 10.1.x.x", "10.1.x.x", "10.0.0.0/8"),
         ("never Net 10.1.2.1-9", "10.1.2.1-9", "10.0.0.0/8"),
+        ("never Net 192.168.1", "192.168.1", "10.0.0.0/8"),
+        ("never Fs /srv/c# /etc", "/srv/c", "space before"),
         ("never Net 10.1.2.", "10.1.2.", "10.0.0.0/8"),
         ("never Net 10.0.0.0/8:80", "10.0.0.0/8:80", "10.0.0.0/8"),
         ("never Net 10.1.2.0 - 10.1.2.9", "-", "10.0.0.0/8"),

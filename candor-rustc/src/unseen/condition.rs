@@ -79,6 +79,8 @@ pub fn flags_for(condition: &CfgExpr, set: &[Cfg], features: &Features) -> Optio
         };
         let negation = if on { "" } else { "not " };
         match (key, on) {
+            // `required-features` can name a dependency's.
+            ("feature", true) if value.contains('/') => wanted.push(value.into()),
             ("feature", true) => wanted.push(format!("{}{value}", features.prefix)),
             ("feature", false) if is_default(cfg) => flags.push("--no-default-features".into()),
             ("feature", false) => flags.push(format!("<without the feature {}{value}>", features.prefix)),

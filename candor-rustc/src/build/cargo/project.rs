@@ -11,6 +11,7 @@ use crate::build::store;
 use crate::error::{At, Error};
 use crate::options::Options;
 use crate::paths::relative;
+use crate::unit::Unit;
 
 pub struct Project {
     pub root: PathBuf,
@@ -63,6 +64,15 @@ impl Project {
 
     pub fn lockfile(&self) -> PathBuf {
         self.root.join("Cargo.lock")
+    }
+
+    /// Whether a member has a dependency of this name that is not among these crates, as an optional one may not be.
+    pub fn lacks_dependency(&self, name: &str, units: &[Unit]) -> bool {
+        let mut all = self.metadata.packages.iter().flat_map(|package| &package.dependencies);
+        all.any(|dependency| {
+            dependency.rename.as_ref().unwrap_or(&dependency.name).replace('-', "_") == name.replace('-', "_")
+                && !units.iter().any(|unit| unit.facts.invocation.package() == dependency.name)
+        })
     }
 
     /// Describes a package, given the source files that the build read.

@@ -26,6 +26,10 @@ struct Inputs<'t> {
     runs_code: bool,
     /// The `dyn` types and function pointers among its parameters, but for those that it also makes itself.
     indirect: Vec<Term<'t>>,
+    /// The `dyn` types that it makes of its caller's types alone, as `Box::new(f)` does.
+    boxed: Vec<Term<'t>>,
+    /// The names of the functions that it uses as values.
+    items: Vec<&'t str>,
     dropped: Vec<Term<'t>>,
 }
 
@@ -79,6 +83,10 @@ impl<'t> Inputs<'t> {
             }
             inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
         }
+        let (given, own): (Vec<_>, Vec<_>) = view.coercions(body).partition(|it| it.concrete.kind == Kind::Param);
+        inputs.boxed =
+            given.iter().map(|it| it.erased).filter(|ty| !own.iter().any(|it| alike(it.erased, ty))).collect();
+        inputs.items = body.mir.items.iter().map(|path| view.path(body, *path).last()).collect();
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
         inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
         Some(inputs)
@@ -86,9 +94,12 @@ impl<'t> Inputs<'t> {
 
     fn binding(&self, session: Session<'t>, kind: EdgeKind, target: &Node<'t>) -> Binding {
         let index = session.index;
-        let Some(callee) = Callee::of(index, target.key.code).filter(|_| kind != EdgeKind::HandOver) else {
-            return Binding::Fixed;
-        };
+        let Some(callee) = Callee::of(index, target.key.code) else { return Binding::Fixed };
+        if kind == EdgeKind::HandOver {
+            let is_named = matches!(callee, Callee::Named { name, .. } if self.items.contains(&name));
+            let is_given = !is_named && self.boxed.iter().any(|ty| callee.is_behind(session, ty));
+            return if is_given { Binding::Given } else { Binding::Fixed };
+        }
         let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
         let is_given = match (kind, callee) {
             (EdgeKind::Dispatch, _) => self.indirect.iter().any(|ty| callee.is_behind(session, ty)),

@@ -61,6 +61,7 @@ impl<'t> Variables<'t> {
             folders.extend((is_read || name == OUT_DIR).then(|| (original(setting, text), real.clone())));
             values.extend(is_read.then_some(Value { name, text, real, is_folder: true }));
         }
+        units.iter().for_each(|unit| out.add_folders(unit.facts.invocation.package()));
         for (name, text) in units.iter().flat_map(read_by) {
             let real = text.map(|text| within(&folders, original(setting, text)));
             out.add_variable(name, real.as_deref());
