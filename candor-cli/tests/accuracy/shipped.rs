@@ -207,7 +207,7 @@ fn compiled_code_sees_the_users_own_bootstrap() {
     assert_eq!(written(), before);
 
     let answers = project.with("RUSTC_BOOTSTRAP", "other").scan(&["--profile", "dev"]);
-    assert_eq!(strings(&answers.entry("by_macro")["paths"]), ["other"].into());
+    assert_eq!(strings(&answers.entry("by_macro")["paths"]), ["$RUSTC_BOOTSTRAP"].into());
     assert!(answers.effects("unset").is_empty());
 }
 
@@ -225,12 +225,13 @@ fn a_crate_that_bootstrap_cannot_be_hidden_from_must_not_read_it() {
 #[test]
 fn build_scripts_get_the_projects_c_flags() {
     let project = Project::new(
-        r#"pub fn c() { std::fs::read(env!("SEEN")).ok(); }
+        r#"pub fn c() { std::fs::read(include_str!(concat!(env!("OUT_DIR"), "/seen"))).ok(); }
 //- build.rs
 fn main() {
     let seen = ["CFLAGS", "CXXFLAGS"].map(|name| std::env::var(name).unwrap_or("none".into()));
     assert!(seen[0] == "none" || std::env::var("HOST_CFLAGS").is_err());
-    println!("cargo::rerun-if-env-changed=CFLAGS\ncargo::rustc-env=SEEN={}", seen.join("+"));
+    println!("cargo::rerun-if-env-changed=CFLAGS");
+    std::fs::write(std::env::var("OUT_DIR").unwrap() + "/seen", seen.join("+")).unwrap();
 }"#,
     );
     let project = project.without("CFLAGS").without("CXXFLAGS");
@@ -245,7 +246,7 @@ fn main() {
     }
     project.write(".cargo/config.toml", "[env]\nCFLAGS = 'new'\n");
     project.append("build.rs", "\n");
-    project.write("src/lib.rs", r#"pub fn c() { std::fs::read(env!("SEEN")).ok(); std::fs::read("old+plus").ok(); }"#);
+    project.write("src/lib.rs", r#"pub fn c() { std::fs::read(include_str!(concat!(env!("OUT_DIR"), "/seen"))).ok(); std::fs::read("old+plus").ok(); }"#);
     let changes = String::from_utf8(project.candor(&["diff", "--against", "HEAD", "--json"]).stdout).unwrap();
     assert!(!changes.contains("old+plus") && changes.contains("new+none"), "{changes}");
 }

@@ -199,3 +199,31 @@ fn a_ban_on_std_may_be_unused_but_not_misspelt() {
         ],
     );
 }
+
+#[test]
+fn a_ban_on_a_trait_covers_the_workspaces_impls() {
+    let app = Scratch::shop_crate();
+    app.write(
+        "src/main.rs",
+        "mod ports { pub trait Repo { fn save(&self); fn load(&self); } }
+        struct Pg;
+        impl ports::Repo for Pg { fn save(&self) {} fn load(&self) {} }
+        impl Iterator for Pg { type Item = u8; fn next(&mut self) -> Option<u8> { None } }
+        mod plain { use crate::ports::Repo; pub fn f() { crate::Pg.save() } }
+        mod erased { pub fn f(repo: &dyn crate::ports::Repo) { repo.save() } }
+        mod stepping { pub fn f() { crate::Pg.next(); } }
+        fn main() { plain::f(); erased::f(&Pg); stepping::f() }",
+    );
+    judge(
+        &app,
+        &[
+            (1, "forbid plain -> ports::Repo"),
+            (1, "forbid plain -> ports::Repo::save"),
+            (0, "forbid plain -> ports::Repo::load"),
+            (1, "forbid erased -> ports"),
+            (0, "forbid stepping -> ports"),
+            (1, "forbid stepping -> std::iter::Iterator"),
+            (0, "forbid stepping -> std::iter"),
+        ],
+    );
+}

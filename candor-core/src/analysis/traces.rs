@@ -16,7 +16,7 @@ use crate::{Location, NodeId, Scope};
 pub struct Traces {
     /// One for each path.
     pub paths: Vec<Trace>,
-    /// The names of crates, and of modules that re-export. A path with none of them is not worth asking for.
+    /// The names of crates, of traits, and of modules that re-export. A path with none of them is not worth asking for.
     pub entrances: BTreeSet<String>,
 }
 

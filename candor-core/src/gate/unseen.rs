@@ -17,7 +17,9 @@ impl<'a> Gate<'a> {
             return all.iter().collect();
         }
         let reached = self.reached(analysis);
-        let is_reached = |code: &Unseen| code.has_function(|[package, _], name| reached.contains(&(package, name)));
+        // A `drop` that is left out has no twin that the scope could be seen to call.
+        let may_run = |package, name: &str| name.ends_with("::drop") || reached.contains(&(package, name));
+        let is_reached = |code: &'a Unseen| code.functions.iter().any(|name| may_run(code.package.as_str(), name));
         all.iter().filter(|code| is_governed(code) || is_reached(code)).collect()
     }
 

@@ -62,6 +62,13 @@ impl<'t> Naming<'t> {
         owners.into_iter().map(|owner| owner.child(function.name)).collect()
     }
 
+    /// The trait's own paths for a method that implements it. Only a ban on the trait itself covers those.
+    pub fn of_declaration(&self, path: Term<'t>) -> Vec<ItemPath<'t>> {
+        let Some(function) = FnPath::of(path).filter(|function| !function.inner) else { return Vec::new() };
+        let owners = function.of_trait().into_iter().flat_map(|of_trait| self.of_item(of_trait, None));
+        owners.filter(|owner| !owner.segments.is_empty()).map(|owner| owner.child(function.name)).collect()
+    }
+
     /// A site names what it calls only as text, such as `std::fs::read`.
     pub fn of_label(&self, label: &'t str, from: UnitId) -> Vec<ItemPath<'t>> {
         let segments: Vec<&str> = label.split("::").collect();

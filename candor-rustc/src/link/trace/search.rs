@@ -57,13 +57,18 @@ impl<'t> Search<'_, 't> {
                 Name::Text(text, unit) => (naming.of_label(text, unit), text.split('.').next()),
                 Name::None => continue,
             };
+            let declared = match callee.name {
+                Name::Path(path) if callee.function.is_some() => naming.of_declaration(path),
+                _ => Vec::new(),
+            };
             let is_method =
                 matches!(callee.name, Name::Path(path) if FnPath::of(path).is_some_and(|it| it.owner.is_some()));
             for (target, covered) in targets.iter().zip(&mut all) {
                 let mut claims = Vec::from_iter(symbol.and_then(|symbol| target.symbols.get(symbol)).copied());
-                for path in &paths {
+                let by_trait = declared.iter().map(|path| (path, path.segments.len() - 1));
+                for (path, shortest) in paths.iter().map(|path| (path, 0)).chain(by_trait) {
                     let Some(items) = target.items.get(&path.krate) else { continue };
-                    for length in 0..=path.segments.len() {
+                    for length in shortest..=path.segments.len() {
                         claims.extend(items.get(&path.segments[..length]).map(|claim| match claim {
                             // A ban on `std::net` is not meant for the `Ipv4Addr` that a parser of URLs makes.
                             Claim::Standard { .. } => {

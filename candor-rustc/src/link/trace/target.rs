@@ -52,7 +52,7 @@ pub fn resolve<'t>(index: Index<'t>, path: &'t str) -> Target<'t> {
     resolver.target
 }
 
-/// The names through which a path can lead to a dependency or a re-export.
+/// The names through which a path can lead to a dependency, a re-export or a trait.
 pub fn entrances(index: Index<'_>) -> BTreeSet<String> {
     let crates = index.crates;
     let mut found = BTreeSet::from(STANDARD_CRATES);
@@ -66,6 +66,7 @@ pub fn entrances(index: Index<'_>) -> BTreeSet<String> {
                 && items[*id].visibility != Visibility::Private
         };
         found.extend(items.ids().filter(is_reexport).map(|id| items.name(items[id].parent)));
+        found.extend(items.ids().filter(|id| matches!(items[*id].kind, ItemKind::Trait)).map(|id| items.name(id)));
     }
     found.into_iter().map(|name| name.replace('-', "_")).collect()
 }
@@ -140,6 +141,7 @@ impl<'t> Resolver<'t> {
         match (&self.names.item(def).kind, rest) {
             (ItemKind::Module | ItemKind::Foreign { .. }, []) if is_known_by_name => {
                 self.add_symbols(def, Claim::Declared(def.unit));
+                self.add_traits(def);
                 self.open(def, def);
             }
             (ItemKind::Module, [name, rest @ ..]) => {
@@ -152,7 +154,8 @@ impl<'t> Resolver<'t> {
                     self.descend(aliased, rest, true);
                 }
             }
-            _ if is_known_by_name => {}
+            // A trait's methods are named after the types that implement it.
+            (kind, _) if is_known_by_name && !matches!(kind, ItemKind::Trait) => {}
             (_, []) => self.item(def, None),
             (ItemKind::Adt { .. } | ItemKind::Trait, [method]) => {
                 self.add(self.path_of(def).child(method), None);
@@ -367,6 +370,14 @@ impl<'t> Resolver<'t> {
             *known = claim;
         }
         claim
+    }
+
+    fn add_traits(&mut self, def: DefKey) {
+        match self.names.item(def).kind {
+            ItemKind::Trait => self.item(def, None),
+            ItemKind::Module => self.names.children(def).for_each(|child| self.add_traits(child)),
+            _ => {}
+        }
     }
 
     /// A call to a C function names only its symbol.
