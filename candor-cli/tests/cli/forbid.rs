@@ -223,7 +223,7 @@ fn a_ban_on_a_trait_covers_the_workspaces_impls() {
             (1, "forbid erased -> ports"),
             (0, "forbid stepping -> ports"),
             (1, "forbid stepping -> std::iter::Iterator"),
-            (0, "forbid stepping -> std::iter"),
+            (0, "forbid plain -> std::iter::Iterator"),
         ],
     );
 }

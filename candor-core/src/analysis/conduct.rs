@@ -21,7 +21,6 @@ struct Calls {
     places: BTreeSet<Spot>,
     /// Whether any of them names it outright.
     any_static: bool,
-    any_asked: bool,
     any_handed: bool,
     /// Whether any runs it on the spot.
     any_runs: bool,
@@ -53,7 +52,6 @@ impl<'a> Conducts<'a> {
         for (callee, calls) in self.calls(function, details) {
             conduct.repeated.extend((calls.places.len() > 1).then(|| (callee.into(), calls.places.len() as u32)));
             conduct.indirect.extend((!calls.any_static).then(|| callee.into()));
-            conduct.asked.extend(calls.any_asked.then(|| callee.into()));
             conduct.handed.extend((calls.any_handed && !calls.any_runs).then(|| callee.into()));
         }
         Cow::Owned(conduct)
@@ -114,7 +112,7 @@ impl<'a> Conducts<'a> {
         let mut all: BTreeMap<_, Calls> = BTreeMap::new();
         for (from, edge, to) in edges() {
             let (binding, is_direct) = (edge.binding(), !graph.is_external(to));
-            let is_named = is_direct && edge.kind() != EdgeKind::Dispatch && !binding.is_given();
+            let is_named = is_direct && edge.kind() != EdgeKind::Dispatch && binding != Binding::Given;
             let callees = details.entered_at(to).map(|id| analysis.at(id));
             for callee in callees.filter(|callee| callee.id != function.id && !callee.is_pure()) {
                 let calls = all.entry(callee.name()).or_default();
@@ -124,7 +122,6 @@ impl<'a> Conducts<'a> {
                 calls.any_handed |= is_handed;
                 // A dependency that is handed a function leads to it as well.
                 calls.any_runs |= !is_handed && is_direct;
-                calls.any_asked |= binding == Binding::Asked || (binding == Binding::PassedOn && is_direct);
             }
         }
         all
@@ -159,7 +156,7 @@ impl<'a> Conducts<'a> {
             for (edge, to) in graph.edges_of(node) {
                 let is_part = !graph.is_external(to) && graph.owner(to) == graph.owner(node);
                 match self.binding(node, edge, to) {
-                    Binding::Given | Binding::Asked => {}
+                    Binding::Given => {}
                     Binding::Fixed if !is_part => {
                         facts |= solution.full[to as usize] | solution.own[to as usize];
                         literals.extend(details.literals().of(to));

@@ -40,6 +40,16 @@ impl<'a> FunctionRef<'a> {
         self.analysis.graph.packages[self.record().package as usize].roots(self.binary())
     }
 
+    /// As in [`Identity`](crate::Identity), with a space between the names.
+    pub(crate) fn asks(self) -> &'a str {
+        match &self.analysis.stated {
+            Some(stated) => {
+                stated.asks.get(&self.record().package).and_then(|all| all.get(self.name())).map_or("", |it| it)
+            }
+            None => self.analysis.graph.text(self.record().asks),
+        }
+    }
+
     pub(crate) fn implements(self) -> &'a str {
         self.analysis.graph.text(self.record().implements)
     }

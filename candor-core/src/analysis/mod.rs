@@ -66,6 +66,8 @@ pub(crate) struct Stated {
     /// How many lines perform an effect directly, where that is more than one.
     pub(crate) site_counts: FxHashMap<(u32, Mark), u32>,
     pub(crate) conduct: FxHashMap<u32, crate::report::Conduct>,
+    /// By package and name.
+    pub(crate) asks: FxHashMap<u32, std::collections::BTreeMap<String, String>>,
     pub(crate) lacks_conduct: bool,
     /// The reasons of refusal markers that cover the reports.
     pub(crate) refusals: Vec<String>,

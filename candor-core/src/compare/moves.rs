@@ -26,7 +26,7 @@ struct Offer<'a> {
     /// The function that the line called, if that is on record.
     api: Option<String>,
     deeds: Deeds,
-    /// How many functions may take it on with no caller to show that it is the same.
+    /// How many functions may still take it on, besides the giver's callers.
     spare: u32,
 }
 
@@ -41,13 +41,15 @@ struct Claim<'a> {
 /// How the giver and the taker of a piece stand to one another, closest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kinship {
-    /// One calls or called the other, as in extraction and inlining.
-    Neighbours,
+    /// The taker called the giver, as before inlining.
+    Caller,
+    /// The giver calls the taker, as after extraction.
+    Callee,
     /// What called the giver calls the taker, as after a split.
     Siblings,
     /// Nothing called the giver.
     Uncalled,
-    /// Nothing called the giver, and it is gone. That counts only if it was split.
+    /// Nothing called the giver, and its name is gone. That counts only if it was split.
     Scattered,
 }
 
@@ -81,23 +83,32 @@ pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'
     // A split has several takers, and leaves no piece over.
     let (mut takers, mut matched) = (FxHashMap::<u32, FxHashSet<u32>>::default(), FxHashSet::default());
     for &(_, taker, (piece, at), _) in &matches {
-        takers.entry(offers[&piece][at].giver.id).or_default().insert(taker.id);
+        let giver = offers[&piece][at].giver;
+        takers
+            .entry(giver.id)
+            .or_default()
+            .extend([taker].into_iter().chain(comparison.successor(giver)).map(|it| it.id));
         matched.insert((piece, at));
     }
     for (&piece, all) in &offers {
         let left_over = all.iter().enumerate().filter(|(at, _)| !matched.contains(&(piece, *at)));
         left_over.for_each(|(_, offer)| _ = takers.remove(&offer.giver.id));
     }
-    matches.sort_by_key(|(kinship, taker, ..)| (*kinship, *taker));
-    let mut served = FxHashSet::default();
+    // A line that was extracted, and copied too, moved to the new function.
+    matches.sort_by_key(|(kinship, taker, ..)| (*kinship, comparison.predecessor(*taker).is_some(), *taker));
+    let (mut served, mut paid) = (FxHashSet::default(), FxHashSet::default());
     for (kinship, taker, (piece, at), deeds) in matches {
         let Some(offer) = offers.get_mut(&piece).map(|offers| &mut offers[at]) else { continue };
-        let is_first = served.insert((taker.id, piece, deeds.clone()));
         let is_whole = kinship != Kinship::Scattered || takers.get(&offer.giver.id).is_some_and(|it| it.len() > 1);
-        if kinship >= Kinship::Uncalled && (offer.spare == 0 || !is_first || !is_whole) {
+        let is_served = served.contains(&(taker.id, piece, deeds.clone()));
+        // Every caller may have a copy of what was inlined.
+        let is_free = is_served || kinship == Kinship::Caller || paid.contains(&(taker.id, piece, at));
+        if !is_whole || (is_served && kinship >= Kinship::Uncalled) || (!is_free && offer.spare == 0) {
             continue;
         }
-        offer.spare = offer.spare.saturating_sub(1);
+        offer.spare -= u32::from(!is_free);
+        served.insert((taker.id, piece, deeds.clone()));
+        paid.insert((taker.id, piece, at));
         for heir in family.heirs(offer.giver, taker) {
             moves.entry(heir.id).or_default().push(Move { giver: offer.giver, deeds: deeds.clone() });
         }
@@ -112,8 +123,7 @@ fn surplus(
     (other_side, other): (&Side<'_>, &Conduct),
 ) -> Vec<Option<Target>> {
     let mut targets = comparison.targets.of_lines(side, lines);
-    let is_alike = |it: &&Lines| (it.effect, &it.api, it.access) == (lines.effect, &lines.api, lines.access);
-    if let Some(kept) = other.lines.iter().find(is_alike) {
+    if let Some(kept) = other.lines.iter().find(|other| lines.is_like(other)) {
         let kept_targets = comparison.targets.of_lines(other_side, kept);
         let missing = targets.iter().filter(|target| !kept_targets.contains(target)).count() as u32;
         // If the count fell by more than the missing destinations explain, any of them may have gone.
@@ -132,9 +142,11 @@ fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Pi
     let (before, after) = (was.conduct(giver), heir.map(|heir| now.conduct(heir)).unwrap_or_default());
     let mut offers = Vec::new();
     for lines in &before.lines {
+        let kept = after.lines.iter().find(|other| lines.is_like(other)).map_or(0, |other| other.count);
+        let spare = lines.count.saturating_sub(kept).max(1);
         for target in surplus(comparison, (was, lines), (now, &after)) {
             let (api, deeds) = (Some(lines.api.clone()), Deeds::of_line(lines, target));
-            offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare: lines.count }));
+            offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare }));
         }
     }
     for mark in giver.direct_set().iter().filter(|_| !comparison.baseline.has_conduct()) {
@@ -217,10 +229,11 @@ impl<'a> Family<'_, 'a> {
         }
         let heir = self.comparison.successor(offer.giver);
         let (called_giver, call_taker) = (self.callers(false, offer.giver), self.callers(true, claim.taker));
-        if heir.is_some_and(|heir| heir == claim.taker || call_taker.contains(&heir.id))
-            || called_giver.contains(&claim.taker.id)
-        {
-            return Some(Kinship::Neighbours);
+        if called_giver.contains(&claim.taker.id) || heir == Some(claim.taker) {
+            return Some(Kinship::Caller);
+        }
+        if heir.is_some_and(|heir| call_taker.contains(&heir.id)) {
+            return Some(Kinship::Callee);
         }
         // Every `Instant::now()` looks the same, so one that vanishes says little about one that appears.
         let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
@@ -231,7 +244,9 @@ impl<'a> Family<'_, 'a> {
         // Whoever calls an old function from outside gets what it takes on.
         match (called_giver.is_empty() && is_new, is_distinctive) {
             (true, true) => Some(Kinship::Uncalled),
-            (true, false) => heir.is_none().then_some(Kinship::Scattered),
+            (true, false) => {
+                heir.is_none_or(|heir| self.comparison.namesake(heir).is_none()).then_some(Kinship::Scattered)
+            }
             (false, _) => None,
         }
     }

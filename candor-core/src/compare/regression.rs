@@ -97,7 +97,10 @@ impl<'a> Judge<'_, 'a> {
         // What a helper was handed is no licence to do the same unasked.
         let had = if conduct.own.is_some() { targets.own(was, before, &old_conduct) } else { reached.clone() };
         let mut gained = own.without(&had);
-        gained.add(&self.newly_asked(function, &conduct, before, &old_conduct).without(&reached));
+        // What comes of using its inputs in a new way, as by calling another method of a port, is its own doing.
+        if function.asks().split_whitespace().any(|name| !before.asks().split_whitespace().any(|old| old == name)) {
+            gained.add(&targets.all(now, function).without(&reached));
+        }
         let gained = self.unexcused(function, gained);
         let mut taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached);
         let more = direct.about(effects_with_more_lines(&conduct, &old_conduct));
@@ -106,29 +109,6 @@ impl<'a> Judge<'_, 'a> {
         }
         let bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
         vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed)]
-    }
-
-    /// What a function reaches by using what it is handed in a new way, as by calling another method of a port.
-    fn newly_asked(
-        &self,
-        function: FunctionRef<'a>,
-        conduct: &Conduct,
-        before: FunctionRef<'a>,
-        old: &Conduct,
-    ) -> Deeds {
-        let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
-        if conduct.asked.is_empty() {
-            return Deeds::default();
-        }
-        let called = was.details.callees(before);
-        let names = called.iter().map(|&id| was.analysis.at(id).bare_name()).chain(old.lines.iter().map(|it| &*it.api));
-        let known: FxHashSet<_> = names.map(|name| names::tail(name, 1)).collect();
-        let is_new = |callee: &FunctionRef<'a>| {
-            let was_called = comparison.predecessor(*callee).is_some_and(|old| called.contains(&old.id));
-            conduct.asked.contains(callee.name()) && !was_called && !known.contains(&names::tail(callee.bare_name(), 1))
-        };
-        let deeds: Deeds = now.callees(function).into_iter().filter(is_new).map(|it| targets.all(now, it)).collect();
-        deeds.within(&targets.all(now, function))
     }
 
     fn faults_of_new(&self, function: FunctionRef<'a>, own: &Deeds, direct: &Deeds) -> Vec<(Fault, Deeds)> {

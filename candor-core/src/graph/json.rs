@@ -2,6 +2,8 @@
 //!
 //! Unknown keys are errors here: a misspelt `sites` would otherwise read as purity.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,6 +70,9 @@ struct FunctionJson {
     /// The names of its parameters' and result's types.
     #[serde(default, skip_serializing_if = "is_default")]
     signature: String,
+    /// The names of what it calls on, or with, the code that it is handed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    asks: BTreeSet<String>,
     #[serde(deserialize_with = "tight")]
     nodes: Vec<NodeJson>,
 }
@@ -220,6 +225,7 @@ impl CallGraph {
                 implements: self.text(function.implements).into(),
                 overrides: self.text(function.overrides).into(),
                 signature: self.text(function.signature).into(),
+                asks: self.text(function.asks).split_whitespace().map(String::from).collect(),
                 nodes,
             });
         }
@@ -309,7 +315,8 @@ impl GraphDocument {
                 let FunctionJson { binary, implements, overrides, signature, .. } = function;
                 let [binary, implements, overrides, signature] =
                     [binary, implements, overrides, signature].map(String::clone);
-                builder.identify(id, &Identity { binary, implements, overrides, signature });
+                builder
+                    .identify(id, &Identity { binary, implements, overrides, signature, asks: function.asks.clone() });
                 nodes.extend(function.nodes.iter().map(|node| (node, builder.add_node(id))));
             }
         }

@@ -161,7 +161,12 @@ impl CallGraph {
             ("function", self.nodes.iter().all(owner)),
             ("node", self.callees.items.iter().all(|&to| (to as usize) < self.nodes.len())),
             ("file", self.functions.iter().all(|f| text(f.name) && text(f.spot.file))),
-            ("name", self.functions.iter().all(|f| [f.binary, f.implements, f.overrides].into_iter().all(text))),
+            (
+                "name",
+                self.functions
+                    .iter()
+                    .all(|f| [f.binary, f.implements, f.overrides, f.signature, f.asks].into_iter().all(text)),
+            ),
             ("file", self.edges.iter().all(|e| text(e.spot.file))),
             ("file", self.sites.items.iter().all(site)),
             ("name", self.nodes.iter().all(|n| text(n.name) && text(n.package))),

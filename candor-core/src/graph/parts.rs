@@ -1,5 +1,7 @@
 //! What a frontend hands to the [`GraphBuilder`](super::GraphBuilder).
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -175,6 +177,8 @@ pub struct Identity {
     pub overrides: String,
     /// The names of its parameters' and result's types, in any one form.
     pub signature: String,
+    /// The names of what it calls on, or with, the code that it is handed: `delete`, for `store.delete()`.
+    pub asks: BTreeSet<String>,
 }
 
 /// Who chose the target of an edge.
@@ -189,14 +193,6 @@ pub enum Binding {
     /// The code at its origin, which hands on what its caller gave it. Whatever a dependency then
     /// calls in the workspace, other than by dispatch, is taken to be that.
     PassedOn,
-    /// Its caller chose the type, and the code at its origin the method, as with `store.delete()`.
-    Asked,
-}
-
-impl Binding {
-    pub(crate) fn is_given(self) -> bool {
-        matches!(self, Binding::Given | Binding::Asked)
-    }
 }
 
 /// How one node comes to be charged with another.

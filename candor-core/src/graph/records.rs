@@ -40,6 +40,8 @@ pub(crate) struct FunctionRecord {
     pub(crate) implements: Sym,
     pub(crate) overrides: Sym,
     pub(crate) signature: Sym,
+    /// With a space between its names.
+    pub(crate) asks: Sym,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -79,10 +81,7 @@ impl EdgeRecord {
     }
 
     pub(crate) fn binding(&self) -> Binding {
-        [Binding::Given, Binding::PassedOn, Binding::Asked]
-            .into_iter()
-            .find(|&it| it as u8 == self.binding)
-            .unwrap_or_default()
+        [Binding::Given, Binding::PassedOn].into_iter().find(|&it| it as u8 == self.binding).unwrap_or_default()
     }
 
     pub(crate) fn repeats(&self) -> bool {

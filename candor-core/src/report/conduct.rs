@@ -37,9 +37,6 @@ pub struct Conduct {
     /// Those of its `calls` that it only hands over, as a value or inside a closure.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub handed: BTreeSet<String>,
-    /// Those of its `calls` that it chooses to make on, or with, what its callers hand it.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub asked: BTreeSet<String>,
     /// If it runs what its callers hand it: what it does apart from that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub own: Option<Own>,
@@ -61,6 +58,13 @@ pub struct Lines {
     pub to: Vec<String>,
     /// How many there are.
     pub count: u32,
+}
+
+impl Lines {
+    /// Whether they are the same operation, wherever they go.
+    pub(crate) fn is_like(&self, other: &Lines) -> bool {
+        (self.effect, &self.api, self.access) == (other.effect, &other.api, other.access)
+    }
 }
 
 /// What a function does whoever calls it.

@@ -134,6 +134,7 @@ impl Reader {
 
     fn add_envelope(&mut self, package: u32, mut report: Report<'_>, account: Account) {
         self.stated.lacks_conduct |= !report.resolves.iter().any(|analysis| analysis == CONDUCT);
+        self.stated.asks.entry(package).or_default().append(&mut report.asks);
         let peeked = report.excluded.iter().any(|class| class.peeked);
         let record = &mut self.builder.graph.packages[package as usize];
         record.excluded.append(&mut report.excluded);

@@ -73,6 +73,9 @@ pub struct Report<'a> {
     /// Source that was left out on purpose.
     #[serde(default)]
     pub excluded: Vec<Excluded>,
+    /// For each function that is handed code, pure or not: the names of what it calls on that code, or with it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub asks: BTreeMap<String, String>,
     /// Code that this build leaves out, and another would have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<Unseen>,

@@ -102,6 +102,9 @@ impl Analysis {
             let PackageReport { report, callgraph, .. } = &mut reports[function.record().package as usize];
             let callees: Vec<_> = details.callees(function).into_iter().map(|id| self.at(id)).collect();
             callgraph.insert(function.name(), spelling.calls(function, callees.iter()));
+            report
+                .asks
+                .extend(Some((function.name().into(), function.asks().to_owned())).filter(|it| !it.1.is_empty()));
             if !function.is_pure() {
                 let calls = spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
                 let conduct = conducts.of(function, &details).into_owned();

@@ -4,12 +4,14 @@
 //! An instance no longer shows which of its calls were generic, so each is looked up by name in the
 //! function's MIR. In doubt the function chose it, which is what can fail a guard.
 
+use std::collections::BTreeSet;
+
 use candor_core::{Binding, EdgeKind};
 use rustc_hash::FxHashMap;
 
 use super::nodes::body_of;
 use crate::link::graph::{Code, Edge, Graph, Node};
-use crate::link::ids::{NodeId, Owner};
+use crate::link::ids::{FunctionId, NodeId, Owner};
 use crate::link::index::{Body, Index};
 use crate::link::session::Session;
 use crate::link::traits;
@@ -22,6 +24,8 @@ use crate::term::{FnPath, Kind, Term, holds};
 struct Inputs<'t> {
     /// Its calls by name. Of namesakes that differ, the one that leaves least to the caller counts.
     calls: FxHashMap<&'t str, Binding>,
+    /// Those of them that are methods of an input.
+    asks: Vec<&'t str>,
     /// Whether it runs a closure, a function or a future of a type that its caller chooses.
     runs_code: bool,
     /// The `dyn` types and function pointers among its parameters, but for those that it also makes itself.
@@ -30,11 +34,15 @@ struct Inputs<'t> {
     boxed: Vec<Term<'t>>,
     /// The names of the functions that it uses as values.
     items: Vec<&'t str>,
+    /// The `dyn` types that it makes of its own closures alone. Those are part of it, wherever they run.
+    closures: Vec<Term<'t>>,
     dropped: Vec<Term<'t>>,
 }
 
-pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) {
+/// Marks the edges and sites, and returns the names of what each function asks of its inputs.
+pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> FxHashMap<FunctionId, BTreeSet<String>> {
     let mut known: FxHashMap<Body<'t>, Option<Inputs<'t>>> = FxHashMap::default();
+    let mut asks: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
     for id in graph.ids() {
         let Some(body) = body_of(session.index, &graph[id]) else {
             // An instance that is the workspace's by its type arguments dispatches on a `dyn` that it was handed.
@@ -50,6 +58,11 @@ pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) {
             target => inputs.binding(session, edge.kind, target),
         };
         let bindings: Vec<_> = graph[id].edges.iter().map(of).collect();
+        let passed = graph[id].edges.iter().zip(&bindings).filter(|(_, binding)| **binding == Binding::PassedOn);
+        let helpers = passed.filter_map(|(edge, _)| Some(body_of(session.index, &graph[edge.to])?.named().name()));
+        if let Some(function) = graph[id].function {
+            asks.entry(function).or_default().extend(helpers.chain(inputs.asks.iter().copied()).map(String::from));
+        }
         let node = &mut graph.nodes[id.0];
         node.edges.iter_mut().zip(bindings).for_each(|(edge, binding)| edge.binding = binding);
         for site in &mut node.sites {
@@ -57,6 +70,7 @@ pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) {
             site.is_given = inputs.calls.get(name) == Some(&Binding::Given);
         }
     }
+    asks
 }
 
 impl<'t> Inputs<'t> {
@@ -64,9 +78,8 @@ impl<'t> Inputs<'t> {
     fn of(index: Index<'t>, body: Body<'t>) -> Option<Self> {
         let view = index.workspace;
         let mut inputs = Self { indirect: indirect_parameters(index, body), ..Self::default() };
-        inputs
-            .indirect
-            .retain(|ty| !view.coercions(body).any(|it| is_erased_here(it.concrete) && alike(it.erased, ty)));
+        let is_chosen = |ty: &Term<'t>| view.coercions(body).any(|it| is_choice(it.concrete) && alike(it.erased, ty));
+        inputs.indirect.retain(|ty| !is_chosen(ty));
         if view.parameters(body).is_empty() && inputs.indirect.is_empty() {
             return None;
         }
@@ -81,11 +94,15 @@ impl<'t> Inputs<'t> {
             if *known != binding {
                 *known = if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
             }
+            let is_ask = binding == Binding::Given && of_trait.is_none_or(|of_trait| !traits::is_inert(of_trait));
+            inputs.asks.extend(is_ask.then_some(path.last()));
             inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
         }
         let (given, own): (Vec<_>, Vec<_>) = view.coercions(body).partition(|it| it.concrete.kind == Kind::Param);
         inputs.boxed =
             given.iter().map(|it| it.erased).filter(|ty| !own.iter().any(|it| alike(it.erased, ty))).collect();
+        let closures = view.coercions(body).filter(|it| it.concrete.kind == Kind::Anonymous);
+        inputs.closures = closures.map(|it| it.erased).filter(|ty| !is_chosen(ty)).collect();
         inputs.items = body.mir.items.iter().map(|path| view.path(body, *path).last()).collect();
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
         inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
@@ -97,7 +114,7 @@ impl<'t> Inputs<'t> {
         let Some(callee) = Callee::of(index, target.key.code) else { return Binding::Fixed };
         if kind == EdgeKind::HandOver {
             let is_named = matches!(callee, Callee::Named { name, .. } if self.items.contains(&name));
-            let is_given = !is_named && self.boxed.iter().any(|ty| callee.is_behind(session, ty));
+            let is_given = !is_named && self.boxed.iter().chain(&self.closures).any(|ty| callee.is_behind(session, ty));
             return if is_given { Binding::Given } else { Binding::Fixed };
         }
         let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
@@ -113,19 +130,13 @@ impl<'t> Inputs<'t> {
             _ => false,
         };
         if is_given {
-            let of_trait = match callee {
-                Callee::Named { of_trait, .. } => of_trait,
-                Callee::Any(ty) => ty.principal(),
-                Callee::Closure | Callee::Drop(_) => None,
-            };
-            let is_port = of_trait.is_some_and(|of_trait| index.crates.owner(of_trait) == Owner::Workspace);
-            return if is_port { Binding::Asked } else { Binding::Given };
+            return Binding::Given;
         }
         let body = body_of(index, target);
         let taken = body.map(|body| indirect_parameters(index, body)).unwrap_or_default();
         let takes_only_values = !taken.is_empty() && body.is_some_and(|it| index.workspace.parameters(it).is_empty());
         let passes_on = (written == Some(Binding::PassedOn) || takes_only_values)
-            && taken.iter().all(|ty| self.indirect.iter().any(|own| alike(own, ty)));
+            && taken.iter().all(|ty| self.indirect.iter().chain(&self.closures).any(|own| alike(own, ty)));
         if passes_on { Binding::PassedOn } else { Binding::Fixed }
     }
 }
@@ -187,9 +198,10 @@ fn is_code(of_trait: Term<'_>) -> bool {
     traits::is_call(of_trait) || traits::is(of_trait, "Future")
 }
 
-/// A `dyn` value that is only borrowed again, or upcast, was made by someone else.
-fn is_erased_here(concrete: Term<'_>) -> bool {
-    concrete.kind != Kind::Dyn
+/// Whether to erase this type is to choose code that the body is not charged with as it makes it. A `dyn`
+/// value that is only borrowed again was made by someone else.
+fn is_choice(concrete: Term<'_>) -> bool {
+    !matches!(concrete.kind, Kind::Dyn | Kind::Anonymous)
 }
 
 fn indirect_parameters<'t>(index: Index<'t>, body: Body<'t>) -> Vec<Term<'t>> {

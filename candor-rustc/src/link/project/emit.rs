@@ -1,5 +1,7 @@
 //! Writes the instance graph out as a `CallGraph`, by default without the parts that lead nowhere.
 
+use std::collections::BTreeSet;
+
 use candor_core::supply::BEFORE_MAIN;
 use candor_core::{Declarations, EdgeKind, Function, GraphBuilder, Identity, qualifier};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +20,7 @@ use super::variables::Variables;
 use crate::error::Error;
 use crate::link::functions::is_entry_point;
 use crate::link::graph::{Code, Graph, Site, What};
-use crate::link::ids::NodeId;
+use crate::link::ids::{FunctionId, NodeId};
 use crate::link::index::{Body, Index};
 use crate::link::input::Linked;
 use crate::link::session::Session;
@@ -32,7 +34,7 @@ pub fn project<'t>(
 ) -> Result<Linked, Error> {
     let (index, setting) = (session.index, session.index.setting);
     settle(&mut graph, &senders);
-    bind(session, &mut graph);
+    let asks = bind(session, &mut graph);
     if !setting.details.instances {
         open_glue(index, &mut graph);
     }
@@ -43,7 +45,7 @@ pub fn project<'t>(
     let mut emitter =
         Emitter { index, graph: &graph, out, files, variables, ids: Vec::new(), leaves: FxHashMap::default() };
     emitter.out.set_build(setting.build.clone());
-    let functions = emitter.functions(session);
+    let functions = emitter.functions(session, asks);
     emitter.nodes(&functions);
     let annotated = Annotated::new(index);
     emitter.declare(session, &annotated);
@@ -91,7 +93,11 @@ struct Emitter<'a, 't> {
 }
 
 impl<'t> Emitter<'_, 't> {
-    fn functions(&mut self, session: Session<'t>) -> Vec<candor_core::FunctionId> {
+    fn functions(
+        &mut self,
+        session: Session<'t>,
+        mut asks: FxHashMap<FunctionId, BTreeSet<String>>,
+    ) -> Vec<candor_core::FunctionId> {
         let packages: Vec<_> = self.index.setting.packages.iter().map(|it| self.out.add_package(it.clone())).collect();
         let mut functions = Vec::new();
         for (function, polymorphic) in session.functions.all.iter().zip(self.polymorphic(session.functions.all.len())) {
@@ -106,6 +112,7 @@ impl<'t> Emitter<'_, 't> {
                     implements,
                     overrides: function.overrides.clone(),
                     signature: function.signature.clone(),
+                    asks: asks.remove(&FunctionId(functions.len())).unwrap_or_default(),
                 },
             );
             functions.push(id);
