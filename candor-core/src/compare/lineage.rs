@@ -24,7 +24,9 @@ struct Traits {
     module: u64,
     /// Its lines and its calls, each call to a function of both sides by that function.
     parts: Vec<u64>,
-    /// All that it does, and how.
+    /// All that it does.
+    deeds: u64,
+    /// The same, and how.
     behaviour: u64,
     /// Zero where a destination tells more. One `Instant::now()` is like any other.
     signature: u64,
@@ -32,6 +34,8 @@ struct Traits {
     callers: Vec<u32>,
     /// Whether it has other callers.
     has_strangers: bool,
+    /// Whether it is a trait's method, for a type that both sides have.
+    is_method_of_lasting_type: bool,
 }
 
 /// What a pair must have besides equal keys.
@@ -47,12 +51,14 @@ enum Evidence {
     Overlap,
     /// Being the only ones with the key, and a line or a call in common.
     SharedPart,
+    /// Being the only ones with the key.
+    Alone,
 }
 
 type Key = fn(&Traits) -> [u64; 2];
 
 /// The ways to pair, strongest first.
-const PASSES: [(Evidence, Key); 10] = [
+const PASSES: [(Evidence, Key); 11] = [
     // Moved, and otherwise the same.
     (Evidence::Key, |t| [t.name, t.behaviour]),
     (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
@@ -66,6 +72,8 @@ const PASSES: [(Evidence, Key); 10] = [
     (Evidence::Overlap, |t| [t.leaf, 0]),
     (Evidence::SharedPart, |t| [t.module, hash(&t.callers)]),
     (Evidence::SharedPart, |t| [t.module, 0]),
+    // Renamed, and written anew to the same effect.
+    (Evidence::Alone, |t| [t.module, t.deeds]),
 ];
 
 /// Maps each moved or renamed function that has effects to the baseline's, if that had some.
@@ -107,10 +115,19 @@ impl Evidence {
         let shares_caller = || old.callers.iter().any(|caller| new.callers.binary_search(caller).is_ok());
         let shares_part = || old.parts.iter().any(|part| new.parts.binary_search(part).is_ok());
         let may_follow = || old.callers.is_empty() || new.has_strangers || shares_caller();
+        // One type's impl does not become another's.
+        if new.is_method_of_lasting_type
+            && old.is_method_of_lasting_type
+            && new.type_and_leaf != old.type_and_leaf
+            && new.leaf == old.leaf
+        {
+            return false;
+        }
         match self {
             Evidence::Key => true,
             Evidence::CallersMayFollow => may_follow(),
             Evidence::SharedCaller => shares_caller(),
+            Evidence::Alone => is_alone && may_follow(),
             Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
             Evidence::SharedPart => is_alone && shares_part() && may_follow(),
         }
@@ -119,6 +136,11 @@ impl Evidence {
 
 pub(super) fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
+}
+
+/// The path of a function's type or module.
+pub(super) fn holder(function: FunctionRef<'_>) -> &str {
+    function.bare_name().rsplit_once("::").map_or("", |(path, _)| path)
 }
 
 fn module_of(function: FunctionRef<'_>) -> u64 {
@@ -138,6 +160,8 @@ fn traits<'a>(
     functions: &[FunctionRef<'a>],
     kept: impl Fn(FunctionRef<'a>) -> Option<u32>,
 ) -> Vec<Traits> {
+    let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
+    let lasting: FxHashSet<_> = on_both.map(holder).collect();
     let describe = |&function: &FunctionRef<'a>| {
         let conduct = side.conduct(function);
         let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
@@ -156,6 +180,8 @@ fn traits<'a>(
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),
             module: module_of(function),
+            deeds: hash(&deeds),
+            is_method_of_lasting_type: !function.implements().is_empty() && lasting.contains(&holder(function)),
             behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
             parts,
             callers: sorted(side.callers(function).filter_map(&kept)),

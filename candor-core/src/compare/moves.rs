@@ -41,7 +41,7 @@ struct Claim<'a> {
 /// How the giver and the taker of a piece stand to one another, closest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kinship {
-    /// The taker called the giver, as before inlining.
+    /// The taker led to the giver, as before inlining or hoisting.
     Caller,
     /// The giver calls the taker, as after extraction.
     Callee,
@@ -69,7 +69,7 @@ pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'
     if offers.is_empty() {
         return moves;
     }
-    let mut family = Family { comparison, above: Default::default() };
+    let mut family = Family { comparison, above: Default::default(), far_above: Default::default() };
     let mut matches = Vec::new();
     for claim in comparison.now.impure().flat_map(|function| claims_of(comparison, function)) {
         let vague = if let Piece::Line(mark, _) = claim.piece { Some(Piece::AnyLine(mark)) } else { None };
@@ -210,6 +210,8 @@ struct Family<'c, 'a> {
     comparison: &'c Comparison<'a>,
     /// By whether it is current, and its id.
     above: FxHashMap<(bool, u32), BTreeSet<u32>>,
+    /// By function of the baseline: all that led to it.
+    far_above: FxHashMap<u32, FxHashSet<u32>>,
 }
 
 impl<'a> Family<'_, 'a> {
@@ -221,6 +223,14 @@ impl<'a> Family<'_, 'a> {
             false => climb(&comparison.was, function, |old| comparison.successor(old)).1,
         };
         self.above.entry((is_current, function.id)).or_insert_with(search).clone()
+    }
+
+    /// Whether a current function led to one of the baseline, by any number of calls.
+    fn reached(&mut self, function: FunctionRef<'a>, old: FunctionRef<'a>) -> bool {
+        let comparison = self.comparison;
+        let search = || climb(&comparison.was, old, |_| None).0.into_iter().map(|caller| caller.id).collect();
+        let all = self.far_above.entry(old.id).or_insert_with(search);
+        comparison.predecessor(function).is_some_and(|before| all.contains(&before.id))
     }
 
     fn kinship(&mut self, offer: &Offer<'a>, claim: &Claim<'a>) -> Option<Kinship> {
@@ -238,6 +248,9 @@ impl<'a> Family<'_, 'a> {
         // Every `Instant::now()` looks the same, so one that vanishes says little about one that appears.
         let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
         let is_new = self.comparison.predecessor(claim.taker).is_none();
+        if !is_new && self.reached(claim.taker, offer.giver) {
+            return Some(Kinship::Caller);
+        }
         if !called_giver.is_disjoint(&call_taker) {
             return (is_distinctive || is_new).then_some(Kinship::Siblings);
         }

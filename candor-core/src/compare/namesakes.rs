@@ -20,12 +20,9 @@ pub(super) fn pair(comparison: &Comparison<'_>) -> Vec<Option<u32>> {
     }
     for old in baseline.functions().filter(|old| !kept[old.id as usize]) {
         let Some(namesakes) = unpaired.get(&(comparison.package(old), old.bare_name())) else { continue };
-        let mut heirs: Vec<_> = namesakes.iter().filter(|&&new| may_continue(comparison, old, new)).collect();
-        // Nothing says which of them a pure function was. If one is pure still, that is the likely one.
-        if old.is_pure() && baseline.has_conduct() && heirs.iter().any(|new| new.is_pure()) {
-            heirs.retain(|new| new.is_pure());
-        }
-        heirs.into_iter().for_each(|new| same[new.id as usize] = Some(old.id));
+        // A report may not say which of them a pure function was, and then each is held to it.
+        let heirs = namesakes.iter().filter(|&&new| may_continue(comparison, old, new));
+        heirs.for_each(|new| same[new.id as usize] = Some(old.id));
     }
     same
 }

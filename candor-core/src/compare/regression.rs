@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deeds::{Deeds, Gain};
+use super::lineage::holder;
 use super::moves::{self, Move};
 use super::{Comparison, Origin};
 use crate::graph::is_concealed;
@@ -117,7 +118,10 @@ impl<'a> Judge<'_, 'a> {
             return vec![(Fault::Gained, self.unexcused(function, own.clone()))];
         }
         if let Some(default) = self.default_of(function) {
-            return vec![(Fault::Overrode, self.unexcused(function, own.without(&default)))];
+            // That another impl gave a line up is nothing to those who call this one.
+            let moved = self.moves(function).iter().filter(|moved| moved.giver.implements() != function.implements());
+            let added = moved.fold(own.without(&default), |left, moved| left.without(&moved.deeds));
+            return vec![(Fault::Overrode, added.without(&self.chosen_by_callers(function)))];
         }
         let module = self.module(function);
         let only_reached = self.unexcused(function, direct.within(&module.own).without(&module.direct));
@@ -208,8 +212,7 @@ impl<'a> Judge<'_, 'a> {
         let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
         let declaration = Some(function.overrides()).filter(|hash| !hash.is_empty())?;
         let block = |function: FunctionRef<'a>| {
-            let own_type = function.bare_name().rsplit_once("::").map_or("", |(path, _)| path);
-            (function.package(), function.binary(), own_type, function.implements())
+            (function.package(), function.binary(), holder(function), function.implements())
         };
         let blocks = self.blocks.get_or_init(|| {
             let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();

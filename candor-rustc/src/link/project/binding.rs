@@ -30,12 +30,10 @@ struct Inputs<'t> {
     runs_code: bool,
     /// The `dyn` types and function pointers among its parameters, but for those that it also makes itself.
     indirect: Vec<Term<'t>>,
-    /// The `dyn` types that it makes of its caller's types alone, as `Box::new(f)` does.
+    /// The `dyn` types that it makes of its caller's types and its own closures alone, as `Box::new(f)` does.
     boxed: Vec<Term<'t>>,
     /// The names of the functions that it uses as values.
     items: Vec<&'t str>,
-    /// The `dyn` types that it makes of its own closures alone. Those are part of it, wherever they run.
-    closures: Vec<Term<'t>>,
     dropped: Vec<Term<'t>>,
 }
 
@@ -98,11 +96,8 @@ impl<'t> Inputs<'t> {
             inputs.asks.extend(is_ask.then_some(path.last()));
             inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
         }
-        let (given, own): (Vec<_>, Vec<_>) = view.coercions(body).partition(|it| it.concrete.kind == Kind::Param);
-        inputs.boxed =
-            given.iter().map(|it| it.erased).filter(|ty| !own.iter().any(|it| alike(it.erased, ty))).collect();
-        let closures = view.coercions(body).filter(|it| it.concrete.kind == Kind::Anonymous);
-        inputs.closures = closures.map(|it| it.erased).filter(|ty| !is_chosen(ty)).collect();
+        let made = view.coercions(body).filter(|it| it.concrete.kind != Kind::Dyn);
+        inputs.boxed = made.map(|it| it.erased).filter(|ty| !is_chosen(ty)).collect();
         inputs.items = body.mir.items.iter().map(|path| view.path(body, *path).last()).collect();
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
         inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
@@ -114,7 +109,7 @@ impl<'t> Inputs<'t> {
         let Some(callee) = Callee::of(index, target.key.code) else { return Binding::Fixed };
         if kind == EdgeKind::HandOver {
             let is_named = matches!(callee, Callee::Named { name, .. } if self.items.contains(&name));
-            let is_given = !is_named && self.boxed.iter().chain(&self.closures).any(|ty| callee.is_behind(session, ty));
+            let is_given = !is_named && self.boxed.iter().any(|ty| callee.is_behind(session, ty));
             return if is_given { Binding::Given } else { Binding::Fixed };
         }
         let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
@@ -136,7 +131,7 @@ impl<'t> Inputs<'t> {
         let taken = body.map(|body| indirect_parameters(index, body)).unwrap_or_default();
         let takes_only_values = !taken.is_empty() && body.is_some_and(|it| index.workspace.parameters(it).is_empty());
         let passes_on = (written == Some(Binding::PassedOn) || takes_only_values)
-            && taken.iter().all(|ty| self.indirect.iter().chain(&self.closures).any(|own| alike(own, ty)));
+            && taken.iter().all(|ty| self.indirect.iter().chain(&self.boxed).any(|own| alike(own, ty)));
         if passes_on { Binding::PassedOn } else { Binding::Fixed }
     }
 }
@@ -201,7 +196,7 @@ fn is_code(of_trait: Term<'_>) -> bool {
 /// Whether to erase this type is to choose code that the body is not charged with as it makes it. A `dyn`
 /// value that is only borrowed again was made by someone else.
 fn is_choice(concrete: Term<'_>) -> bool {
-    !matches!(concrete.kind, Kind::Dyn | Kind::Anonymous)
+    !matches!(concrete.kind, Kind::Dyn | Kind::Param | Kind::Anonymous)
 }
 
 fn indirect_parameters<'t>(index: Index<'t>, body: Body<'t>) -> Vec<Term<'t>> {
