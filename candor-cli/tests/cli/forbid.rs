@@ -211,6 +211,11 @@ fn a_ban_on_a_trait_covers_the_workspaces_impls() {
         impl Iterator for Pg { type Item = u8; fn next(&mut self) -> Option<u8> { None } }
         mod plain { use crate::ports::Repo; pub fn f() { crate::Pg.save() } }
         mod erased { pub fn f(repo: &dyn crate::ports::Repo) { repo.save() } }
+        mod open { pub fn f(repo: &impl crate::ports::Repo) { repo.load() } }
+        mod db { pub fn open() {} }
+        mod infra_api { pub use crate::db::open; }
+        mod infra { pub fn other() {} }
+        mod through { pub fn f() { crate::infra_api::open() } }
         mod stepping { pub fn f() { crate::Pg.next(); } }
         fn main() { plain::f(); erased::f(&Pg); stepping::f() }",
     );
@@ -220,7 +225,11 @@ fn a_ban_on_a_trait_covers_the_workspaces_impls() {
             (1, "forbid plain -> ports::Repo"),
             (1, "forbid plain -> ports::Repo::save"),
             (0, "forbid plain -> ports::Repo::load"),
+            (1, "forbid plain -> Repo"),
             (1, "forbid erased -> ports"),
+            (1, "forbid crate::open -> ports::Repo::load"),
+            (1, "forbid through -> infra"),
+            (0, "forbid through -> infra::"),
             (0, "forbid stepping -> ports"),
             (1, "forbid stepping -> std::iter::Iterator"),
             (0, "forbid plain -> std::iter::Iterator"),

@@ -253,3 +253,27 @@ pub mod infra {
     assert_eq!(unseen(&app, "policy --all-targets"), set(&["domain::tax --features a"]));
     assert_eq!(app.run("policy --all-features").exits(0).out.lines().count(), 1);
 }
+
+#[test]
+fn a_pass_names_the_twins_overrides_and_drops_that_its_scope_would_run() {
+    let app = Scratch::shop_crate();
+    app.write("Cargo.toml", &(app.read("Cargo.toml") + "[features]\nx = []\n"));
+    app.write(
+        "src/main.rs",
+        r#"#[cfg(feature = "x")] mod real { pub fn go() {} }
+        #[cfg(not(feature = "x"))] mod fake { pub fn go() {} }
+        #[cfg(feature = "x")] mod far { pub fn away() {} }
+        #[cfg(feature = "x")] use real as backend;
+        #[cfg(not(feature = "x"))] use fake as backend;
+        trait Hook { fn fire(&self) {} }
+        struct S;
+        impl Hook for S { #[cfg(feature = "x")] fn fire(&self) {} }
+        #[cfg(feature = "x")] impl Drop for S { fn drop(&mut self) {} }
+        mod domain { use crate::Hook; pub fn f() { crate::backend::go(); crate::S.fire() } }
+        fn main() {}"#,
+    );
+    app.write("rules", "deny Fs domain");
+    let verdict = app.run("policy rules --json").exits(0).json();
+    let items: Vec<_> = verdict["unseen"].as_array().unwrap().iter().map(|it| it["item"].as_str().unwrap()).collect();
+    assert_eq!(items, ["real", "S::fire", "S::drop"]);
+}

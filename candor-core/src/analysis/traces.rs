@@ -23,7 +23,7 @@ pub struct Traces {
 /// The calls to what one path names.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trace {
-    /// The path, with `::` between its segments.
+    /// The path, with `::` between its segments. One that ends in `::` is no prefix of a module's name.
     pub path: String,
     /// Whether it names anything besides the functions that it matches as a scope.
     pub is_real: bool,

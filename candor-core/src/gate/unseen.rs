@@ -4,7 +4,6 @@ use rustc_hash::FxHashSet;
 
 use super::Gate;
 use crate::analysis::Descent;
-use crate::names::bare;
 use crate::policy::RuleKind;
 use crate::{Analysis, FunctionRef, Scope, Unseen};
 
@@ -17,14 +16,15 @@ impl<'a> Gate<'a> {
             return all.iter().collect();
         }
         let reached = self.reached(analysis);
-        // A `drop` that is left out has no twin that the scope could be seen to call.
-        let may_run = |package, name: &str| name.ends_with("::drop") || reached.contains(&(package, name));
-        let is_reached = |code: &'a Unseen| code.functions.iter().any(|name| may_run(code.package.as_str(), name));
+        // What stands in for code that is left out has its name: another platform's twin, or a default method.
+        // A `drop` has no such twin.
+        let may_run = |name: &String| leaf(name) == "drop" || reached.contains(leaf(name));
+        let is_reached = |code: &Unseen| code.functions.iter().any(may_run);
         all.iter().filter(|code| is_governed(code) || is_reached(code)).collect()
     }
 
-    /// The packages and names of the functions whose effects would count for a function in a rule's scope.
-    fn reached(&self, analysis: &'a Analysis) -> FxHashSet<(&'a str, &'a str)> {
+    /// The last segments of the names of the functions whose effects would count for a function in a rule's scope.
+    fn reached(&self, analysis: &'a Analysis) -> FxHashSet<&'a str> {
         // `confine` is about a function's own lines.
         let rules = || self.rules().filter(|kind| !matches!(kind, RuleKind::Confine { .. }));
         let is_start = |function: &FunctionRef<'a>| {
@@ -33,7 +33,7 @@ impl<'a> Gate<'a> {
         let starts = analysis.functions().filter(is_start).flat_map(|function| function.nodes());
         let descent = Descent::new(analysis, starts, |_, _| true);
         let is_reached = |function: &FunctionRef<'a>| function.nodes().any(|node| descent.cost(node).is_some());
-        analysis.functions().filter(is_reached).map(|function| (function.package(), bare(function.name()))).collect()
+        analysis.functions().filter(is_reached).map(|function| leaf(function.bare_name())).collect()
     }
 
     /// Whether the gate would make a claim about a function of this package and binary, and this name.
@@ -48,4 +48,8 @@ impl<'a> Gate<'a> {
     fn rules(&self) -> impl Iterator<Item = &'a RuleKind> + use<'a> {
         self.policy.into_iter().flat_map(|policy| &policy.rules).map(|rule| &rule.kind)
     }
+}
+
+fn leaf(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }

@@ -42,9 +42,9 @@ impl Scope {
         &self.text
     }
 
-    /// Its segments, with `::` between them.
+    /// Its segments, with `::` between them, and after the last if it was written there.
     pub(crate) fn path(&self) -> String {
-        self.segments.join("::")
+        self.segments.join("::") + if self.text.ends_with(SEPARATORS) { "::" } else { "" }
     }
 
     /// Whether this is the empty scope.

@@ -26,6 +26,10 @@ pub(super) fn check(effect: Effect, value: &str, permits: bool) -> Result<(), Sl
     if value.starts_with(',') || value.ends_with([',', ';']) {
         return Err(("it holds a separator", LIST));
     }
+    let is_host = matches!(effect, Effect::Net | Effect::Llm);
+    if value.starts_with('^') || value.ends_with('$') || value.contains(".+") || (is_host && value.contains('\\')) {
+        return Err(("patterns are not supported", "write each value in full, and a range as `10.0.0.0/8`"));
+    }
     let has_variables = variables(value).next().is_some();
     let value = &without_variables(value);
     match effect {

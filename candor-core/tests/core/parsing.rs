@@ -51,6 +51,8 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("never Net 10.1.2.1-9", "10.1.2.1-9", "10.0.0.0/8"),
         ("never Net 192.168.1", "192.168.1", "10.0.0.0/8"),
         ("never Fs /srv/c# /etc", "/srv/c", "space before"),
+        ("never Net evil\\.example", "evil\\.example", "patterns"),
+        ("never Exec ^git$", "^git$", "patterns"),
         ("never Net 10.1.2.", "10.1.2.", "10.0.0.0/8"),
         ("never Net 10.0.0.0/8:80", "10.0.0.0/8:80", "10.0.0.0/8"),
         ("never Net 10.1.2.0 - 10.1.2.9", "-", "10.0.0.0/8"),

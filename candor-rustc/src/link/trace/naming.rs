@@ -79,7 +79,9 @@ impl<'t> Naming<'t> {
         }
         let path = |unit| ItemPath { krate: Extern::Unit(unit), segments: segments[1..].to_vec() };
         let crates = self.index.crates;
-        crates.named(root, from).into_iter().filter(|unit| !crates.is_workspace(*unit)).map(path).collect()
+        // In the workspace, that is a trait's method which is called on a caller's type.
+        let own = Some(from).filter(|unit| crates.root(*unit).name == *root);
+        crates.named(root, from).into_iter().chain(own).map(path).collect()
     }
 
     fn of_item(&self, item: Term<'t>, member: Option<&'t str>) -> Vec<ItemPath<'t>> {

@@ -48,7 +48,8 @@ pub struct Target<'t> {
 pub fn resolve<'t>(index: Index<'t>, path: &'t str) -> Target<'t> {
     let target = Target { path, ..Target::default() };
     let mut resolver = Resolver { index, names: index.everything.names, target, opened: FxHashSet::default() };
-    resolver.start(&path.split("::").collect::<Vec<_>>());
+    let whole = path.strip_suffix("::");
+    resolver.start(&whole.unwrap_or(path).split("::").collect::<Vec<_>>(), whole.is_none());
     resolver.target
 }
 
@@ -80,8 +81,9 @@ struct Resolver<'t> {
 }
 
 impl<'t> Resolver<'t> {
-    /// A path starts at a crate, or at any module of the workspace.
-    fn start(&mut self, path: &[&'t str]) {
+    /// A path starts at a crate, or at any module or trait of the workspace. As a scope may, a lone name can be
+    /// a prefix of theirs.
+    fn start(&mut self, path: &[&'t str], is_prefix: bool) {
         let ([first, rest @ ..], crates) = (path, self.index.crates) else { return };
         let wanted = first.replace('-', "_");
         let is_called = |unit: UnitId| {
@@ -91,11 +93,14 @@ impl<'t> Resolver<'t> {
         let mut is_local = false;
         for (unit, scopes) in crates.workspace().filter_map(|unit| Some((unit, self.names.scopes(unit)?))) {
             let modules = scopes.items.ids().filter(|id| matches!(scopes.items[*id].kind, ItemKind::Module));
+            let is_trait = |id: &ItemId| matches!(scopes.items[*id].kind, ItemKind::Trait);
+            let traits = scopes.items.ids().filter(is_trait).filter(|id| scopes.items.name(*id) == *first);
+            starts.extend(traits.map(|item| DefKey { unit, item }));
             for item in modules {
                 let name = scopes.items.name(item);
                 let is_it = if item == ItemId::ROOT { *first == "crate" || is_called(unit) } else { name == *first };
                 is_local |= is_it || name.starts_with(first);
-                if is_it {
+                if is_it || (is_prefix && rest.is_empty() && name.starts_with(first)) {
                     starts.push(DefKey { unit, item });
                 }
             }
