@@ -65,7 +65,7 @@ const PASSES: [(Evidence, Key); 11] = [
     (Evidence::CallersMayFollow, |t| [t.leaf, t.behaviour]),
     // Renamed, and otherwise the same.
     (Evidence::SharedCaller, |t| [t.behaviour, hash(&t.callers)]),
-    (Evidence::CallersMayFollow, |t| [t.behaviour, t.module]),
+    (Evidence::Key, |t| [t.behaviour, t.module]),
     (Evidence::CallersMayFollow, |t| [t.behaviour, t.signature]),
     // Moved or renamed, and edited too.
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
