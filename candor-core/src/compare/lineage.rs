@@ -14,6 +14,9 @@ use crate::{FunctionRef, names};
 /// How many calls deep the lines of functions that were renamed together must agree.
 const DEPTH: usize = 4;
 
+/// How often the functions that are left over are tried again.
+const ROUNDS: usize = 3;
+
 /// A function's traits, each as a hash.
 struct Traits {
     id: u32,
@@ -24,6 +27,8 @@ struct Traits {
     module: u64,
     /// Its lines and its calls, each call to a function of both sides by that function.
     parts: Vec<u64>,
+    /// Its callees that are on both sides.
+    callees: u64,
     /// All that it does.
     deeds: u64,
     /// The same, and how.
@@ -58,7 +63,7 @@ enum Evidence {
 type Key = fn(&Traits) -> [u64; 2];
 
 /// The ways to pair, strongest first.
-const PASSES: [(Evidence, Key); 11] = [
+const PASSES: [(Evidence, Key); 12] = [
     // Moved, and otherwise the same.
     (Evidence::Key, |t| [t.name, t.behaviour]),
     (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
@@ -71,6 +76,7 @@ const PASSES: [(Evidence, Key); 11] = [
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
     (Evidence::Overlap, |t| [t.leaf, 0]),
     (Evidence::SharedPart, |t| [t.module, hash(&t.callers)]),
+    (Evidence::SharedPart, |t| [t.module, t.callees]),
     (Evidence::SharedPart, |t| [t.module, 0]),
     // Renamed, and written anew to the same effect.
     (Evidence::Alone, |t| [t.module, t.deeds]),
@@ -78,23 +84,46 @@ const PASSES: [(Evidence, Key); 11] = [
 
 /// Maps each moved or renamed function that has effects to the baseline's, if that had some.
 pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
-    let mut pairs = FxHashMap::default();
+    let (mut pairs, mut modules) = (FxHashMap::default(), FxHashMap::default());
     let added = comparison.current.select(|function| !function.is_pure() && comparison.namesake(function).is_none());
     let mut removed = comparison.removed();
     removed.retain(|function| !function.is_pure());
-    if added.is_empty() || removed.is_empty() {
-        return pairs;
+    // Each pair that is found is a neighbour by which others can be known.
+    for _ in 0..ROUNDS {
+        let taken: FxHashSet<u32> = pairs.values().copied().collect();
+        let added: Vec<_> = added.iter().copied().filter(|function| !pairs.contains_key(&function.id)).collect();
+        let removed: Vec<_> = removed.iter().copied().filter(|function| !taken.contains(&function.id)).collect();
+        if added.is_empty() || removed.is_empty() {
+            break;
+        }
+        let gone: FxHashSet<u32> = removed.iter().map(|function| function.id).collect();
+        let old_id = |new: FunctionRef<'_>| comparison.same[new.id as usize].or(pairs.get(&new.id).copied());
+        let added = traits(comparison, &comparison.now, &added, old_id);
+        let removed = traits(comparison, &comparison.was, &removed, |old| Some(old.id).filter(|id| !gone.contains(id)));
+        let found = pair(comparison, added, removed, &mut modules);
+        if found.is_empty() {
+            break;
+        }
+        pairs.extend(found);
     }
-    let gone: FxHashSet<u32> = removed.iter().map(|function| function.id).collect();
-    let mut added = traits(comparison, &comparison.now, &added, |new| comparison.namesake(new).map(|old| old.id));
-    let mut removed = traits(comparison, &comparison.was, &removed, |old| Some(old.id).filter(|id| !gone.contains(id)));
+    pairs
+}
+
+/// Takes each pass once. `renamed` has, and is told, where the functions of a module that is gone went.
+fn pair(
+    comparison: &Comparison<'_>,
+    mut added: Vec<Traits>,
+    mut removed: Vec<Traits>,
+    renamed: &mut FxHashMap<u64, u64>,
+) -> FxHashMap<u32, u32> {
     let modules: FxHashSet<u64> = comparison.current.functions().map(module_of).collect();
+    let mut pairs = FxHashMap::default();
     for (evidence, key) in PASSES {
+        removed.iter_mut().for_each(|old| old.module = renamed.get(&old.module).copied().unwrap_or(old.module));
         let mut groups: FxHashMap<[u64; 2], [Vec<&Traits>; 2]> = FxHashMap::default();
         for (side, list) in [&added, &removed].into_iter().enumerate() {
             list.iter().for_each(|traits| groups.entry(key(traits)).or_default()[side].push(traits));
         }
-        let mut renamed = FxHashMap::default();
         for [new, old] in groups.into_values() {
             let is_alone = new.len() == 1 && old.len() == 1;
             for (new, old) in new.into_iter().zip(old).filter(|(new, old)| evidence.holds(new, old, is_alone)) {
@@ -102,7 +131,6 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
                 renamed.extend((!modules.contains(&old.module)).then_some((old.module, new.module)));
             }
         }
-        removed.iter_mut().for_each(|old| old.module = renamed.get(&old.module).copied().unwrap_or(old.module));
         let taken: FxHashSet<u32> = pairs.values().copied().collect();
         added.retain(|traits| !pairs.contains_key(&traits.id));
         removed.retain(|traits| !taken.contains(&traits.id));
@@ -169,7 +197,8 @@ fn traits<'a>(
             let targets = comparison.targets.of_lines(side, lines).into_iter();
             targets.map(|target| hash((lines.effect, &lines.api, lines.access, target)))
         });
-        let parts = sorted(lines.chain(side.callees(function).into_iter().filter_map(&kept).map(hash)));
+        let callees = sorted(side.callees(function).into_iter().filter_map(&kept));
+        let parts = sorted(lines.chain(callees.iter().map(hash)));
         let (name, surfaces) = (function.bare_name(), side.details.surfaces(function));
         let deeds = (comparison.targets.all(side, function), surfaces.paths, surfaces.tables);
         let is_telling = conduct.lines.iter().any(|lines| !lines.to.is_empty()) || !comparison.baseline.has_conduct();
@@ -180,6 +209,7 @@ fn traits<'a>(
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),
             module: module_of(function),
+            callees: hash(&callees),
             deeds: hash(&deeds),
             is_method_of_lasting_type: !function.implements().is_empty() && lasting.contains(&holder(function)),
             behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
