@@ -191,12 +191,13 @@ impl<'a> Judge<'_, 'a> {
         moved.fold(deeds, |left, moved| left.without(&moved.deeds)).without(&self.chosen_by_callers(function))
     }
 
-    /// What a function reached through calls that it no longer makes.
+    /// What a function reached through calls that it no longer makes, to functions that are still there.
     fn given_up_by(&self, function: FunctionRef<'a>, before: FunctionRef<'a>) -> Deeds {
         let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
         let kept: FxHashSet<_> =
             now.callees(function).into_iter().filter_map(|it| Some(comparison.predecessor(it)?.id)).collect();
-        was.callees(before).into_iter().filter(|it| !kept.contains(&it.id)).map(|it| targets.all(was, it)).collect()
+        let is_given_up = |old: &FunctionRef<'a>| !kept.contains(&old.id) && comparison.successor(*old).is_some();
+        was.callees(before).into_iter().filter(is_given_up).map(|old| targets.all(was, old)).collect()
     }
 
     /// What the callers of a new function, in its module, reached before. It acts on their behalf.
