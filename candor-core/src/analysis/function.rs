@@ -50,6 +50,16 @@ impl<'a> FunctionRef<'a> {
         }
     }
 
+    /// The path of its type or module.
+    pub(crate) fn holder(self) -> &'a str {
+        crate::names::split(self.bare_name()).0
+    }
+
+    /// The last segment of its name.
+    pub(crate) fn leaf(self) -> &'a str {
+        crate::names::split(self.bare_name()).1
+    }
+
     pub(crate) fn implements(self) -> &'a str {
         self.analysis.graph.text(self.record().implements)
     }

@@ -166,11 +166,6 @@ pub(super) fn hash(value: impl std::hash::Hash) -> u64 {
     FxBuildHasher.hash_one(value)
 }
 
-/// The path of a function's type or module.
-pub(super) fn holder(function: FunctionRef<'_>) -> &str {
-    function.bare_name().rsplit_once("::").map_or("", |(path, _)| path)
-}
-
 fn module_of(function: FunctionRef<'_>) -> u64 {
     hash((function.package(), names::module(function.bare_name())))
 }
@@ -189,7 +184,7 @@ fn traits<'a>(
     kept: impl Fn(FunctionRef<'a>) -> Option<u32>,
 ) -> Vec<Traits> {
     let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
-    let lasting: FxHashSet<_> = on_both.map(holder).collect();
+    let lasting: FxHashSet<_> = on_both.map(FunctionRef::holder).collect();
     let describe = |&function: &FunctionRef<'a>| {
         let conduct = side.conduct(function);
         let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
@@ -211,7 +206,7 @@ fn traits<'a>(
             module: module_of(function),
             callees: hash(&callees),
             deeds: hash(&deeds),
-            is_method_of_lasting_type: !function.implements().is_empty() && lasting.contains(&holder(function)),
+            is_method_of_lasting_type: !function.implements().is_empty() && lasting.contains(&function.holder()),
             behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
             parts,
             callers: sorted(side.callers(function).filter_map(&kept)),

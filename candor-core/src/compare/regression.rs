@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deeds::{Deeds, Gain};
-use super::lineage::holder;
 use super::moves::{self, Move};
 use super::{Comparison, Origin};
 use crate::graph::is_concealed;
@@ -213,7 +212,7 @@ impl<'a> Judge<'_, 'a> {
         let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
         let declaration = Some(function.overrides()).filter(|hash| !hash.is_empty())?;
         let block = |function: FunctionRef<'a>| {
-            (function.package(), function.binary(), holder(function), function.implements())
+            (function.package(), function.binary(), function.holder(), function.implements())
         };
         let blocks = self.blocks.get_or_init(|| {
             let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();

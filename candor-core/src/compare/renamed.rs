@@ -18,15 +18,10 @@ struct Members {
     names: u64,
 }
 
-/// A function's module or type, and its own name.
-fn split(function: FunctionRef<'_>) -> (&str, &str) {
-    function.bare_name().rsplit_once("::").unwrap_or(("", function.bare_name()))
-}
-
 /// The ways to know a function, strongest first. Each gives `None` where it says too little.
 fn keys(function: FunctionRef<'_>, members: &FxHashMap<&str, Members>) -> [Option<u64>; WAYS] {
-    let ((holder, leaf), name) = (split(function), function.bare_name());
-    let (module, siblings) = (names::module(name), members[holder]);
+    let (leaf, name) = (function.leaf(), function.bare_name());
+    let (module, siblings) = (names::module(name), members[function.holder()]);
     let is_method = module.len() + 1 < names::tail(name, usize::MAX).len();
     [
         is_method.then(|| hash(names::tail(name, 2))),
@@ -49,9 +44,9 @@ pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
     }
     let sides = [added, comparison.removed()].map(|functions| {
         let mut members: FxHashMap<_, Members> = FxHashMap::default();
-        for (holder, leaf) in functions.iter().map(|&function| split(function)) {
-            let Members { count, names } = members.entry(holder).or_default();
-            (*count, *names) = (*count + 1, names.wrapping_add(hash(leaf)));
+        for function in &functions {
+            let Members { count, names } = members.entry(function.holder()).or_default();
+            (*count, *names) = (*count + 1, names.wrapping_add(hash(function.leaf())));
         }
         functions.into_iter().map(|function| (function, keys(function, &members))).collect::<Vec<_>>()
     });
@@ -77,7 +72,7 @@ pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
     let mut groups: FxHashMap<_, [Vec<FunctionRef<'a>>; 2]> = FxHashMap::default();
     for (side, functions) in sides.iter().enumerate() {
         let open = functions.iter().map(|(function, _)| *function).filter(|it| is_open(it, &taken[side]));
-        open.for_each(|it| groups.entry((comparison.package(it), split(it).0)).or_default()[side].push(it));
+        open.for_each(|it| groups.entry((comparison.package(it), it.holder())).or_default()[side].push(it));
     }
     for [new, old] in groups.into_values() {
         if let ([new], [old]) = (&new[..], &old[..])

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Gate;
 use crate::analysis::Descent;
 use crate::policy::RuleKind;
-use crate::{Analysis, FunctionRef, Scope, Unseen};
+use crate::{Analysis, FunctionRef, Scope, Unseen, names};
 
 impl<'a> Gate<'a> {
     /// The code that lies in a rule's scope, or in a function that the scope reaches.
@@ -18,8 +18,8 @@ impl<'a> Gate<'a> {
         let reached = self.reached(analysis);
         // What stands in for code that is left out has its name: another platform's twin, or a default method.
         // A `drop` has no such twin.
-        let may_run = |name: &String| leaf(name) == "drop" || reached.contains(leaf(name));
-        let is_reached = |code: &Unseen| code.functions.iter().any(may_run);
+        let may_run = |leaf: &str| leaf == "drop" || reached.contains(leaf);
+        let is_reached = |code: &Unseen| code.functions.iter().any(|name| may_run(names::split(name).1));
         all.iter().filter(|code| is_governed(code) || is_reached(code)).collect()
     }
 
@@ -33,7 +33,7 @@ impl<'a> Gate<'a> {
         let starts = analysis.functions().filter(is_start).flat_map(|function| function.nodes());
         let descent = Descent::new(analysis, starts, |_, _| true);
         let is_reached = |function: &FunctionRef<'a>| function.nodes().any(|node| descent.cost(node).is_some());
-        analysis.functions().filter(is_reached).map(|function| leaf(function.bare_name())).collect()
+        analysis.functions().filter(is_reached).map(|function| function.leaf()).collect()
     }
 
     /// Whether the gate would make a claim about a function of this package and binary, and this name.
@@ -48,8 +48,4 @@ impl<'a> Gate<'a> {
     fn rules(&self) -> impl Iterator<Item = &'a RuleKind> + use<'a> {
         self.policy.into_iter().flat_map(|policy| &policy.rules).map(|rule| &rule.kind)
     }
-}
-
-fn leaf(name: &str) -> &str {
-    name.rsplit("::").next().unwrap_or(name)
 }

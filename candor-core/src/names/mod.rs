@@ -71,6 +71,11 @@ fn normal(name: &str) -> Cow<'_, str> {
     composed(&plain).into_owned().into()
 }
 
+/// The path of a function's type or module, and its own name.
+pub(crate) fn split(name: &str) -> (&str, &str) {
+    name.rsplit_once("::").unwrap_or(("", name))
+}
+
 /// The last `count` segments of a name.
 pub(crate) fn tail(name: &str, count: usize) -> Vec<&str> {
     segments(name).rev().take(count).collect()
