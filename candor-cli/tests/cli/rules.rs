@@ -32,6 +32,8 @@ fn a_scope_that_permits_matches_whole_segments() {
         pub mod domain { pub fn run() { crate::log::line(); crate::login::check() } }
         pub mod store { pub fn put() { std::env::var("A").ok(); } }
         pub mod ui { pub fn store_click() { std::env::var("B").ok(); } }
+        pub mod cache { pub fn fill() { std::time::Instant::now(); } }
+        pub mod page { pub fn cache() { std::time::Instant::now(); } }
         pub mod api { pub fn get() { api_helper(); crate::api_keys::all() } fn api_helper() {} }
         pub mod api_keys { pub fn all() { one() } fn one() {} }
         "#,
@@ -45,6 +47,8 @@ fn a_scope_that_permits_matches_whole_segments() {
             (0, "deny Fs domain\nwaive Fs std::fs because it is whole"),
             (1, "confine Env to store"),
             (0, "confine Env to store store_click"),
+            (1, "confine Clock to cache::"),
+            (0, "confine Clock to cache:: crate::page::cache::"),
             (1, "only api -> log"),
             (0, "only api -> api_keys"),
             (0, "only shop -> log"),

@@ -20,6 +20,9 @@ pub struct Scope {
     segments: Vec<String>,
     #[serde(skip)]
     exact: bool,
+    /// Whether its last segment must hold the function, unless it starts at the root.
+    #[serde(skip)]
+    encloses: bool,
 }
 
 impl Scope {
@@ -29,12 +32,18 @@ impl Scope {
             text: text.into(),
             segments: segments(&normal(text)).map(String::from).collect(),
             exact: text.ends_with(SEPARATORS),
+            encloses: false,
         }
     }
 
     /// The same scope, with no prefix rule for its last segment.
     pub fn exact(self) -> Scope {
         Scope { exact: true, ..self }
+    }
+
+    /// The same scope, for a rule that lets it pass: `log` is not `login`, and `cache::` is not a function `cache`.
+    pub(crate) fn permitting(self) -> Scope {
+        Scope { encloses: self.text.ends_with(SEPARATORS), ..self.exact() }
     }
 
     /// The scope as it was written.
@@ -85,7 +94,8 @@ impl Scope {
         }
         let is_lazy = path.len() < name.len();
         let (mut rest, mut skipped) = (segments(name), 0);
-        while !self.starts(&self.segments, rest.clone()) {
+        let least = self.segments.len() + usize::from(self.encloses);
+        while !(self.starts(&self.segments, rest.clone()) && rest.clone().count() >= least) {
             rest.next()?;
             skipped += 1;
         }

@@ -301,9 +301,8 @@ impl Parser<'_> {
         Scope::new(word.text)
     }
 
-    /// A scope that lets something pass matches whole segments, so that `log` does not let `login` pass.
     fn permitted(&mut self, word: Word<'_>) -> Scope {
-        self.scope(word).exact()
+        self.scope(word).permitting()
     }
 
     /// The optional scope that ends a rule.

@@ -1,5 +1,6 @@
 //! What a call's result has to do with its arguments.
 
+use super::address::is_typed_address;
 use crate::link::generic::{Callee, Solver};
 use crate::link::ids::Owner;
 use crate::link::index::{Body, Namespace};
@@ -26,7 +27,7 @@ const CONVERSIONS: [&str; 7] = ["into", "from", "to_string", "new_display", "as_
 const WRAPPERS: [&str; 8] = ["Box", "Rc", "Arc", "Pin", "Path", "OsStr", "CString", "AssertUnwindSafe"];
 
 /// Types that hold an address as the text that they were parsed from.
-const ADDRESSES: [&str; 7] = ["Url", "Uri", "SocketAddr", "SocketAddrV4", "SocketAddrV6", "PathBuf", "String"];
+const ADDRESSES: [&str; 4] = ["Url", "Uri", "PathBuf", "String"];
 
 const PARSERS: [&str; 5] = ["parse", "from_str", "from_static", "try_from", "try_into"];
 
@@ -56,6 +57,8 @@ pub enum Transfer<'t> {
     Converts,
     /// The first argument's text, as an address.
     Parses,
+    /// An address of this type, made of the numbers that it is given.
+    Address(Term<'t>),
     /// Any of the arguments.
     Any,
     /// Nothing but a failure.
@@ -86,7 +89,7 @@ pub struct Call<'t> {
 }
 
 pub fn is_address(ty: Term<'_>) -> bool {
-    ADDRESSES.contains(&ty.last())
+    ADDRESSES.contains(&ty.last()) || is_typed_address(ty)
 }
 
 pub fn is_options(ty: Term<'_>) -> bool {
@@ -167,6 +170,9 @@ impl<'t> Call<'t> {
             _ if PARSERS.contains(&name) && result.any(is_address) => Transfer::Parses,
             ("poll", _) if function.of_trait().is_some_and(|it| traits::is(it, "Future")) => Transfer::Awaits,
             _ if !is_standard => self.wrapper(function, result),
+            ("new" | "from" | "into", _) if is_typed_address(result) && (!first.is_path() || first.is_standard()) => {
+                Transfer::Address(result)
+            }
             ("from_residual", _) => Transfer::Fails,
             ("next", _) => Transfer::Next,
             ("join", "Path") => Transfer::JoinsPaths,

@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use candor_core::Access;
 use rustc_hash::FxHashMap;
 
+use super::address::{self, is_typed_address};
 use super::calls::{Call, Transfer, is_address};
 use super::destinations::{Destinations, accesses_of};
 use super::fields::Fields;
@@ -231,6 +232,9 @@ impl<'t> Flow<'t> {
 
     fn constant(&self, path: Str) -> Value<'t> {
         let (text, bodies) = (self.body.text(path), self.view.bodies);
+        if let Some(address) = address::constant(text) {
+            return value(self.terms, [Atom::Text(address, 0)]);
+        }
         let found = match mir::last_name(text) {
             name if name.starts_with("promoted[") || name.starts_with('{') => bodies.inner_constant(self.body, name),
             _ => match self.shared.solver.resolve(self.view.path(self.body, path)) {
@@ -460,6 +464,9 @@ impl<'t> Flow<'t> {
         }
         let parts = self.terms.list(&operands.iter().map(|operand| self.operand(operand)).collect::<Vec<_>>());
         let ty = self.body.text(statement.into.ty);
+        if is_standard && ty.ends_with("Addr") && is_typed_address(self.place_type(&statement.into)) {
+            return either(self.terms, parts.iter().copied());
+        }
         let mut futures = self.view.bodies.children(self.body).iter().filter(|_| built.starts_with("{coroutine"));
         let atom = match futures.find(|child| child.is_async() && child.has_type(ty)) {
             Some(body) => Atom::Future(body, parts),
@@ -501,6 +508,7 @@ impl<'t> Flow<'t> {
                 whole => whole,
             },
             Transfer::Parses => text::whole(terms, self.settled(first())),
+            Transfer::Address(ty) => address::made(terms, ty, &all()).map_or_else(unknown, tainted),
             Transfer::Any => either(terms, all()),
             Transfer::Fails => &[],
             Transfer::Awaits => self.awaited(first()),

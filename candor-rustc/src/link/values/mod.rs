@@ -3,6 +3,7 @@
 //! One engine serves destinations, dispatch and `risk`. The order of statements is ignored, and a value
 //! is known only while nothing untracked can have written to it.
 
+mod address;
 mod calls;
 mod demand;
 mod destinations;
