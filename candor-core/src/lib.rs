@@ -45,8 +45,8 @@ pub use analysis::{Analysis, Caveats, Chain, FunctionRef, Hop, Operation, Surfac
 pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEffectError, ReasonClass};
 pub use graph::{
     Binding, Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,
-    GraphBuilder, GraphDocument, GraphError, Identity, Location, NodeId, Package, PackageId, Place, Promise, Site,
-    Trust, Unanalyzed, Unseen, What,
+    GraphBuilder, GraphDocument, GraphError, Identity, Location, NodeId, Package, PackageId, Place, Promise, Route,
+    Site, Trust, Unanalyzed, Unseen, What,
 };
 pub use lines::{LineError, SourceLine};
 pub use names::{LIBRARY, Scope, qualified_name, qualifier};

@@ -74,6 +74,7 @@ const SCHEMAS: &[(&str, Generate)] = &[
     ("reachable", written::<query::Reachable<'_>>),
     ("blindspots", written::<query::Blindspots<'_>>),
     ("blindspots-stats", written::<query::BlindspotStats<'_>>),
+    ("routes", written::<query::Routes<'_>>),
     ("risk", written::<query::Risks<'_>>),
     ("diff", written::<compare::Diff<'_>>),
     ("gains", written::<compare::Gains<'_>>),

@@ -84,6 +84,13 @@ pub enum Look {
         #[command(flatten)]
         query: Query,
     },
+    /// What each endpoint of a web service reads, writes and calls
+    Routes {
+        /// Only these routes, as in /orders or GET:/orders
+        scope: Option<String>,
+        #[command(flatten)]
+        query: Query,
+    },
     /// The effects that the entry points reach
     Reachable(Query),
     /// Where Unknown arises, widest reach first

@@ -85,6 +85,10 @@ pub fn run(verb: Look) -> Result<(), Failure> {
         Look::Map { drawing, query } => ask(query, Entries, |style, a| {
             draw((drawing.format, style), a, &query::map(a), || Diagram::of_modules(&atlas::outline(a)))
         }),
+        Look::Routes { scope, query } => ask(query, Entries, |style, a| {
+            let routes = query::routes(a, &Scope::new(&scope.unwrap_or_default()))?;
+            answer(Style { limit: style.limit.or(Some(0)), ..style }, a, &routes)
+        }),
         Look::Reachable(query) => ask(query, Entries, |style, a| answer(style, a, &query::reachable(a))),
         Look::Blindspots { classes, stats, query } => ask(query, Entries, |style, a| match stats {
             true => answer(style, a, &query::blindspot_stats(a, &classes.class)),

@@ -9,6 +9,7 @@ pub mod markdown;
 mod overview;
 mod queries;
 mod risk;
+mod routes;
 pub mod sarif;
 pub mod snippet;
 pub mod supply;
@@ -61,6 +62,11 @@ fn place(place: Option<Place<'_>>) -> String {
     place.map(|place| Ink::Faint.on(place)).unwrap_or_default()
 }
 
+/// The details under a headline.
+fn labelled(page: &mut Page, details: &[(&str, String)]) {
+    details.iter().for_each(|(label, value)| page.line(format!("  {} {value}", Ink::Faint.on(format!("{label:<9}")))));
+}
+
 /// The API that an operation calls, with what is known of it.
 fn operation(operation: &Operation<'_>) -> String {
     let mut details = Vec::from_iter(operation.access.map(|access| access.to_string()));
@@ -78,6 +84,7 @@ fn manner(hop: &Hop<'_>) -> &'static str {
         EdgeKind::Call | EdgeKind::Drop => "",
         EdgeKind::HandOver => " (hands over)",
         EdgeKind::Dispatch => " (indirect call)",
+        EdgeKind::Message => " (triggers)",
         EdgeKind::Unwind => " (while unwinding)",
     }
 }

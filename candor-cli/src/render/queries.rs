@@ -37,7 +37,7 @@ fn row(page: &mut Page, row: &Row<'_>) {
         ("not seen into", join(&row.surfaces.invisible, ", ")),
     ];
     details.retain(|(_, value)| !value.is_empty());
-    details.iter().for_each(|(label, value)| page.line(format!("  {} {value}", Ink::Faint.on(format!("{label:<9}")))));
+    labelled(page, &details);
 }
 
 impl Render for Show<'_> {

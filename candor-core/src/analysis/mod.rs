@@ -5,6 +5,7 @@ mod conduct;
 mod details;
 mod function;
 mod reach;
+mod service;
 mod traces;
 mod trail;
 mod walk;
@@ -52,6 +53,9 @@ pub struct Analysis {
     traces: Traces,
     accounts: OnceLock<Vec<Account>>,
     caveats: OnceLock<Caveats>,
+    service: OnceLock<Box<Analysis>>,
+    /// In the analysis of a service, the first function that stands for a route.
+    first_route: Option<u32>,
 }
 
 /// What reports say that a graph has no place for. Their graph has one node for each function,
@@ -113,6 +117,8 @@ impl Analysis {
             traces: Traces::default(),
             accounts: OnceLock::new(),
             caveats: OnceLock::new(),
+            service: OnceLock::new(),
+            first_route: None,
         }
     }
 

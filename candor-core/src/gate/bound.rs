@@ -3,6 +3,11 @@
 //! Branches add up, since a graph has no control flow. A call into external code counts as one
 //! operation, and the candidates of an indirect call count as their greatest.
 
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::Code;
 use super::finding::Case;
 use super::rules::Trial;
@@ -10,25 +15,49 @@ use super::waivers::View;
 use crate::analysis::{Cause, Step, Walker, flags};
 use crate::graph::SiteRecord;
 use crate::policy::{Operations, Rule};
-use crate::{Chain, EdgeKind, FunctionRef};
+use crate::solve::Facts;
+use crate::{Analysis, Chain, EdgeKind, Effect, FunctionRef, Mark, Place};
 
 const UNBOUNDED: u64 = u64::MAX;
 
+/// How many database queries one request can make.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Queries<'a> {
+    /// The most that it makes, with every branch counted; null if there is no bound.
+    pub most: Option<u64>,
+    /// The lines that repeat a query: a call in a loop, or code that is handed over to be run any number of times.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub loops: BTreeSet<Place<'a>>,
+}
+
+/// The queries of each of some functions.
+pub(crate) fn count_queries<'a>(analysis: &'a Analysis, functions: &[FunctionRef<'a>]) -> Vec<Queries<'a>> {
+    let view = View::new(analysis, None);
+    let bounds = Bounds::new(&view, Effect::Db.into(), Facts::effect(Effect::Db));
+    let count = |&function: &FunctionRef<'a>| match bounds.worst(function) {
+        Some((UNBOUNDED, node)) => Queries { most: None, loops: bounds.loops(node) },
+        worst => Queries { most: Some(worst.map_or(0, |(count, _)| count)), loops: BTreeSet::new() },
+    };
+    functions.iter().map(count).collect()
+}
+
 struct Bounds<'a, 'v> {
     view: &'v View<'a>,
-    operations: &'v Operations,
+    effect: Mark,
+    /// The facts of the operations that count.
+    trigger: Facts,
     /// By node; 0 for external ones.
     counts: Vec<u64>,
 }
 
 impl<'a, 'v> Bounds<'a, 'v> {
     /// Counts callees before their callers. What is left over then reaches a cycle.
-    fn new(view: &'v View<'a>, operations: &'v Operations) -> Bounds<'a, 'v> {
+    fn new(view: &'v View<'a>, effect: Mark, trigger: Facts) -> Bounds<'a, 'v> {
         let (analysis, graph) = (view.analysis, &view.analysis.graph);
-        let performs =
-            |node: u32| !graph.is_external(node) && view.solution.full[node as usize].meets(operations.trigger());
+        let performs = |node: u32| !graph.is_external(node) && view.solution.full[node as usize].meets(trigger);
         let counts = graph.node_ids().map(|node| if performs(node) { UNBOUNDED } else { 0 }).collect();
-        let mut bounds = Bounds { view, operations, counts };
+        let mut bounds = Bounds { view, effect, trigger, counts };
         let mut waiting: Vec<usize> =
             graph.node_ids().map(|node| graph.callees.of(node).iter().filter(|&&to| performs(to)).count()).collect();
         let mut ready: Vec<u32> =
@@ -46,14 +75,15 @@ impl<'a, 'v> Bounds<'a, 'v> {
     /// Each step of `node` that performs operations, with how many.
     fn steps(&self, node: u32) -> impl Iterator<Item = (Step, u64)> {
         let (view, graph) = (self.view, &self.view.analysis.graph);
-        let trigger = self.operations.trigger();
-        let own_count = view.counts_at(node, self.operations.effect.into());
+        let trigger = self.trigger;
+        let own_count = view.counts_at(node, self.effect);
         let sites =
             graph.sites_of(node).filter(move |(_, site)| own_count && view.site_facts(node, site).meets(trigger));
         let sites = sites.map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
         let edges = graph.edges_of(node).map(move |(at, to)| {
             let edge = &graph.edges[at as usize];
             let once = match graph.is_external(to) {
+                _ if edge.kind() == EdgeKind::Message => 0,
                 false => self.counts[to as usize],
                 true if view.solution.full[to as usize].meets(trigger) => UNBOUNDED,
                 true => u64::from(own_count && view.solution.own[to as usize].meets(trigger)),
@@ -92,6 +122,22 @@ impl<'a, 'v> Bounds<'a, 'v> {
     /// The function's greatest bound, and the node that has it.
     fn worst(&self, function: FunctionRef<'_>) -> Option<(u64, u32)> {
         function.nodes().map(|node| (self.counts[node as usize], node)).max()
+    }
+
+    /// The lines under `start` at which a count loses its bound.
+    fn loops(&self, start: u32) -> BTreeSet<Place<'a>> {
+        let (analysis, graph) = (self.view.analysis, &self.view.analysis.graph);
+        let is_unbounded = |node: u32| self.counts[node as usize] == UNBOUNDED;
+        let starts_here = |step: Step| match step {
+            Step::Edge(at) => graph.edges[at as usize].repeats() || !is_unbounded(graph.callees.items[at as usize]),
+            _ => true,
+        };
+        let mut found = BTreeSet::new();
+        for node in Walker::new(analysis).descend([start], is_unbounded) {
+            let steps = self.steps(node).filter(|&(step, count)| count == UNBOUNDED && starts_here(step));
+            found.extend(steps.filter_map(|(step, _)| graph.place(analysis.spot(Cause { node, step }))));
+        }
+        found
     }
 
     /// The steps from `start` down to the one that takes it past `most`: a loop, a hand-over, a
@@ -133,7 +179,7 @@ impl<'a, 'v> Bounds<'a, 'v> {
 impl<'a> Trial<'a, '_> {
     pub(super) fn limit(&mut self, rule: &'a Rule, operations: &Operations, most: u64) {
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
-        let bounds = Bounds::new(self.view, operations);
+        let bounds = Bounds::new(self.view, operations.effect.into(), operations.trigger());
         let most = most.min(UNBOUNDED - 1);
         let bound = |function: FunctionRef<'_>| bounds.worst(function).map_or(0, |(count, _)| count);
         let offenders = analysis.select(|function| bound(function) > most && operations.scope.contains(function));

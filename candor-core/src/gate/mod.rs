@@ -16,6 +16,8 @@ mod waivers;
 use std::collections::BTreeSet;
 
 pub use advice::*;
+pub use bound::Queries;
+pub(crate) use bound::count_queries;
 pub use builds::BuildGate;
 pub(crate) use declared::Balance;
 pub use finding::Finding;

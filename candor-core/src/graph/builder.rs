@@ -109,9 +109,12 @@ impl GraphBuilder {
         self.push_node(NO_FUNCTION, name, package)
     }
 
-    /// Charges `from` with everything that `to` does.
+    /// Charges `from` with everything that `to` does, unless the edge is a message.
     pub fn add_edge(&mut self, from: NodeId, to: NodeId, edge: Edge) {
-        self.edges.push((from.0, to.0, edge.into()));
+        match edge.kind {
+            EdgeKind::Message => self.graph.messages.push(Message { from: from.0, to: to.0, edge: edge.into() }),
+            _ => self.edges.push((from.0, to.0, edge.into())),
+        }
     }
 
     /// Adds a site to `node`, along with what it implies: `Net` for `Llm`, `Llm` for a model
@@ -195,8 +198,7 @@ impl GraphBuilder {
             return Err(GraphError::TooLarge);
         }
         graph.strings = names.finish()?;
-        graph.callees = Lists::group(nodes, edges.iter().map(|&(from, to, _)| (from, to)));
-        graph.edges = Lists::group(nodes, edges.iter().map(|&(from, _, edge)| (from, edge))).items;
+        graph.set_edges(&edges);
         graph.sites = Lists::group(nodes, sites.iter().copied());
         graph.check_ids()?;
         Ok(graph)

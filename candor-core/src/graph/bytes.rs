@@ -9,14 +9,14 @@ use super::{CallGraph, GraphError, Lists, Strings};
 
 /// Changes with the layout of any record. It is written in native byte order, so a cache from a
 /// machine with the other order is rejected too.
-const FORMAT: u64 = u64::from_be_bytes(*b"candorG3");
+const FORMAT: u64 = u64::from_be_bytes(*b"candorG4");
 
 impl CallGraph {
     /// The graph as bytes that load quickly. They suit a cache only: another release may reject them.
     pub fn to_bytes(&self) -> Vec<u8> {
         let header = serde_json::to_vec(&(&self.packages, &self.build, &self.declared, &self.concealed, &self.unseen))
             .unwrap_or_default();
-        let sections: [&[u8]; 12] = [
+        let sections: [&[u8]; 14] = [
             &header,
             self.strings.text.as_bytes(),
             bytemuck::cast_slice(&self.strings.bounds),
@@ -29,6 +29,8 @@ impl CallGraph {
             bytemuck::cast_slice(&self.sites.items),
             bytemuck::cast_slice(&self.literals.bounds),
             bytemuck::cast_slice(&self.literals.items),
+            bytemuck::cast_slice(&self.routes),
+            bytemuck::cast_slice(&self.messages),
         ];
         let mut bytes = Vec::with_capacity(sections.iter().map(|s| s.len() + 8).sum::<usize>() + 16);
         bytes.extend(FORMAT.to_ne_bytes());
@@ -74,6 +76,8 @@ fn read(bytes: &[u8]) -> Option<CallGraph> {
         edges: input.array()?,
         sites: input.lists()?,
         literals: input.lists()?,
+        routes: input.array()?,
+        messages: input.array()?,
     })
 }
 

@@ -30,6 +30,26 @@ pub struct GraphDocument {
     /// Code that the build leaves out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unseen: Vec<Unseen>,
+    /// The endpoints of a service.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    routes: Vec<RouteJson>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RouteJson {
+    /// In capitals, or `ANY`.
+    method: String,
+    /// The full path, with `{?}` for each part that is not known.
+    path: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    handler: String,
+    /// The name of the package that declares it.
+    package: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    loc: String,
+    /// The `id` of an external node of its own, which leads to all that a request runs.
+    node: String,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -188,6 +208,9 @@ impl CallGraph {
         for (node, id) in nodes {
             node.add_body(id, &ids, &mut builder)?;
         }
+        for (at, route) in document.routes.iter().enumerate() {
+            route.add(&ids, &mut builder).map_err(|problem| fault(format!("routes[{at}]"), problem))?;
+        }
         builder.finish()
     }
 
@@ -235,7 +258,14 @@ impl CallGraph {
             packages,
             externals,
             unseen: self.unseen.clone(),
+            routes: self.routes.iter().map(|route| self.route_json(route)).collect(),
         }
+    }
+
+    fn route_json(&self, route: &RouteRecord) -> RouteJson {
+        let [method, path, handler] = [route.method, route.path, route.handler].map(|sym| self.text(sym).into());
+        let package = self.packages[route.package as usize].name.clone();
+        RouteJson { method, path, handler, package, loc: self.loc(route.spot), node: route.node.to_string() }
     }
 
     fn loc(&self, spot: Spot) -> String {
@@ -243,16 +273,15 @@ impl CallGraph {
     }
 
     fn node_json(&self, node: u32) -> NodeJson {
-        let edge_json = |(edge, to): (u32, u32)| {
-            let edge = &self.edges[edge as usize];
-            EdgeJson {
-                to: to.to_string(),
-                kind: edge.kind(),
-                binding: edge.binding(),
-                loc: self.loc(edge.spot),
-                repeats: edge.repeats(),
-            }
+        let edge_json = |(edge, to): (EdgeRecord, u32)| EdgeJson {
+            to: to.to_string(),
+            kind: edge.kind(),
+            binding: edge.binding(),
+            loc: self.loc(edge.spot),
+            repeats: edge.repeats(),
         };
+        let calls = self.edges_of(node).map(|(edge, to)| (self.edges[edge as usize], to));
+        let messages = self.messages.iter().filter(|it| it.from == node).map(|it| (it.edge, it.to));
         let site_json = |site: &SiteRecord| {
             let literals = self.literals_of(site).map(String::from).collect();
             let (destinations, tables) =
@@ -279,7 +308,7 @@ impl CallGraph {
         let sites = all.iter().filter(|site| has_variable || !site.is(SiteRecord::IMPLIED));
         NodeJson {
             id: node.to_string(),
-            edges: self.edges_of(node).map(edge_json).collect(),
+            edges: calls.chain(messages).map(edge_json).collect(),
             sites: sites.map(site_json).collect(),
             declares: self.declared.get(&node).cloned().unwrap_or_default(),
         }
@@ -322,6 +351,18 @@ impl GraphDocument {
         }
         nodes.extend(self.externals.iter().map(|e| (&e.node, builder.add_external(&e.name, &e.package))));
         Ok(nodes)
+    }
+}
+
+impl RouteJson {
+    fn add(&self, ids: &FxHashMap<&str, NodeId>, builder: &mut GraphBuilder) -> Result<(), String> {
+        let node = ids.get(self.node.as_str()).ok_or_else(|| format!("no node has the id `{}`", self.node))?;
+        let package = builder.graph.packages.iter().position(|it| it.name == self.package.replace('-', "_"));
+        let package = package.ok_or_else(|| format!("no package is named `{}`", self.package))?;
+        let route = Route::new(self.method.to_ascii_uppercase(), &self.path, PackageId(package as u32));
+        let route = route.to(&self.handler).at(locate(builder, &self.loc));
+        builder.add_route(*node, &route);
+        Ok(())
     }
 }
 

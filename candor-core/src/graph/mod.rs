@@ -9,6 +9,7 @@ mod lists;
 mod parts;
 mod place;
 mod records;
+mod routes;
 mod strings;
 mod unseen;
 
@@ -20,6 +21,8 @@ pub(crate) use lists::Lists;
 pub use parts::*;
 pub use place::Place;
 pub(crate) use records::*;
+pub use routes::Route;
+pub(crate) use routes::{Message, RouteRecord};
 pub(crate) use strings::{Interner, Strings, Sym, widen};
 pub use unseen::Unseen;
 
@@ -43,6 +46,8 @@ pub struct CallGraph {
     pub(crate) declared: std::collections::BTreeMap<u32, Declarations>,
     pub(crate) concealed: Concealed,
     pub(crate) unseen: Vec<Unseen>,
+    pub(crate) routes: Vec<RouteRecord>,
+    pub(crate) messages: Vec<Message>,
 }
 
 /// Why a graph could not be built or loaded.
@@ -57,6 +62,12 @@ pub enum GraphError {
     NoReason {
         /// The function that the site calls.
         api: String,
+    },
+    /// A route's node belongs to a function or to another route.
+    #[error("the route `{path}` needs an external node of its own")]
+    SharedRoute {
+        /// Its path.
+        path: String,
     },
     /// The graph is past what 32-bit ids can address.
     #[error("the graph is too large: the limit is 4 GiB of names and 4 billion edges")]
@@ -110,6 +121,11 @@ impl CallGraph {
     pub(crate) fn with_plain_calls(self, callees: Lists<u32>) -> CallGraph {
         // Zeroed memory costs nothing until it is written.
         CallGraph { edges: bytemuck::zeroed_vec(callees.items.len()), callees, ..self }
+    }
+
+    fn set_edges(&mut self, edges: &[(u32, u32, EdgeRecord)]) {
+        self.callees = Lists::group(self.nodes.len(), edges.iter().map(|&(from, to, _)| (from, to)));
+        self.edges = Lists::group(self.nodes.len(), edges.iter().map(|&(from, _, edge)| (from, edge))).items;
     }
 
     pub(crate) fn text(&self, sym: Sym) -> &str {
@@ -174,7 +190,7 @@ impl CallGraph {
         ];
         match checks.into_iter().find(|(_, holds)| !holds) {
             Some((kind, _)) => Err(GraphError::Dangling(kind)),
-            None => Ok(()),
+            None => self.check_routes(),
         }
     }
 }

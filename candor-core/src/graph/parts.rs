@@ -210,6 +210,8 @@ pub enum EdgeKind {
     Unwind,
     /// It drops a value. Only a graph of every instance tells this from a call.
     Drop,
+    /// It sends a message, for which a worker does the other. That counts for routes, and not for functions.
+    Message,
 }
 
 /// The details of an edge.

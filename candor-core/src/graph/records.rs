@@ -76,7 +76,7 @@ impl From<Edge> for EdgeRecord {
 impl EdgeRecord {
     pub(crate) fn kind(&self) -> EdgeKind {
         use EdgeKind::*;
-        let kinds = [Call, HandOver, Dispatch, Unwind, Drop];
+        let kinds = [Call, HandOver, Dispatch, Unwind, Drop, Message];
         kinds.into_iter().find(|&kind| kind as u8 == self.kind).unwrap_or(HandOver)
     }
 

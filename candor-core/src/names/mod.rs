@@ -1,6 +1,7 @@
 //! Matching what people type against the names of functions.
 
 mod lookup;
+mod route;
 mod scope;
 
 use std::borrow::Cow;

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::route::RoutePattern;
 use super::{LAZY, SEPARATORS, bare, normal, same_package, segments};
 use crate::FunctionRef;
 
@@ -12,6 +13,8 @@ use crate::FunctionRef;
 /// It matches a name that holds those segments in a row. The last need only be a prefix, unless
 /// the scope ends in `::`. It may start with `crate`, or the name of a package or a binary, which anchors
 /// the rest at the start of the name. The empty scope matches everything. `r#async` is `async`.
+///
+/// A scope such as `GET:/orders` or `/admin` holds routes, and no other scope does.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub struct Scope {
@@ -23,6 +26,8 @@ pub struct Scope {
     /// Whether its last segment must hold the function, unless it starts at the root.
     #[serde(skip)]
     encloses: bool,
+    #[serde(skip)]
+    routes: Option<RoutePattern>,
 }
 
 impl Scope {
@@ -33,6 +38,7 @@ impl Scope {
             segments: segments(&normal(text)).map(String::from).collect(),
             exact: text.ends_with(SEPARATORS),
             encloses: false,
+            routes: RoutePattern::parse(text),
         }
     }
 
@@ -63,7 +69,17 @@ impl Scope {
 
     /// Whether `function` lies in this scope.
     pub fn contains(&self, function: FunctionRef<'_>) -> bool {
-        self.holds(function.roots(), function.name())
+        let graph = &function.analysis.graph;
+        match (&self.routes, function.route()) {
+            (Some(pattern), Some(route)) => pattern.may_hold(graph.text(route.method), graph.text(route.path)),
+            (None, None) => self.holds(function.roots(), function.name()),
+            _ => false,
+        }
+    }
+
+    /// Whether it is a scope of routes.
+    pub fn is_of_routes(&self) -> bool {
+        self.routes.is_some()
     }
 
     /// Whether it would hold a function of this name. `roots` are its package and its binary.

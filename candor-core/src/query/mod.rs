@@ -6,6 +6,7 @@ mod callers;
 mod chains;
 mod overview;
 mod risk;
+mod routes;
 mod rows;
 
 pub use blindspots::*;
@@ -13,6 +14,7 @@ pub use callers::*;
 pub use chains::*;
 pub use overview::*;
 pub use risk::*;
+pub use routes::*;
 pub use rows::*;
 
 use crate::ParseEffectError;
@@ -60,6 +62,15 @@ pub enum QueryError {
     /// The question is about values, which only a program shows.
     #[error("reports do not say where values come from; ask this of the code instead")]
     NoFlows,
+    /// The question is about routes, which only a program shows.
+    #[error("reports do not hold routes; ask this of the code instead")]
+    NoRoutes,
+    /// A scope holds no route.
+    #[error("no route lies in `{scope}`; write a scope of routes as `/orders` or `GET:/orders`")]
+    NoSuchRoute {
+        /// The scope as given.
+        scope: String,
+    },
 }
 
 fn listing(lead: &str, names: &[String]) -> String {
