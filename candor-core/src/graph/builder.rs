@@ -214,6 +214,8 @@ impl GraphBuilder {
         let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
             | (u16::from(site.mediated) * SiteRecord::MEDIATED)
             | (u16::from(site.given) * SiteRecord::GIVEN)
+            | (u16::from(site.handed_over) * SiteRecord::HANDED_OVER)
+            | (u16::from(site.on_drop) * SiteRecord::ON_DROP)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
         let access = site.access.filter(|_| mark == Effect::Fs.into());
         let mut record = SiteRecord::new(mark, access, flags);

@@ -134,7 +134,7 @@ struct EdgeJson {
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct SiteJson {
     effect: Mark,
     /// The `kind:detail` reason, which `Unknown` requires.
@@ -162,6 +162,12 @@ struct SiteJson {
     /// Whether the function's caller chose what is called.
     #[serde(default, skip_serializing_if = "is_default")]
     given: bool,
+    /// Whether `api` is only made into a value here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    handed_over: bool,
+    /// Whether it happens as a value is dropped.
+    #[serde(default, skip_serializing_if = "is_default")]
+    on_drop: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     repeats: bool,
 }
@@ -300,6 +306,8 @@ impl CallGraph {
                 repeats: site.is(SiteRecord::REPEATS),
                 mediated: site.is(SiteRecord::MEDIATED),
                 given: site.is(SiteRecord::GIVEN),
+                handed_over: site.is(SiteRecord::HANDED_OVER),
+                on_drop: site.is(SiteRecord::ON_DROP),
             }
         };
         // What follows from a variable's value cannot be derived again from its name.
@@ -405,6 +413,8 @@ impl NodeJson {
                 repeats: site.repeats,
                 mediated: site.mediated,
                 given: site.given,
+                handed_over: site.handed_over,
+                on_drop: site.on_drop,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))
             };
             builder.add_site_with(id, full, Some(&site.tables));

@@ -208,7 +208,7 @@ pub enum EdgeKind {
     Dispatch,
     /// It calls the other while unwinding.
     Unwind,
-    /// It drops a value. Only a graph of every instance tells this from a call.
+    /// It drops a value.
     Drop,
     /// It sends a message, for which a worker does the other. That counts for routes, and not for functions.
     Message,
@@ -287,6 +287,10 @@ pub struct Site {
     pub mediated: bool,
     /// Whether the function's caller chose what is called, as with `out.flush()` on an `impl Write`.
     pub given: bool,
+    /// Whether `api` is only made into a value here, as in `paths.map(fs::read)`.
+    pub handed_over: bool,
+    /// Whether it happens as a value is dropped.
+    pub on_drop: bool,
 }
 
 impl Site {
@@ -302,6 +306,8 @@ impl Site {
             repeats: false,
             mediated: false,
             given: false,
+            handed_over: false,
+            on_drop: false,
         }
     }
 

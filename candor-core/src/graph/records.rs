@@ -113,6 +113,10 @@ impl SiteRecord {
     pub(crate) const MEDIATED: u16 = 8;
     /// The function's caller chose what is called.
     pub(crate) const GIVEN: u16 = 16;
+    /// What it calls is only made into a value here.
+    pub(crate) const HANDED_OVER: u16 = 32;
+    /// It happens as a value is dropped.
+    pub(crate) const ON_DROP: u16 = 64;
 
     pub(crate) fn new(mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
         let access = access.map_or(0, |access| access as u8 + 1);

@@ -77,6 +77,8 @@ pub struct Site<'t> {
     pub what: What<'t>,
     /// The function called, for people.
     pub api: &'t str,
+    /// How it is reached.
+    pub kind: EdgeKind,
     pub at: Location<'t>,
     pub repeats: bool,
     /// Whether its function's caller chose what is called. Decided after the walk.

@@ -176,11 +176,10 @@ impl<'t> Emitter<'_, 't> {
                     .filter(|to| linked.insert((*to, edge.binding)) || (node.function.is_some() && matters[edge.to.0]))
                 {
                     let location = self.files.location(&mut self.out, edge.at);
-                    let kind = if edge.kind == EdgeKind::Drop && !is_whole { EdgeKind::Call } else { edge.kind };
                     self.out.add_edge(
                         id,
                         to,
-                        candor_core::Edge { kind, location, binding: edge.binding, repeats: edge.repeats },
+                        candor_core::Edge { kind: edge.kind, location, binding: edge.binding, repeats: edge.repeats },
                     );
                 }
             }
@@ -234,6 +233,8 @@ impl<'t> Emitter<'_, 't> {
                 repeats: site.repeats,
                 mediated: is_mediated(site.api),
                 given: site.is_given,
+                handed_over: site.kind == EdgeKind::HandOver,
+                on_drop: matches!(site.kind, EdgeKind::Drop | EdgeKind::Unwind),
                 ..plain
             },
         );

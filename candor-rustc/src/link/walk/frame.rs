@@ -126,7 +126,7 @@ impl<'a, 't> Frame<'a, 't> {
 
     pub fn site(&self, what: What<'t>, api: &str, site: CallSite<'t>) -> Site<'t> {
         let repeats = site.kind == EdgeKind::HandOver || self.repeats(site);
-        Site { what, api: self.index.terms.text(api), at: site.at, repeats, is_given: false }
+        Site { what, api: self.index.terms.text(api), kind: site.kind, at: site.at, repeats, is_given: false }
     }
 
     pub fn unknown(&mut self, reason: Reason, api: &str, site: CallSite<'t>) {
