@@ -28,10 +28,12 @@ fn row(page: &mut Page, row: &Row<'_>) {
     };
     let mut details = vec![
         ("direct", if row.direct.is_empty() { String::new() } else { effects(&row.direct) }),
+        ("network", join(&row.net, " and ")),
         ("hosts", destinations(Effect::Net)),
         ("commands", destinations(Effect::Exec)),
         ("files", join(&row.fs, " and ")),
         ("paths", destinations(Effect::Fs)),
+        ("database", join(&row.db, " and ")),
         ("tables", destinations(Effect::Db)),
         ("unknown", some_of(&row.unknown_why)),
         ("not seen into", join(&row.surfaces.invisible, ", ")),

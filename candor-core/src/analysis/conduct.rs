@@ -171,7 +171,7 @@ impl<'a> Conducts<'a> {
         };
         Some(Own {
             effects: facts.effects(),
-            writes: facts.meets(Facts::possibly(Access::Write)),
+            writes: facts.meets(Facts::possibly(Effect::Fs, Access::Write)),
             hosts: destinations(Effect::Net),
             cmds: destinations(Effect::Exec),
         })

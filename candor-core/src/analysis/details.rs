@@ -10,8 +10,8 @@ use serde::Serialize;
 
 use super::{Analysis, FunctionRef, Walker};
 use crate::graph::{SiteRecord, Sym};
-use crate::solve::{Facts, Gathered, Plane, gather};
-use crate::{Effect, EffectSet, Mark, surface};
+use crate::solve::{Facts, Gathered, gather};
+use crate::{Effect, Mark, surface};
 
 /// Which list a literal belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -194,7 +194,7 @@ impl<'a> Details<'a> {
 
     fn leads_to_literals(&self, node: u32) -> bool {
         let solution = &self.analysis.solution;
-        let wanted = Facts::on(Plane::Located, EffectSet::REAL) | Facts::effect(Mark::Unknown);
+        let wanted = Facts::LOCATED | Facts::effect(Mark::Unknown);
         solution.full[node as usize].meets(wanted) || solution.own[node as usize].meets(wanted)
     }
 

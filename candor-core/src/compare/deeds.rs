@@ -142,7 +142,7 @@ impl Targets {
     /// All that a function does.
     pub(super) fn all<'a>(&self, side: &Side<'a>, function: FunctionRef<'a>) -> Deeds {
         let (facts, surfaces) = (function.facts(), side.details.surfaces(function));
-        let writes = facts.has(Effect::Fs) && facts.accesses() != [Access::Read];
+        let writes = facts.has(Effect::Fs) && facts.accesses(Effect::Fs) != [Access::Read];
         Deeds { effects: facts.effects(), writes, targets: self.guarded(side, &surfaces.hosts, &surfaces.cmds) }
     }
 
@@ -191,5 +191,5 @@ impl Targets {
 }
 
 pub(super) fn now_writes(now: FunctionRef<'_>, was: FunctionRef<'_>) -> bool {
-    was.facts().accesses() == [Access::Read] && now.facts().meets(Facts::possibly(Access::Write))
+    was.facts().accesses(Effect::Fs) == [Access::Read] && now.facts().meets(Facts::possibly(Effect::Fs, Access::Write))
 }

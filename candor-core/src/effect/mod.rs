@@ -66,6 +66,15 @@ impl Effect {
             _ => None,
         }
     }
+
+    /// The kinds of access that can narrow it, as `write` does in `Db[write]`.
+    pub fn accesses(self) -> &'static [Access] {
+        match self {
+            Effect::Fs | Effect::Db => &[Access::Read, Access::Write],
+            Effect::Net => &[Access::In, Access::Out],
+            _ => &[],
+        }
+    }
 }
 
 /// A member of an [`EffectSet`]: an effect, or the marker that the set may be short.
@@ -167,7 +176,7 @@ impl JsonSchema for Mark {
     }
 }
 
-/// Whether a file operation observes or changes.
+/// Whether an operation on a file or a table observes or changes, or which way a connection goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
@@ -175,16 +184,23 @@ pub enum Access {
     Read,
     /// Creates, changes or removes.
     Write,
+    /// Listens, or serves a peer that connected.
+    In,
+    /// Calls out.
+    Out,
 }
 
 impl Access {
+    pub(crate) const ALL: [Access; 4] = [Access::Read, Access::Write, Access::In, Access::Out];
+
     /// The name used in reports and policies.
     pub fn name(self) -> &'static str {
-        ["read", "write"][self as usize]
+        ["read", "write", "in", "out"][self as usize]
     }
 
-    pub(crate) fn from_name(name: &str) -> Option<Access> {
-        [Access::Read, Access::Write].into_iter().find(|access| access.name() == name)
+    /// The kind of access to `effect` that has this name.
+    pub fn of(effect: Effect, name: &str) -> Option<Access> {
+        effect.accesses().iter().copied().find(|access| access.name() == name)
     }
 }
 

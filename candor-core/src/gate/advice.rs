@@ -149,7 +149,7 @@ pub fn whatif<'a>(
                 }
                 _ => continue,
             };
-            let filter = terms.filter(mark).join(" or ");
+            let filter = terms.condition(mark);
             let conditional = (!filter.is_empty()).then(|| format!("if the new {mark} is {filter}"));
             let broken = candidates.iter().filter(|&&f| terms.effects.contains(mark) && rule.kind.governs(f));
             violations.extend(broken.map(|&function| Breach {

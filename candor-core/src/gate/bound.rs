@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +17,7 @@ use crate::analysis::{Cause, Step, Walker, flags};
 use crate::graph::SiteRecord;
 use crate::policy::{Operations, Rule};
 use crate::solve::Facts;
-use crate::{Analysis, Chain, EdgeKind, Effect, FunctionRef, Mark, Place};
+use crate::{Access, Analysis, Chain, EdgeKind, Effect, FunctionRef, Mark, Place};
 
 const UNBOUNDED: u64 = u64::MAX;
 
@@ -31,15 +32,33 @@ pub struct Queries<'a> {
     pub loops: BTreeSet<Place<'a>>,
 }
 
-/// The queries of each of some functions.
+/// The queries of each of some functions: what reads or writes, and not connecting or the steps of a transaction.
 pub(crate) fn count_queries<'a>(analysis: &'a Analysis, functions: &[FunctionRef<'a>]) -> Vec<Queries<'a>> {
     let view = View::new(analysis, None);
-    let bounds = Bounds::new(&view, Effect::Db.into(), Facts::effect(Effect::Db));
+    let bounds = Bounds::new(&view, Effect::Db.into(), Facts::query());
     let count = |&function: &FunctionRef<'a>| match bounds.worst(function) {
         Some((UNBOUNDED, node)) => Queries { most: None, loops: bounds.loops(node) },
         worst => Queries { most: Some(worst.map_or(0, |(count, _)| count)), loops: BTreeSet::new() },
     };
     functions.iter().map(count).collect()
+}
+
+/// Leaves out the second site of a statement that both reads and writes, as `INSERT .. SELECT` does.
+fn once_per_statement<'s>(
+    sites: impl Iterator<Item = (u32, &'s SiteRecord)>,
+) -> impl Iterator<Item = (u32, &'s SiteRecord)> {
+    // For each call, by how many its reads so far outnumber its writes.
+    let mut balances: FxHashMap<_, i32> = FxHashMap::default();
+    sites.filter(move |(_, site)| {
+        let side = match site.access().filter(|_| site.mark() == Effect::Db.into()) {
+            Some(Access::Read) => 1,
+            Some(_) => -1,
+            None => return true,
+        };
+        let balance = balances.entry((site.spot, site.api)).or_default();
+        *balance += side;
+        balance.signum() == side
+    })
 }
 
 struct Bounds<'a, 'v> {
@@ -79,7 +98,8 @@ impl<'a, 'v> Bounds<'a, 'v> {
         let own_count = view.counts_at(node, self.effect);
         let sites =
             graph.sites_of(node).filter(move |(_, site)| own_count && view.site_facts(node, site).meets(trigger));
-        let sites = sites.map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
+        let sites = once_per_statement(sites)
+            .map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
         let edges = graph.edges_of(node).map(move |(at, to)| {
             let edge = &graph.edges[at as usize];
             let once = match graph.is_external(to) {

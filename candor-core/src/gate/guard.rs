@@ -122,7 +122,7 @@ fn trace<'a>(
         site.mark() == gain.mark()
             && match gain {
                 Gain::Effect(_) => true,
-                Gain::Write => analysis.site_facts(node, site).meets(Facts::possibly(Access::Write)),
+                Gain::Write => analysis.site_facts(node, site).meets(Facts::possibly(crate::Effect::Fs, Access::Write)),
                 Gain::Host(value) | Gain::Command(value) => {
                     analysis.is_from_reports() || graph.literals_of(site).any(|text| text == value)
                 }

@@ -6,10 +6,9 @@ use super::finding::{Case, Findings};
 use super::waivers::View;
 use super::{Code, RuleText, Unevaluated, Unverified, Violation};
 use crate::analysis::{Details, Quarry, Trail, Walker, flags};
-use crate::graph::SiteRecord;
 use crate::policy::{Listed, Operations, Policy, Rule, RuleKind, Terms};
-use crate::solve::{Facts, Plane};
-use crate::{Access, Analysis, Chain, Effect, EffectList, EffectSet, FunctionRef, Mark, Scope};
+use crate::solve::Facts;
+use crate::{Analysis, Chain, Effect, EffectList, EffectSet, FunctionRef, Mark, Scope};
 
 const LONGEST_QUOTE: usize = 200;
 
@@ -113,7 +112,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         let is_confine = matches!(rule.kind, RuleKind::Confine { .. });
         let code_of = |mark: Mark| match mark {
             _ if is_confine => Code::Confine,
-            Mark::Effect(Effect::Fs) if terms.access.is_some() => Code::DenyAccess,
+            _ if !terms.accesses_of(mark).is_empty() => Code::DenyAccess,
             _ => Code::Deny,
         };
         let relevant = Facts::effect(terms.effects) | Facts::FOREIGN.when(terms.foreign);
@@ -173,7 +172,7 @@ impl<'a, 'v> Trial<'a, 'v> {
                 help
             };
             // A function with no host at all is `unknown-host` though none of its sites is.
-            for trigger in [terms.trigger(mark), Facts::effect(mark)] {
+            for trigger in [terms.trigger(mark), terms.trigger_of_any_class(mark)] {
                 if !offenders.is_empty() {
                     let case = Case { code: code_of(mark), rule: Some(rule), offenders: &offenders, message, help };
                     let trail = self.view.trail(mark, |_, facts| facts.meets(trigger));
@@ -198,34 +197,38 @@ impl<'a, 'v> Trial<'a, 'v> {
     /// `allow` and `never`, which differ in which side of the list is wrong.
     fn destinations(&mut self, rule: &'a Rule, operations: &Operations, list: &[String], allowed: bool) {
         let (analysis, view) = (self.analysis, self.view);
-        let Operations { effect, access, scope } = operations;
+        let Operations { effect, accesses, scope } = operations;
         let surface = effect.surface().unwrap_or(*effect);
         let values = match Listed::new(surface, list, &analysis.graph.concealed, &self.other_builds) {
             Ok(values) => values,
             Err(name) => return self.unevaluated.push(Unevaluated::unread(rule, &name)),
         };
         let is_wrong = |reached: &str| if allowed { !values.hold(reached) } else { values.may_hold(reached) };
-        let wrong = view.trail(surface.into(), |site, _| {
-            may_be(site, *access) && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))
+        // Opening a database touches no table, and so needs none.
+        let is_any_query = surface == Effect::Db && accesses.is_empty();
+        let trigger = if is_any_query { Facts::query() } else { operations.trigger() };
+        let counts = |facts: Facts| *effect != surface || facts.meets(trigger);
+        let wrong = view.trail(surface.into(), |site, facts| {
+            counts(facts) && (site.is_opaque() || analysis.graph.literals_of(site).any(is_wrong))
         });
-        let located = view.trail(surface.into(), |site, _| may_be(site, *access) && site.literals != 0);
+        let located = view.trail(surface.into(), |site, facts| counts(facts) && site.literals != 0);
         let mut walker = Walker::new(analysis);
         let [reaches_wrong, reaches_located] = [&wrong, &located].map(|trail| {
             let nodes = walker.climb(trail.cause_nodes(), |_| true);
             flags(analysis.graph.functions.len(), nodes.into_iter().filter_map(|node| analysis.graph.owner(node)))
         });
-        // With no destination at all nothing is proved, except that opening a database touches no table.
-        let needs_destination = allowed || surface != Effect::Db;
+        // With no destination at all nothing is proved.
         let offenders = analysis.select(|function| {
             let at = function.id as usize;
-            view.facts(function).meets(operations.trigger())
-                && (reaches_wrong[at] || needs_destination && !reaches_located[at])
+            view.facts(function).meets(trigger)
+                && (reaches_wrong[at] || !reaches_located[at])
                 && scope.contains(function)
         });
 
-        let (code, claim) = match (allowed, access) {
-            (true, None) => (Code::Allow, "is not on the list"),
-            (true, Some(_)) => (Code::AllowAccess, "is not under the allowed roots"),
+        let (code, claim) = match (allowed, accesses.is_empty()) {
+            (true, true) => (Code::Allow, "is not on the list"),
+            (true, false) if surface == Effect::Fs => (Code::AllowAccess, "is not under the allowed roots"),
+            (true, false) => (Code::AllowAccess, "is not on the list"),
             (false, _) => (Code::Never, "may be on the `never` list"),
         };
         self.convict(
@@ -259,7 +262,7 @@ impl<'a, 'v> Trial<'a, 'v> {
         let help = "use a literal or a constant that the rule accepts, or change the rule";
         let case = Case { code, rule: Some(rule), offenders: &offenders, message, help };
         let offenders = &findings.trace(&case, &wrong, |_| true);
-        let any = view.trail(surface.into(), |site, _| may_be(site, *access));
+        let any = view.trail(surface.into(), |_, facts| counts(facts));
         let offenders = &findings.trace(&Case { offenders, ..case }, &any, |_| true);
         findings.blame_functions(&Case { offenders, ..case });
     }
@@ -354,13 +357,13 @@ impl<'a, 'v> Trial<'a, 'v> {
 impl Operations {
     /// The facts of a node that may perform these operations.
     pub(super) fn trigger(&self) -> Facts {
-        self.access.map_or(Facts::on(Plane::Effects, self.effect), Facts::possibly)
+        self.term().trigger(self.effect.into())
     }
 }
 
 impl std::fmt::Display for Operations {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        Terms { effects: self.effect.into(), access: self.access, ..Terms::default() }.fmt(f)
+        self.term().fmt(f)
     }
 }
 
@@ -370,10 +373,6 @@ fn quoted(rule: &Rule) -> String {
         Some((end, _)) => format!("{} ... (line {})", &rule.line.text[..end], rule.line.number),
         None => rule.line.text.clone(),
     }
-}
-
-fn may_be(site: &SiteRecord, access: Option<Access>) -> bool {
-    access.is_none() || site.access().is_none() || site.access() == access
 }
 
 /// A rule that fails the functions that pass `kind` unverified.

@@ -217,7 +217,12 @@ impl GraphBuilder {
             | (u16::from(site.handed_over) * SiteRecord::HANDED_OVER)
             | (u16::from(site.on_drop) * SiteRecord::ON_DROP)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
-        let access = site.access.filter(|_| mark == Effect::Fs.into());
+        let access = match mark {
+            // A model provider and `curl` are only ever called.
+            Mark::Effect(Effect::Net) if mark != site.what.mark() => Some(crate::Access::Out),
+            Mark::Effect(effect) => site.access.filter(|access| effect.accesses().contains(access)),
+            Mark::Unknown => None,
+        };
         let mut record = SiteRecord::new(mark, access, flags);
         record.api = self.names.intern(&site.api);
         record.spot = site.location.into();

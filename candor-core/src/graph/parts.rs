@@ -274,7 +274,7 @@ pub struct Site {
     pub api: String,
     /// Where the call is.
     pub location: Option<Location>,
-    /// For `Fs`: whether it reads or writes. `None` means that it may do either.
+    /// Whether it reads or writes, or for `Net` which way it goes. `None` means that it may do either.
     pub access: Option<Access>,
     /// Destinations as the program wrote them: a URL or `host:port`, a program, a path, or SQL.
     /// The graph keeps only the hosts of URLs and the tables of SQL.

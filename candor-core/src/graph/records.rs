@@ -128,7 +128,7 @@ impl SiteRecord {
     }
 
     pub(crate) fn access(&self) -> Option<Access> {
-        [Access::Read, Access::Write].into_iter().find(|&a| a as u8 + 1 == self.access)
+        Access::ALL.into_iter().find(|&a| a as u8 + 1 == self.access)
     }
 
     pub(crate) fn is(&self, flag: u16) -> bool {

@@ -33,15 +33,27 @@ struct TermsRow<'a> {
     unknown_classes: &'a [ReasonClass],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     net_classes: &'a [NetClass],
+    #[serde(flatten)]
+    accesses: AccessRow,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct AccessRow {
+    /// The filter of `Fs`.
     #[serde(skip_serializing_if = "Option::is_none")]
     access: Option<Access>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    db_access: Vec<Access>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    net_direction: Option<Access>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 struct OperationsRow<'a> {
     effect: Effect,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    access: Option<Access>,
+    #[serde(flatten)]
+    accesses: AccessRow,
     scope: &'a Scope,
 }
 
@@ -95,20 +107,27 @@ struct ErrorRow<'a> {
     message: String,
 }
 
+impl From<&Terms> for AccessRow {
+    fn from(terms: &Terms) -> Self {
+        let [mut files, db_access, mut net] = [Effect::Fs, Effect::Db, Effect::Net].map(|it| terms.accesses_of(it));
+        AccessRow { access: files.pop(), db_access, net_direction: net.pop() }
+    }
+}
+
 impl<'a> From<&'a Terms> for TermsRow<'a> {
     fn from(terms: &'a Terms) -> Self {
         TermsRow {
             effects: terms.effects,
             unknown_classes: &terms.reasons,
             net_classes: &terms.net_classes,
-            access: terms.access,
+            accesses: terms.into(),
         }
     }
 }
 
 impl<'a> From<&'a Operations> for OperationsRow<'a> {
     fn from(operations: &'a Operations) -> Self {
-        OperationsRow { effect: operations.effect, access: operations.access, scope: &operations.scope }
+        OperationsRow { effect: operations.effect, accesses: (&operations.term()).into(), scope: &operations.scope }
     }
 }
 

@@ -67,8 +67,8 @@ pub enum RuleKind {
 pub struct Operations {
     /// Their effect.
     pub effect: Effect,
-    /// For `Fs`: only reads, or only writes.
-    pub access: Option<Access>,
+    /// The kinds of access that it is narrowed to; none for all.
+    pub accesses: Vec<Access>,
     /// The functions that reach them.
     pub scope: Scope,
 }
@@ -97,6 +97,13 @@ impl Policy {
     /// Whether any rule can fail. Waivers alone check nothing.
     pub fn has_rules(&self) -> bool {
         self.rules.iter().any(|rule| !matches!(rule.kind, RuleKind::Waive { .. }))
+    }
+}
+
+impl Operations {
+    /// The same as a term.
+    pub(crate) fn term(&self) -> Terms {
+        Terms::narrowed(self.effect, &self.accesses)
     }
 }
 

@@ -233,7 +233,7 @@ impl Parser<'_> {
         if rest.is_empty() {
             return self.malformed(None, "the rule ends too soon", &[]);
         }
-        Some((Operations { effect, access: term.access, scope }, rest))
+        Some((Operations { effect, accesses: term.accesses_of(effect), scope }, rest))
     }
 
     /// One or more terms, and the words after them.
@@ -241,6 +241,10 @@ impl Parser<'_> {
         let mut terms = Terms::default();
         let mut rest = words;
         while let Some(term) = rest.first().and_then(|&word| self.term(word)) {
+            if !terms.can_add(&term) {
+                let message = format!("`{}` cannot be joined with the `Net` term before it", rest[0].text);
+                self.overlooked(rest[0].span(), message, Some("write a rule for each".into()));
+            }
             terms.add(term);
             rest = &rest[1..];
         }
@@ -249,7 +253,7 @@ impl Parser<'_> {
 
     fn term(&mut self, word: Word<'_>) -> Option<Terms> {
         let (name, filter) = match word.text.split_once('[') {
-            Some((name @ ("Unknown" | "Net" | "Fs"), rest)) => (name, rest.strip_suffix(']')?),
+            Some((name @ ("Unknown" | "Net" | "Fs" | "Db"), rest)) => (name, rest.strip_suffix(']')?),
             _ => (word.text, ""),
         };
         let mark = Mark::from_name(name)?;
@@ -262,18 +266,30 @@ impl Parser<'_> {
             match mark {
                 _ if text.is_empty() || text == "*" => {}
                 Mark::Unknown => term.reasons.extend(self.reason_classes(item)),
-                Mark::Effect(Effect::Net) => term.net_classes.extend(NetClass::from_name(text).or_else(|| {
-                    let accepted = [&NetClass::ALL.map(NetClass::name)[..], &["*"]].concat();
-                    self.unknown(Some(ProblemKind::NetClass), item, "a class of destination", &accepted)
-                })),
-                Mark::Effect(_) => accesses.extend(Access::from_name(text).or_else(|| {
-                    self.unknown(Some(ProblemKind::Effect), item, "a kind of file access", &["read", "write"])
-                })),
+                Mark::Effect(effect) => match (Access::of(effect, text), NetClass::from_name(text)) {
+                    (Some(access), _) => accesses.push(access),
+                    (_, Some(class)) if effect == Effect::Net => term.net_classes.push(class),
+                    _ => self.unknown_filter(effect, item),
+                },
             }
         }
-        term.access = accesses.first().copied().filter(|&first| accesses.iter().all(|&other| other == first));
+        if let Mark::Effect(effect) = mark {
+            term.accesses = Terms::narrowed(effect, &accesses).accesses;
+        }
+        term.net_classes.sort_unstable();
+        term.net_classes.dedup();
         let unfiltered = filter.split(',').any(|text| text == "*");
         Some(if unfiltered { Terms { effects: EffectSet::from(mark), ..Terms::default() } } else { term })
+    }
+
+    fn unknown_filter(&mut self, effect: Effect, item: Word<'_>) {
+        let kinds: Vec<_> = effect.accesses().iter().map(|access| access.name()).collect();
+        if effect == Effect::Net {
+            let accepted = [&NetClass::ALL.map(NetClass::name)[..], &["*"], &kinds].concat();
+            self.unknown::<()>(Some(ProblemKind::NetClass), item, "a class of destination or a direction", &accepted);
+        } else {
+            self.unknown::<()>(Some(ProblemKind::Effect), item, "a kind of access", &kinds);
+        }
     }
 
     fn reason_classes(&mut self, item: Word<'_>) -> Vec<ReasonClass> {
@@ -291,7 +307,7 @@ impl Parser<'_> {
 
     fn scope(&mut self, word: Word<'_>) -> Scope {
         if word.text.contains(['[', ']']) {
-            let help = "only `Unknown`, `Net` and `Fs` take brackets, with no spaces inside them";
+            let help = "only `Unknown`, `Net`, `Fs` and `Db` take brackets, with no spaces inside them";
             self.overlooked(
                 word.span(),
                 format!("`{}` is neither an effect nor a scope", word.text),

@@ -7,7 +7,7 @@ use super::QueryError;
 use crate::analysis::Details;
 use crate::json::is_default;
 use crate::solve::Plane;
-use crate::{Access, Analysis, Caveats, EffectList, EffectSet, FunctionRef, Mark, NetClass, Place, Surfaces};
+use crate::{Access, Analysis, Caveats, Effect, EffectList, EffectSet, FunctionRef, Mark, NetClass, Place, Surfaces};
 
 /// All that is known of one function.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -34,6 +34,12 @@ pub struct Row<'a> {
     /// Its kinds of file access, if all are known.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fs: Vec<Access>,
+    /// Whether it may read tables, write them, or both.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub db: Vec<Access>,
+    /// Whether it may serve, call out, or both.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub net: Vec<Access>,
     /// Its known destinations.
     #[serde(flatten)]
     pub surfaces: Surfaces<'a>,
@@ -81,7 +87,9 @@ pub fn show<'a>(analysis: &'a Analysis, name: &str) -> Result<Show<'a>, QueryErr
         direct: function.direct(),
         unresolved: function.facts().has(Mark::Unknown),
         unknown_why: details.reasons(function),
-        fs: function.facts().accesses(),
+        fs: function.facts().accesses(Effect::Fs),
+        db: function.facts().accesses(Effect::Db),
+        net: function.facts().accesses(Effect::Net),
         surfaces: details.surfaces(function),
         incomplete: function.facts().plane(Plane::Incomplete),
         net_class: function.facts().net_classes(),

@@ -154,8 +154,7 @@ impl<'a> Dependencies<'a> {
 
 fn substitutes<'d>(entry: &'d Entry<'_>, effect: Effect) -> Vec<Substitute<'d>> {
     let opaque = effect.surface().is_some_and(|surface| entry.incomplete.known.contains(surface));
-    let mut accesses: Vec<_> =
-        entry.fs.iter().filter(|_| effect == Effect::Fs).map(|kind| Access::from_name(kind)).collect();
+    let mut accesses: Vec<_> = entry.accesses(effect).collect();
     accesses.extend(accesses.is_empty().then_some(None));
     let substitute = |access| Substitute {
         mark: effect.into(),

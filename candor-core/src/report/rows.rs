@@ -2,11 +2,12 @@
 //!
 //! Keys come in any order, so nothing here depends on the envelope.
 
+use super::wire::ACCESS_KEYS;
 use super::{Conduct, Entry, Report, ReportError, ReportText, Text, is_our_engine};
 use crate::analysis::LiteralKind;
 use crate::graph::{Interner, Lists, Spot, Sym};
 use crate::solve::{Facts, Plane};
-use crate::{Access, Effect, EffectList, EffectSet, Mark, NetClass, Place, ReasonClass};
+use crate::{Effect, EffectList, EffectSet, Mark, NetClass, Place, ReasonClass};
 
 /// How many callees are looked up at once.
 const BATCH: usize = 1024;
@@ -58,13 +59,18 @@ impl Rows {
 
     /// What each row states, read in the light of the envelope.
     pub(super) fn facts(&self) -> impl Iterator<Item = Facts> {
-        let tells_access = self.envelope.resolves.iter().any(|analysis| analysis == "fs");
+        let told = ACCESS_KEYS.map(|(effect, key)| (effect, self.envelope.resolves.iter().any(|it| it == key)));
         let untrusted = Facts::ANY_REASON.when(!is_our_engine(&self.envelope.candor.version));
-        self.rows.iter().map(move |row| match row.facts - untrusted {
-            facts if tells_access && facts.meets(Facts::ACCESS_MISSING) => {
-                (facts - Facts::ACCESS_MISSING) | Facts::access(None)
+        self.rows.iter().map(move |row| {
+            let mut facts = row.facts - untrusted;
+            for (effect, is_told) in told {
+                // An engine that tells leaves the key out where the kind is not known, or a database is only opened.
+                if is_told && facts.meets(Facts::access_missing(effect)) {
+                    facts = (facts - Facts::access_missing(effect))
+                        | Facts::access(effect, None).when(effect != Effect::Db);
+                }
             }
-            facts => facts,
+            facts
         })
     }
 }
@@ -139,14 +145,18 @@ fn stated_facts(entry: &Entry<'_>) -> Facts {
     let mut facts = Facts::effect(effects)
         | Facts::on(Plane::Incomplete, entry.incomplete.known)
         | Facts::FOREIGN.when(!entry.inferred.foreign.is_empty() || !entry.direct.foreign.is_empty());
-    if effects.contains(Effect::Fs) {
-        facts |= entry.fs.iter().map(|kind| Facts::access(Access::from_name(kind))).collect::<Facts>()
-            | Facts::ACCESS_MISSING.when(entry.fs.is_empty());
+    for (effect, _) in ACCESS_KEYS.into_iter().filter(|&(effect, _)| effects.contains(effect)) {
+        let kinds: Facts = entry.accesses(effect).map(|access| Facts::access(effect, access)).collect();
+        facts |= kinds | Facts::access_missing(effect).when(kinds == Facts::NONE);
     }
-    if effects.contains(Effect::Net) {
-        let class = |name: &Text<'_>| NetClass::from_name(name).map_or(Facts::NET_CLASS_MISSING, Facts::net_class);
-        facts |= entry.net_class.iter().map(class).collect::<Facts>()
-            | Facts::NET_CLASS_MISSING.when(entry.net_class.is_empty());
+    for &way in Effect::Net.accesses().iter().filter(|_| effects.contains(Effect::Net)) {
+        let names = entry.net_class_of.get(&Text::from(way.name())).unwrap_or(&entry.net_class);
+        let classes = names.iter().map(|name| match NetClass::from_name(name) {
+            // A direction with no host at all is `unknown-host`, though the whole function need not be.
+            Some(class) => Facts::net_class(class, Some(way)).when(entry.net_class.contains(name)),
+            None => Facts::NET_CLASS_MISSING,
+        });
+        facts |= classes.collect::<Facts>() | Facts::NET_CLASS_MISSING.when(names.is_empty());
     }
     if effects.has_unknown() {
         facts |= entry.reason_class.iter().map(|name| Facts::reason(ReasonClass::of_name(name))).collect();

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::json::is_default;
-use crate::{Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, Unseen, VERSION, surface};
+use crate::{Access, Build, Effect, EffectList, Excluded, SPEC, Unanalyzed, Unseen, VERSION, surface};
 
 /// A string that is borrowed unless its JSON had escapes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -224,6 +224,12 @@ pub struct Entry<'a> {
     /// `read`, `write` or both; absent if any file operation is of an unknown kind.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fs: Vec<Text<'a>>,
+    /// Whether it may `read` tables, `write` them, or both; absent if it at most connects or steps a transaction.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub db: Vec<Text<'a>>,
+    /// Whether its connections may go `in`, `out` or both ways.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub net: Vec<Text<'a>>,
     /// The hosts that it is known to reach.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<Text<'a>>,
@@ -242,6 +248,9 @@ pub struct Entry<'a> {
     /// The classes of its network destinations.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub net_class: Vec<Text<'a>>,
+    /// For each direction whose destinations are not of just those classes, its own.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub net_class_of: BTreeMap<Text<'a>, Vec<Text<'a>>>,
     /// The packages that it reaches and that could not be seen into.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub invisible: Vec<Text<'a>>,
@@ -268,7 +277,21 @@ pub struct Entry<'a> {
     pub interface_union: bool,
 }
 
+/// The effects that have kinds of access, each with its key in an entry and its word in `resolves`.
+pub(super) const ACCESS_KEYS: [(Effect, &str); 3] = [(Effect::Fs, "fs"), (Effect::Db, "db"), (Effect::Net, "net")];
+
 impl<'a> Entry<'a> {
+    /// The kinds of access of one effect, with `None` for a word that is not known.
+    pub(super) fn accesses(&self, effect: Effect) -> impl Iterator<Item = Option<Access>> {
+        let words = match effect {
+            Effect::Fs => &self.fs[..],
+            Effect::Db => &self.db,
+            Effect::Net => &self.net,
+            _ => &[],
+        };
+        words.iter().map(move |word| Access::of(effect, word))
+    }
+
     /// The known destinations of one effect.
     pub(super) fn destinations(&self, effect: Effect) -> &[Text<'a>] {
         surface::pick(effect, [&self.hosts, &self.cmds, &self.paths, &self.tables])

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::*;
 use crate::analysis::{Conducts, Details};
 use crate::gate::Balance;
-use crate::solve::Plane;
-use crate::{Access, Analysis, FunctionRef, Mark, Place};
+use crate::solve::{Facts, Plane};
+use crate::{Access, Analysis, Effect, FunctionRef, Mark, Place};
 
 /// One package's report, with its sidecar.
 #[derive(Clone, Debug)]
@@ -133,6 +133,7 @@ impl Analysis {
             while stem.is_empty() || !stems.insert(stem.to_lowercase()) {
                 stem.push('_');
             }
+            let analyses = wire::ACCESS_KEYS.map(|(_, key)| key).into_iter().chain(["incomplete", CONDUCT]);
             let report = Report {
                 candor: Engine::current(),
                 package: package.name.clone(),
@@ -141,7 +142,7 @@ impl Analysis {
                 build: self.graph.build.clone(),
                 unanalyzed: package.unanalyzed.clone(),
                 coverage: Some(Coverage { uncovered: account.uncovered.clone() }).filter(|c| !c.uncovered.is_empty()),
-                resolves: vec!["fs".into(), "incomplete".into(), CONDUCT.into()],
+                resolves: analyses.map(String::from).collect(),
                 excluded: package.excluded.clone(),
                 net_partners: account.partners.clone(),
                 ..Report::default()
@@ -158,6 +159,11 @@ fn entry<'a>(function: FunctionRef<'a>, dir: &str, details: &Details<'a>) -> Ent
     let own = function.analysis.rows.own[function.id as usize];
     let counts = function.direct_set().effects().map(|e| (e.name().into(), details.site_count(function, e.into())));
     let loc = |place: Place<'_>| Place { file: &relative_to(dir, place.file), ..place }.to_string();
+    let accesses = |effect| facts.accesses(effect).into_iter().map(Access::name).map(Text::from).collect();
+    let classes = |facts: Facts| facts.net_classes().into_iter().map(|class| class.name().into()).collect::<Vec<_>>();
+    let net_class = classes(facts);
+    let directed = facts.accesses(Effect::Net).into_iter().map(|way| (way.name().into(), classes(facts.toward(way))));
+    let net_class_of = directed.filter(|(_, own)| *own != net_class).collect();
     Entry {
         name: function.name().into(),
         loc: function.place().map(loc).unwrap_or_default().into(),
@@ -169,13 +175,16 @@ fn entry<'a>(function: FunctionRef<'a>, dir: &str, details: &Details<'a>) -> Ent
         reason_class: facts.reasons().into_iter().map(|class| class.name().into()).collect(),
         entry_point: function.is_entry_point(),
         polymorphic: function.is_polymorphic(),
-        fs: facts.accesses().into_iter().map(Access::name).map(Text::from).collect(),
+        fs: accesses(Effect::Fs),
+        db: accesses(Effect::Db),
+        net: accesses(Effect::Net),
         hosts: texts(surfaces.hosts),
         cmds: texts(surfaces.cmds),
         paths: texts(surfaces.paths),
         tables: texts(surfaces.tables),
         incomplete: facts.plane(Plane::Incomplete).into(),
-        net_class: facts.net_classes().into_iter().map(|class| class.name().into()).collect(),
+        net_class,
+        net_class_of,
         invisible: texts(surfaces.invisible),
         chained: (own.effects() - function.direct_set()).into(),
         direct_sites: counts.filter(|&(_, count)| count > 1).collect(),

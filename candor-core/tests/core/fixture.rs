@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! main -> api::get [hand-over|dispatch|unwind] [loop]
-//! api::get does Fs [read|write] [DESTINATION...] [?] [loop]     `?` is an unknown destination
+//! api::get does Fs [read|write|in|out] [DESTINATION...] [?] [loop]     `?` is an unknown destination
 //! api::get does Unknown callback:hook
 //! util::add                                                     a pure function
 //! ```
@@ -68,6 +68,8 @@ pub fn graph(text: &str) -> CallGraph {
                 let site = rest.iter().fold(site, |site, &word| match word {
                     "read" => site.with_access(Access::Read),
                     "write" => site.with_access(Access::Write),
+                    "in" => site.with_access(Access::In),
+                    "out" => site.with_access(Access::Out),
                     "?" => site.opaque("parameter `p`"),
                     "loop" => site,
                     _ => site.to(word.replace('+', " ")),
@@ -121,3 +123,15 @@ pub const SHOP: &str = "
     domain::hook2 -> domain::hook
     domain::hook does Unknown callback:hook
 ";
+
+/// Asserts the violations, and the lines that the findings blame.
+#[track_caller]
+pub fn check(program: &str, policy: &str, violations: &[&str], blamed: &[u32]) {
+    let (analysis, policy) = (solve(program), policy::Policy::parse(policy).unwrap());
+    let verdict = gate::Gate::policy(&policy).judge(&analysis).unwrap();
+    assert_eq!(
+        (rows(&verdict), lines(&verdict)),
+        (violations.iter().map(|v| v.to_string()).collect(), blamed.to_vec())
+    );
+    assert_eq!(verdict.ok, violations.is_empty(), "{:?}", verdict.doubts);
+}

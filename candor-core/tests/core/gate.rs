@@ -6,18 +6,6 @@ use serde_json::json;
 
 use crate::fixture::*;
 
-/// Asserts the violations, and the lines that the findings blame.
-#[track_caller]
-fn check(program: &str, policy: &str, violations: &[&str], blamed: &[u32]) {
-    let (analysis, policy) = (solve(program), Policy::parse(policy).unwrap());
-    let verdict = Gate::policy(&policy).judge(&analysis).unwrap();
-    assert_eq!(
-        (rows(&verdict), lines(&verdict)),
-        (violations.iter().map(|v| v.to_string()).collect(), blamed.to_vec())
-    );
-    assert_eq!(verdict.ok, violations.is_empty(), "{:?}", verdict.doubts);
-}
-
 #[test]
 fn deny_and_pure() {
     check(SHOP, "deny Net domain", &["006 domain::price Net"], &[5]);

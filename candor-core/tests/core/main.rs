@@ -1,5 +1,6 @@
 //! The library, through its public API.
 
+mod access;
 mod advice;
 mod chaining;
 mod fixture;

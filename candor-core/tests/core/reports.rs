@@ -13,7 +13,7 @@ fn a_report_has_the_contracts_shape() {
     assert_eq!(
         report["functions"][4],
         json!({"fn": "infra::fetch", "loc": "src/lib.rs:4:1", "hash": "shop#infra::fetch", "inferred": ["Net"], "direct": ["Net"],
-               "hosts": ["api.x.com:443"], "netClass": ["unknown-host"],
+               "hosts": ["api.x.com:443"], "net": ["in", "out"], "netClass": ["unknown-host"],
                "conduct": {"lines": [{"effect": "Net", "api": "std::net::call", "to": ["api.x.com:443"], "count": 1}]}})
     );
     assert_eq!(
