@@ -320,6 +320,7 @@ impl Project {
         Gate {
             allow_unmatched: self.config.allow_unmatched,
             unknown_ratchet: self.config.unknown_ratchet,
+            noted_gains: self.config.noted_gains,
             ..Gate::default()
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::lines::{MOST_FAULTS, SourceLine, Word, lines};
-use crate::{LineError, ReasonClass, Scope, VERSION, suggest};
+use crate::{Effect, EffectSet, LineError, Mark, ReasonClass, Scope, VERSION, suggest};
 
 /// Names for sets of reason classes, which a policy may use in `Unknown[...]`.
 pub type Aliases = BTreeMap<String, Vec<ReasonClass>>;
@@ -23,6 +23,8 @@ pub struct Config {
     pub rules: Option<PathBuf>,
     /// Whether a new `Unknown` fails the guard.
     pub unknown_ratchet: bool,
+    /// The effects that a function may gain with only a note from the guard.
+    pub noted_gains: EffectSet,
     /// Whether a scope that matches nothing is only a warning.
     pub allow_unmatched: bool,
     /// The functions that must take a capability for each of their effects.
@@ -74,7 +76,7 @@ pub struct VariableError {
 type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
 
 /// The keys that a variable can override: `CANDOR_` and the key in capitals, with `_` for `-`.
-const SETTINGS: [(&str, Setter); 11] = [
+const SETTINGS: [(&str, Setter); 12] = [
     ("policy", |config, value, base| path(value, base).map(|path| config.policy = Some(path))),
     ("baseline", |config, value, base| path(value, base).map(|path| config.baseline = Some(path))),
     ("rules", |config, value, base| path(value, base).map(|path| config.rules = Some(path))),
@@ -83,6 +85,7 @@ const SETTINGS: [(&str, Setter); 11] = [
         Ok(())
     }),
     ("unknown-ratchet", |config, value, _| switch(value).map(|on| config.unknown_ratchet = on)),
+    ("note-gains", |config, value, _| effects(value).map(|effects| config.noted_gains = effects)),
     ("allow-unmatched", |config, value, _| switch(value).map(|on| config.allow_unmatched = on)),
     ("strict", |config, value, _| mode(value).map(|scope| config.strict = scope)),
     ("no-ambient", |config, value, _| mode(value).map(|scope| config.no_ambient = scope)),
@@ -110,6 +113,17 @@ fn switch(value: &str) -> Result<bool, String> {
         "false" | "0" | "no" => Ok(false),
         _ => Err(format!("`{value}` is neither `true` nor `false`")),
     }
+}
+
+/// A list of effects, which `false` leaves empty.
+fn effects(value: &str) -> Result<EffectSet, String> {
+    match switch(value) {
+        Ok(true) => return Err("it takes effects, such as `Log`".into()),
+        Ok(false) => return Ok(EffectSet::default()),
+        Err(_) => {}
+    }
+    let words = value.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty());
+    words.map(|word| word.parse::<Effect>().map(Mark::from).map_err(|error| error.to_string())).collect()
 }
 
 /// A mode is a switch, or the scope that it is on for.
@@ -248,7 +262,7 @@ fn partner(words: &[Word<'_>]) -> Result<String, String> {
 
 fn unknown_key(line: &SourceLine, key: Word<'_>) -> LineError {
     let keys: Vec<&str> = SETTINGS.iter().map(|(key, _)| *key).chain(FILE_ONLY).collect();
-    let is_rule = key.text.parse::<crate::Effect>().is_ok()
+    let is_rule = key.text.parse::<Effect>().is_ok()
         || line.words().get(1).is_some_and(|kind| ["crate", "path", "symbol"].contains(&kind.text));
     let help = if is_rule {
         "this looks like a rules file: name it in CANDOR_RULES".into()

@@ -85,3 +85,24 @@ fn an_older_baseline_leaves_out_what_it_lacks_and_fails_a_real_gain() {
     let out = scratch.run("TOOL=/usr/bin/protoc guard").exits(1).out;
     assert!(out.contains("`tool` gained Net") && out.contains("the baseline is older"), "{out}");
 }
+
+#[test]
+fn a_listed_effect_is_gained_with_only_a_note() {
+    let scratch = Scratch::new();
+    let write = |body: &str| scratch.write("src/lib.rs", &source(&format!("pub fn run() {{ {body} }}"), '-'));
+    scratch.write("Cargo.toml", MANIFEST);
+    write("");
+    scratch.run("snapshot").exits(0);
+    write("std::time::Instant::now();");
+    scratch.run("guard").exits(1);
+    scratch.write(".candor/config", "note-gains Log, Clock");
+    let run = scratch.run("guard").exits(0);
+    assert!((run.out + &run.err).contains("`run` gained Clock, which `note-gains` lets pass"));
+    scratch.run("CANDOR_NOTE_GAINS= guard").exits(1);
+    write("std::time::Instant::now(); DIAL;");
+    assert!(scratch.run("guard").exits(1).out.contains("`run` gained Net"));
+    for bad in ["note-gains", "note-gains Lgo", "note-gains Unknown"] {
+        scratch.write(".candor/config", bad);
+        assert!(scratch.run("guard").exits(2).err.contains("`note-gains`"));
+    }
+}

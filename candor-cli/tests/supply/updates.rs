@@ -106,3 +106,46 @@ fn only_a_dependency_that_changed_is_blamed() {
     assert_eq!(rows(&gains[0]["sources"], &["loc"]), ["text-1.1.0/build.rs:3"]);
     assert_eq!(rows(&gains[1]["sources"], &["loc"]), ["text-1.1.0/src/lib.rs:2"]);
 }
+
+#[test]
+fn a_build_script_that_runs_only_the_compiler_is_a_note() {
+    let project = app(&[("src/lib.rs", OLD)]);
+    let mut minor = 0;
+    let mut guard = |body: &str, code: i32| {
+        minor += 1;
+        let script = format!(
+            "#![allow(warnings)]\nuse std::{{env, process::Command}};\nfn main() {{ probe(); }}\nfn probe() -> Option<()> {{ {body}; None }}"
+        );
+        update(&project, &format!("1.{minor}.0"), &[("src/lib.rs", OLD), ("build.rs", &script)]);
+        project.text("guard", code)
+    };
+    project.text("snapshot", 0);
+    let probe = r#"Command::new(env::var_os("RUSTC")?).arg("--version").output()"#;
+    let computed = r#"Command::new(env::var_os("NO_SUCH_TOOL")?).output()"#;
+    for other in [
+        computed,
+        &format!("{probe}; {computed}"),
+        &format!(r#"{probe}; Command::new("no-such-shell").output()"#),
+        &format!(r#"unsafe {{ env::set_var("RUSTC", "no-such-shell") }}; {probe}"#),
+        r#"let mut path = std::path::PathBuf::from(env::var_os("RUSTC")?); path.set_file_name("no-such-tool"); Command::new(path).output()"#,
+        r#"Command::new(env::var_os("RUSTC").filter(|_| false).unwrap_or("no-such-shell".into())).output()"#,
+    ] {
+        assert!(guard(other, 1).contains("AS-EFF-108"), "{other}");
+    }
+    for compiler in [
+        r#"Command::new(env::var("RUSTC").unwrap_or_else(|_| "rustc".into())).arg("-V").output()"#,
+        r#"let rustc = env::var_os("RUSTC").expect("cargo sets it");
+        let mut command = match env::var_os("RUSTC_WRAPPER") {
+            Some(wrapper) if !wrapper.is_empty() => { let mut command = Command::new(wrapper); command.arg(rustc); command }
+            _ => Command::new(rustc),
+        };
+        command.arg("--version");
+        command.output()"#,
+        probe,
+    ] {
+        let text = guard(compiler, 0);
+        assert!(text.contains("started to perform Exec $RUSTC"), "{text}");
+    }
+    project.text("snapshot", 0);
+    guard(&format!("{probe}; {computed}"), 1);
+}

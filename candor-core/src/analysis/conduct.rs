@@ -21,6 +21,10 @@ struct Calls {
     places: BTreeSet<Spot>,
     /// Whether any of them names it outright.
     any_static: bool,
+    /// Whether any reaches it as one of the impls that a `dyn` or a type parameter may stand for.
+    any_port: bool,
+    /// Whether any runs it on a type that is written out.
+    any_concrete: bool,
     any_handed: bool,
     /// Whether any runs it on the spot.
     any_runs: bool,
@@ -32,6 +36,18 @@ pub(crate) struct Conducts<'a> {
     outside: OnceCell<Gathered<Act>>,
 }
 
+impl Conduct {
+    /// The part that a function's declaration gives.
+    pub(crate) fn declared(function: FunctionRef<'_>) -> Conduct {
+        Conduct {
+            binary: function.binary().into(),
+            implements: function.implements().into(),
+            signature: function.signature().into(),
+            ..Conduct::default()
+        }
+    }
+}
+
 impl<'a> Conducts<'a> {
     pub(crate) fn new(analysis: &'a Analysis) -> Conducts<'a> {
         Conducts { analysis, outside: OnceCell::new() }
@@ -41,17 +57,12 @@ impl<'a> Conducts<'a> {
         if let Some(stated) = &self.analysis.stated {
             return stated.conduct.get(&function.id).map_or_else(Cow::default, Cow::Borrowed);
         }
-        let mut conduct = Conduct {
-            binary: function.binary().into(),
-            implements: function.implements().into(),
-            signature: self.analysis.graph.text(function.record().signature).into(),
-            lines: self.lines(function),
-            own: self.own(function, details),
-            ..Conduct::default()
-        };
+        let mut conduct =
+            Conduct { lines: self.lines(function), own: self.own(function, details), ..Conduct::declared(function) };
         for (callee, calls) in self.calls(function, details) {
             conduct.repeated.extend((calls.places.len() > 1).then(|| (callee.into(), calls.places.len() as u32)));
             conduct.indirect.extend((!calls.any_static).then(|| callee.into()));
+            conduct.ports.extend((calls.any_port && !calls.any_concrete).then(|| callee.into()));
             conduct.handed.extend((calls.any_handed && !calls.any_runs).then(|| callee.into()));
         }
         Cow::Owned(conduct)
@@ -118,6 +129,9 @@ impl<'a> Conducts<'a> {
                 let calls = all.entry(callee.name()).or_default();
                 calls.places.insert(edge.spot);
                 calls.any_static |= is_named && callee.implements().is_empty();
+                let is_open = edge.kind() == EdgeKind::Dispatch || binding == Binding::Given;
+                calls.any_port |= is_open && !callee.implements().is_empty();
+                calls.any_concrete |= is_named && edge.kind() == EdgeKind::Call;
                 let is_handed = edge.kind() == EdgeKind::HandOver || handed.contains(&from);
                 calls.any_handed |= is_handed;
                 // A dependency that is handed a function leads to it as well.

@@ -64,6 +64,11 @@ impl<'a> FunctionRef<'a> {
         self.analysis.graph.text(self.record().implements)
     }
 
+    /// Empty if it is not on record.
+    pub(crate) fn signature(self) -> &'a str {
+        self.analysis.graph.text(self.record().signature)
+    }
+
     pub(crate) fn overrides(self) -> &'a str {
         self.analysis.graph.text(self.record().overrides)
     }

@@ -3,6 +3,7 @@
 //! There is no source to compare, so functions are paired by what a report knows of them: the end
 //! of their name, their lines, and their neighbours.
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -17,9 +18,14 @@ const DEPTH: usize = 4;
 /// How often the functions that are left over are tried again.
 const ROUNDS: usize = 3;
 
+/// How many removed functions with its key a new one is tried against, which keeps a pass linear.
+const CANDIDATES: usize = 256;
+
 /// A function's traits, each as a hash.
-struct Traits {
+struct Traits<'a> {
     id: u32,
+    /// The words of its own name.
+    words: Vec<&'a str>,
     name: u64,
     type_and_leaf: u64,
     leaf: u64,
@@ -33,14 +39,19 @@ struct Traits {
     deeds: u64,
     /// The same, and how.
     behaviour: u64,
-    /// Zero where a destination tells more. One `Instant::now()` is like any other.
     signature: u64,
+    /// Whether a destination tells more than its signature. One `Instant::now()` is like any other.
+    is_telling: bool,
     /// Its callers that are on both sides.
     callers: Vec<u32>,
     /// Whether it has other callers.
     has_strangers: bool,
+    /// Whether it calls a function that is not on both sides.
+    calls_strangers: bool,
     /// Whether it is a trait's method, for a type that both sides have.
     is_method_of_lasting_type: bool,
+    /// Whether on the other side its type leaves this method to the trait.
+    is_default_on_other_side: bool,
 }
 
 /// What a pair must have besides equal keys.
@@ -50,6 +61,11 @@ enum Evidence {
     Key,
     /// No old caller's having left it behind. Several that are alike pair in order.
     CallersMayFollow,
+    /// The same, where the old one had callers or the name is akin. Otherwise one that is removed
+    /// would vouch for any new one that reads the same variable.
+    Related,
+    /// A name that is akin, and a line or a call in common unless all may have been extracted.
+    AkinName,
     /// A caller in common. Several that are alike pair in order.
     SharedCaller,
     /// Being the only ones with the key, and a caller, a line or a call in common.
@@ -60,21 +76,23 @@ enum Evidence {
     Alone,
 }
 
-type Key = fn(&Traits) -> [u64; 2];
+type Key = fn(&Traits<'_>) -> [u64; 2];
 
 /// The ways to pair, strongest first.
-const PASSES: [(Evidence, Key); 12] = [
+const PASSES: [(Evidence, Key); 14] = [
     // Moved, and otherwise the same.
     (Evidence::Key, |t| [t.name, t.behaviour]),
     (Evidence::Key, |t| [t.type_and_leaf, t.behaviour]),
     (Evidence::CallersMayFollow, |t| [t.leaf, t.behaviour]),
     // Renamed, and otherwise the same.
     (Evidence::SharedCaller, |t| [t.behaviour, hash(&t.callers)]),
+    (Evidence::AkinName, |t| [t.deeds, t.signature]),
     (Evidence::Key, |t| [t.behaviour, t.module]),
-    (Evidence::CallersMayFollow, |t| [t.behaviour, t.signature]),
+    (Evidence::Related, |t| [t.behaviour, if t.is_telling { 0 } else { t.signature }]),
     // Moved or renamed, and edited too.
     (Evidence::Overlap, |t| [t.type_and_leaf, 0]),
     (Evidence::Overlap, |t| [t.leaf, 0]),
+    (Evidence::SharedCaller, |t| [hash((t.deeds, t.signature, t.is_telling)), hash(&t.callers)]),
     (Evidence::SharedPart, |t| [t.module, hash(&t.callers)]),
     (Evidence::SharedPart, |t| [t.module, t.callees]),
     (Evidence::SharedPart, |t| [t.module, 0]),
@@ -84,10 +102,14 @@ const PASSES: [(Evidence, Key); 12] = [
 
 /// Maps each moved or renamed function that has effects to the baseline's, if that had some.
 pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
-    let (mut pairs, mut modules) = (FxHashMap::default(), FxHashMap::default());
+    let mut pairs = FxHashMap::default();
     let added = comparison.current.select(|function| !function.is_pure() && comparison.namesake(function).is_none());
     let mut removed = comparison.removed();
     removed.retain(|function| !function.is_pure());
+    if added.is_empty() || removed.is_empty() {
+        return pairs;
+    }
+    let (types, mut modules) = (Types::new(comparison), Modules::new(comparison));
     // Each pair that is found is a neighbour by which others can be known.
     for _ in 0..ROUNDS {
         let taken: FxHashSet<u32> = pairs.values().copied().collect();
@@ -98,9 +120,11 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
         }
         let gone: FxHashSet<u32> = removed.iter().map(|function| function.id).collect();
         let old_id = |new: FunctionRef<'_>| comparison.same[new.id as usize].or(pairs.get(&new.id).copied());
-        let added = traits(comparison, &comparison.now, &added, old_id);
-        let removed = traits(comparison, &comparison.was, &removed, |old| Some(old.id).filter(|id| !gone.contains(id)));
-        let found = pair(comparison, added, removed, &mut modules);
+        let added = traits(comparison, &comparison.now, &types, &added, old_id);
+        let kept = |old: FunctionRef<'_>| Some(old.id).filter(|id| !gone.contains(id));
+        let removed = traits(comparison, &comparison.was, &types, &removed, kept);
+        modules.match_by_contents(&added, &removed);
+        let found = pair(added, removed, &mut modules);
         if found.is_empty() {
             break;
         }
@@ -109,26 +133,76 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
     pairs
 }
 
-/// Takes each pass once. `renamed` has, and is told, where the functions of a module that is gone went.
-fn pair(
-    comparison: &Comparison<'_>,
-    mut added: Vec<Traits>,
-    mut removed: Vec<Traits>,
-    renamed: &mut FxHashMap<u64, u64>,
-) -> FxHashMap<u32, u32> {
-    let modules: FxHashSet<u64> = comparison.current.functions().map(module_of).collect();
+/// What each side shows of the other's types.
+struct Types<'a> {
+    /// Those that have a function on both sides.
+    lasting: FxHashSet<&'a str>,
+    empty_impls_now: FxHashSet<&'a str>,
+    empty_impls_before: FxHashSet<&'a str>,
+}
+
+impl<'a> Types<'a> {
+    fn new(comparison: &Comparison<'a>) -> Types<'a> {
+        let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
+        let [empty_impls_now, empty_impls_before] = [comparison.current, comparison.baseline]
+            .map(|side| side.graph.packages.iter().flat_map(|it| &it.empty_impls).map(String::as_str).collect());
+        Types { lasting: on_both.map(FunctionRef::holder).collect(), empty_impls_now, empty_impls_before }
+    }
+}
+
+/// The modules of both sides, each as a hash.
+struct Modules {
+    now: FxHashSet<u64>,
+    before: FxHashSet<u64>,
+    /// Where the functions of a module that is gone went.
+    renamed: FxHashMap<u64, u64>,
+}
+
+impl Modules {
+    fn new(comparison: &Comparison<'_>) -> Modules {
+        let [now, before] = [comparison.current, comparison.baseline].map(|it| it.functions().map(module_of).collect());
+        Modules { now, before, renamed: FxHashMap::default() }
+    }
+
+    /// A module that is gone became a new one, if several functions behave as one in each does, and no others do.
+    fn match_by_contents(&mut self, added: &[Traits<'_>], removed: &[Traits<'_>]) {
+        let mut groups: FxHashMap<u64, [Vec<u64>; 2]> = FxHashMap::default();
+        for (side, (list, others)) in [(added, &self.before), (removed, &self.now)].into_iter().enumerate() {
+            for traits in list.iter().filter(|traits| !others.contains(&traits.module)) {
+                groups.entry(traits.behaviour).or_default()[side].push(traits.module);
+            }
+        }
+        let mut votes: FxHashMap<(u64, u64), usize> = FxHashMap::default();
+        for [new, old] in groups.into_values() {
+            let is_one = |modules: &[u64]| modules.first().is_some_and(|first| modules.iter().all(|it| it == first));
+            if is_one(&new) && is_one(&old) {
+                *votes.entry((old[0], new[0])).or_default() += new.len().min(old.len());
+            }
+        }
+        for ((old, new), _) in votes.into_iter().filter(|(_, count)| *count > 1) {
+            self.renamed.entry(old).or_insert(new);
+        }
+    }
+}
+
+/// Takes each pass once.
+fn pair(mut added: Vec<Traits<'_>>, mut removed: Vec<Traits<'_>>, modules: &mut Modules) -> FxHashMap<u32, u32> {
     let mut pairs = FxHashMap::default();
     for (evidence, key) in PASSES {
-        removed.iter_mut().for_each(|old| old.module = renamed.get(&old.module).copied().unwrap_or(old.module));
-        let mut groups: FxHashMap<[u64; 2], [Vec<&Traits>; 2]> = FxHashMap::default();
+        removed.iter_mut().for_each(|old| old.module = modules.renamed.get(&old.module).copied().unwrap_or(old.module));
+        let mut groups: FxHashMap<[u64; 2], [VecDeque<&Traits<'_>>; 2]> = FxHashMap::default();
         for (side, list) in [&added, &removed].into_iter().enumerate() {
-            list.iter().for_each(|traits| groups.entry(key(traits)).or_default()[side].push(traits));
+            list.iter().for_each(|traits| groups.entry(key(traits)).or_default()[side].push_back(traits));
         }
-        for [new, old] in groups.into_values() {
-            let is_alone = new.len() == 1 && old.len() == 1;
-            for (new, old) in new.into_iter().zip(old).filter(|(new, old)| evidence.holds(new, old, is_alone)) {
+        for [group, mut candidates] in groups.into_values() {
+            let is_alone = group.len() == 1 && candidates.len() == 1;
+            for new in group {
+                let at = candidates.iter().take(CANDIDATES).position(|old| evidence.holds(new, old, is_alone));
+                let Some(old) = at.and_then(|at| candidates.remove(at)) else { continue };
                 pairs.insert(new.id, old.id);
-                renamed.extend((!modules.contains(&old.module)).then_some((old.module, new.module)));
+                if !modules.now.contains(&old.module) {
+                    modules.renamed.insert(old.module, new.module);
+                }
             }
         }
         let taken: FxHashSet<u32> = pairs.values().copied().collect();
@@ -139,21 +213,27 @@ fn pair(
 }
 
 impl Evidence {
-    fn holds(self, new: &Traits, old: &Traits, is_alone: bool) -> bool {
+    fn holds(self, new: &Traits<'_>, old: &Traits<'_>, is_alone: bool) -> bool {
         let shares_caller = || old.callers.iter().any(|caller| new.callers.binary_search(caller).is_ok());
         let shares_part = || old.parts.iter().any(|part| new.parts.binary_search(part).is_ok());
         let may_follow = || old.callers.is_empty() || new.has_strangers || shares_caller();
+        // `load` may become `load_prices`, and not `read_prices`.
+        let has_words_of = |one: &Traits<'_>, other: &Traits<'_>| other.words.iter().all(|it| one.words.contains(it));
+        let is_akin = || has_words_of(new, old) || has_words_of(old, new);
         // One type's impl does not become another's.
-        if new.is_method_of_lasting_type
-            && old.is_method_of_lasting_type
-            && new.type_and_leaf != old.type_and_leaf
-            && new.leaf == old.leaf
-        {
+        let are_two_types = (new.is_method_of_lasting_type && old.is_method_of_lasting_type)
+            || new.is_default_on_other_side
+            || old.is_default_on_other_side;
+        if are_two_types && new.type_and_leaf != old.type_and_leaf && new.leaf == old.leaf {
             return false;
         }
         match self {
             Evidence::Key => true,
             Evidence::CallersMayFollow => may_follow(),
+            Evidence::Related => {
+                may_follow() && (!old.callers.is_empty() || (old.has_strangers && new.has_strangers) || is_akin())
+            }
+            Evidence::AkinName => may_follow() && is_akin() && (shares_part() || new.calls_strangers),
             Evidence::SharedCaller => shares_caller(),
             Evidence::Alone => is_alone && may_follow(),
             Evidence::Overlap => is_alone && (shares_caller() || (shares_part() && may_follow())),
@@ -180,11 +260,12 @@ fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
 fn traits<'a>(
     comparison: &Comparison<'a>,
     side: &Side<'a>,
+    types: &Types<'a>,
     functions: &[FunctionRef<'a>],
     kept: impl Fn(FunctionRef<'a>) -> Option<u32>,
-) -> Vec<Traits> {
-    let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
-    let lasting: FxHashSet<_> = on_both.map(FunctionRef::holder).collect();
+) -> Vec<Traits<'a>> {
+    let is_current = std::ptr::eq(side, &comparison.now);
+    let empty_on_other_side = if is_current { &types.empty_impls_before } else { &types.empty_impls_now };
     let describe = |&function: &FunctionRef<'a>| {
         let conduct = side.conduct(function);
         let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
@@ -192,28 +273,35 @@ fn traits<'a>(
             let targets = comparison.targets.of_lines(side, lines).into_iter();
             targets.map(|target| hash((lines.effect, &lines.api, lines.access, target)))
         });
-        let callees = sorted(side.callees(function).into_iter().filter_map(&kept));
+        let all_callees = side.callees(function);
+        let callees = sorted(all_callees.iter().copied().filter_map(&kept));
+        let of_trait = function.implements().split('<').next().unwrap_or_default();
         let parts = sorted(lines.chain(callees.iter().map(hash)));
         let (name, surfaces) = (function.bare_name(), side.details.surfaces(function));
         let deeds = (comparison.targets.all(side, function), surfaces.paths, surfaces.tables);
         let is_telling = conduct.lines.iter().any(|lines| !lines.to.is_empty()) || !comparison.baseline.has_conduct();
         Traits {
             id: function.id,
-            signature: if is_telling { 0 } else { hash(&conduct.signature) },
+            words: function.leaf().split('_').filter(|word| !word.is_empty()).collect(),
+            signature: hash(comparison.baseline.has_conduct().then_some(&conduct.signature)),
+            is_telling,
+            calls_strangers: callees.len() < all_callees.len(),
+            is_default_on_other_side: empty_on_other_side
+                .contains(format!("{of_trait} for {}", function.holder()).as_str()),
             name: hash(name),
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),
             module: module_of(function),
             callees: hash(&callees),
             deeds: hash(&deeds),
-            is_method_of_lasting_type: !function.implements().is_empty() && lasting.contains(&function.holder()),
+            is_method_of_lasting_type: !function.implements().is_empty() && types.lasting.contains(&function.holder()),
             behaviour: hash((function.inferred(), function.direct(), deeds, &parts)),
             parts,
             callers: sorted(side.callers(function).filter_map(&kept)),
             has_strangers: side.callers(function).any(|caller| kept(caller).is_none()),
         }
     };
-    let mut all: Vec<Traits> = functions.iter().map(describe).collect();
+    let mut all: Vec<Traits<'a>> = functions.iter().map(describe).collect();
     let callees: Vec<_> = functions.iter().map(|&function| side.callees(function)).collect();
     for _ in 0..DEPTH {
         let known: FxHashMap<u32, u64> = all.iter().map(|traits| (traits.id, traits.behaviour)).collect();

@@ -91,6 +91,16 @@ impl<'a> Comparison<'a> {
             so those are not compared; `cargo candor snapshot` records them"
                 .into()
         }));
+        let has_signatures = |side: &Analysis| side.functions().any(|it| it.is_pure() && !it.signature().is_empty());
+        if self.baseline.has_conduct()
+            && has_signatures(self.current)
+            && !has_signatures(self.baseline)
+            && self.removed().iter().any(|old| old.is_pure())
+        {
+            let note = "the baseline has no signatures of pure functions, so one that was renamed may count as new; \
+                `cargo candor snapshot` records them";
+            notes.push(note.into());
+        }
         if let (Some(now), Some(was)) = (self.current.graph.build(), self.baseline.graph.build()) {
             let facets = |build: &Build| {
                 [

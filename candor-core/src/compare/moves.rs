@@ -47,7 +47,7 @@ enum Kinship {
     Callee,
     /// What called the giver calls the taker, as after a split.
     Siblings,
-    /// Nothing called the giver.
+    /// Nothing called the giver, which stays.
     Uncalled,
     /// Nothing called the giver, and its name is gone. That counts only if it was split.
     Scattered,
@@ -59,9 +59,21 @@ pub(super) struct Move<'a> {
     pub(super) deeds: Deeds,
 }
 
+/// A claim that an offer could answer.
+struct Match<'a> {
+    kinship: Kinship,
+    taker: FunctionRef<'a>,
+    piece: Piece,
+    /// Which of the piece's offers it is.
+    at: usize,
+    deeds: Deeds,
+}
+
+type Offers<'a> = FxHashMap<Piece, Vec<Offer<'a>>>;
+
 /// By current function: what moved into it, or into a function that it now calls on the old caller's behalf.
 pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'a>>> {
-    let mut offers: FxHashMap<Piece, Vec<Offer<'a>>> = FxHashMap::default();
+    let mut offers = Offers::default();
     for (piece, offer) in comparison.was.impure().flat_map(|old| offers_of(comparison, old)) {
         offers.entry(piece).or_default().push(offer);
     }
@@ -70,50 +82,82 @@ pub(super) fn find<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, Vec<Move<'
         return moves;
     }
     let mut family = Family { comparison, above: Default::default(), far_above: Default::default() };
-    let mut matches = Vec::new();
+    let mut matches = matches(&mut family, &offers);
+    let split = split_functions(comparison, &offers, &matches);
+    matches.retain(|it| it.kinship != Kinship::Scattered || split.contains(&offers[&it.piece][it.at].giver.id));
+    // A line that was extracted, and copied too, moved to the new function.
+    matches.sort_by_key(|it| (it.kinship, comparison.predecessor(it.taker).is_some(), it.taker));
+    for (taker, Move { giver, deeds }) in grant(offers, matches) {
+        for heir in family.heirs(giver, taker) {
+            moves.entry(heir.id).or_default().push(Move { giver, deeds: deeds.clone() });
+        }
+    }
+    moves
+}
+
+fn matches<'a>(family: &mut Family<'_, 'a>, offers: &Offers<'a>) -> Vec<Match<'a>> {
+    let (comparison, mut matches) = (family.comparison, Vec::new());
     for claim in comparison.now.impure().flat_map(|function| claims_of(comparison, function)) {
         let vague = if let Piece::Line(mark, _) = claim.piece { Some(Piece::AnyLine(mark)) } else { None };
         for piece in [claim.piece].into_iter().chain(vague) {
             for (at, offer) in offers.get(&piece).into_iter().flatten().enumerate() {
-                let deeds = claim.deeds.within(&offer.deeds);
-                matches.extend(family.kinship(offer, &claim).map(|kinship| (kinship, claim.taker, (piece, at), deeds)));
+                if let Some(kinship) = family.kinship(offer, &claim) {
+                    matches.push(Match {
+                        kinship,
+                        taker: claim.taker,
+                        piece,
+                        at,
+                        deeds: claim.deeds.within(&offer.deeds),
+                    });
+                }
             }
         }
     }
-    // A split has several takers, and leaves no piece over.
-    let (mut takers, mut matched) = (FxHashMap::<u32, FxHashSet<u32>>::default(), FxHashSet::default());
-    for &(_, taker, (piece, at), _) in &matches {
-        let giver = offers[&piece][at].giver;
-        takers
-            .entry(giver.id)
-            .or_default()
-            .extend([taker].into_iter().chain(comparison.successor(giver)).map(|it| it.id));
-        matched.insert((piece, at));
+    matches
+}
+
+/// The baseline's functions that several have taken on between them, with no piece left over.
+fn split_functions<'a>(comparison: &Comparison<'a>, offers: &Offers<'a>, matches: &[Match<'a>]) -> FxHashSet<u32> {
+    let mut takers: FxHashMap<u32, FxHashSet<u32>> = FxHashMap::default();
+    for found in matches {
+        takers.entry(offers[&found.piece][found.at].giver.id).or_default().insert(found.taker.id);
     }
-    for (&piece, all) in &offers {
-        let left_over = all.iter().enumerate().filter(|(at, _)| !matched.contains(&(piece, *at)));
-        left_over.for_each(|(_, offer)| _ = takers.remove(&offer.giver.id));
+    let matched: FxHashSet<_> = matches.iter().map(|found| (found.piece, found.at)).collect();
+    for (&piece, all) in offers {
+        for (_, left_over) in all.iter().enumerate().filter(|(at, _)| !matched.contains(&(piece, *at))) {
+            takers.remove(&left_over.giver.id);
+        }
     }
-    // A line that was extracted, and copied too, moved to the new function.
-    matches.sort_by_key(|(kinship, taker, ..)| (*kinship, comparison.predecessor(*taker).is_some(), *taker));
-    let (mut served, mut paid) = (FxHashSet::default(), FxHashSet::default());
-    for (kinship, taker, (piece, at), deeds) in matches {
+    // One part may be pure, and then it is known by what it calls.
+    let new_and_pure = comparison.current.select(|it| it.is_pure() && comparison.predecessor(it).is_none());
+    let callees = new_and_pure.into_iter().flat_map(|new| comparison.now.details.callees(new));
+    let called: FxHashSet<u32> = callees.filter_map(|id| comparison.same[id as usize]).collect();
+    let is_split = |(giver, takers): &(u32, FxHashSet<u32>)| {
+        let giver = comparison.baseline.at(*giver);
+        takers.len() > 1
+            || comparison.successor(giver).is_some_and(|heir| !takers.contains(&heir.id))
+            || comparison.was.details.callees(giver).iter().any(|callee| called.contains(callee))
+    };
+    takers.into_iter().filter(is_split).map(|(giver, _)| giver).collect()
+}
+
+/// Answers the matches in order, while their offers last. Gives each taker with what it took.
+fn grant<'a>(mut offers: Offers<'a>, matches: Vec<Match<'a>>) -> Vec<(FunctionRef<'a>, Move<'a>)> {
+    let (mut served, mut paid, mut granted) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+    for Match { kinship, taker, piece, at, deeds } in matches {
         let Some(offer) = offers.get_mut(&piece).map(|offers| &mut offers[at]) else { continue };
-        let is_whole = kinship != Kinship::Scattered || takers.get(&offer.giver.id).is_some_and(|it| it.len() > 1);
         let is_served = served.contains(&(taker.id, piece, deeds.clone()));
         // Every caller may have a copy of what was inlined.
         let is_free = is_served || kinship == Kinship::Caller || paid.contains(&(taker.id, piece, at));
-        if !is_whole || (is_served && kinship >= Kinship::Uncalled) || (!is_free && offer.spare == 0) {
+        if (is_served && kinship >= Kinship::Uncalled) || (!is_free && offer.spare == 0) {
             continue;
         }
         offer.spare -= u32::from(!is_free);
         served.insert((taker.id, piece, deeds.clone()));
         paid.insert((taker.id, piece, at));
-        for heir in family.heirs(offer.giver, taker) {
-            moves.entry(heir.id).or_default().push(Move { giver: offer.giver, deeds: deeds.clone() });
-        }
+        granted.push((taker, Move { giver: offer.giver, deeds }));
     }
-    moves
+    granted
 }
 
 /// The pieces of `lines` that `other`, the same function on the other side, has fewer of.
@@ -255,12 +299,13 @@ impl<'a> Family<'_, 'a> {
             return (is_distinctive || is_new).then_some(Kinship::Siblings);
         }
         // Whoever calls an old function from outside gets what it takes on.
-        match (called_giver.is_empty() && is_new, is_distinctive) {
-            (true, true) => Some(Kinship::Uncalled),
-            (true, false) => {
-                heir.is_none_or(|heir| self.comparison.namesake(heir).is_none()).then_some(Kinship::Scattered)
-            }
-            (false, _) => None,
+        if !called_giver.is_empty() || !is_new {
+            return None;
+        }
+        match heir {
+            Some(_) if is_distinctive => Some(Kinship::Uncalled),
+            Some(heir) if self.comparison.namesake(heir).is_some() => None,
+            _ => Some(Kinship::Scattered),
         }
     }
 

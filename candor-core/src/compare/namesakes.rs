@@ -32,7 +32,7 @@ fn may_continue<'a>(comparison: &Comparison<'a>, old: FunctionRef<'a>, new: Func
     if !comparison.baseline.has_conduct() {
         return true;
     }
-    if !old.is_pure() || !comparison.baseline.is_from_reports() {
+    if !old.is_pure() || !comparison.baseline.is_from_reports() || !old.signature().is_empty() {
         return (old.binary(), old.implements()) == (new.binary(), new.implements());
     }
     let binary = if new.binary().is_empty() { names::LIBRARY } else { new.binary() };

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deeds::{Deeds, Gain};
 use super::moves::{self, Move};
+use super::side::Side;
 use super::{Comparison, Origin};
 use crate::graph::is_concealed;
 use crate::report::Conduct;
@@ -22,6 +23,8 @@ pub(crate) enum Fault {
     Overrode,
     /// It performs itself what was reached through another function.
     Bypassed,
+    /// It calls by name what was reached through a trait.
+    WentRound,
 }
 
 pub(crate) struct Regression<'a> {
@@ -108,7 +111,59 @@ impl<'a> Judge<'_, 'a> {
             taken_over.add(&more.within(&self.given_up_by(function, before)));
         }
         let bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
-        vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed)]
+        let went_round = self.round_ports(function, before, &old_conduct).without(&gained).without(&bypassed);
+        vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed), (Fault::WentRound, went_round)]
+    }
+
+    /// What a function had from a port, and now has from a function that it names.
+    fn round_ports(&self, function: FunctionRef<'a>, before: FunctionRef<'a>, old: &Conduct) -> Deeds {
+        let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
+        if old.ports.is_empty() {
+            return Deeds::default();
+        }
+        let called = was.callees(before);
+        let is_adapter = |callee: FunctionRef<'a>| old.ports.contains(callee.name()) && called.contains(&callee);
+        let is_added =
+            |&callee: &FunctionRef<'a>| comparison.predecessor(callee).is_none_or(|it| !called.contains(&it));
+        let mut added = now.named_callees(function);
+        added.retain(is_added);
+        // To name the adapter's own method is still to go through the trait.
+        let named = self.performed(now, added.clone(), |it| !comparison.predecessor(it).is_some_and(is_adapter));
+        if named.is_empty() {
+            return named;
+        }
+        let moved = added.iter().flat_map(|&callee| self.moves(callee)).filter(|moved| moved.giver == before);
+        let extracted: Deeds = moved.map(|moved| moved.deeds.clone()).collect();
+        let reached = now.below(vec![function], |caller| now.callees(caller));
+        let mut from_ports = Deeds::default();
+        for &adapter in called.iter().filter(|&&callee| is_adapter(callee)) {
+            // A trait that is dissolved is no port to go round.
+            let Some(heir) = comparison.successor(adapter).filter(|it| !it.implements().is_empty()) else { continue };
+            let deeds = targets.all(was, adapter);
+            if reached.contains(&heir) {
+                from_ports.add(&deeds.without(&self.performed(was, vec![before], |_| true)));
+            } else {
+                from_ports.add(&deeds);
+            }
+        }
+        named.without(&extracted).within(&from_ports)
+    }
+
+    /// What the lines of these functions do, and of all that they call by name, as far as that is `open`.
+    fn performed(
+        &self,
+        side: &Side<'a>,
+        mut starts: Vec<FunctionRef<'a>>,
+        open: impl Fn(FunctionRef<'a>) -> bool,
+    ) -> Deeds {
+        let targets = &self.comparison.targets;
+        starts.retain(|&function| open(function));
+        let next = |caller| side.named_callees(caller).into_iter().filter(|&callee| open(callee)).collect();
+        let direct = |function| {
+            let conduct = side.conduct(function);
+            targets.direct(side, function, &conduct).within(&targets.own(side, function, &conduct))
+        };
+        side.below(starts, next).into_iter().map(direct).collect()
     }
 
     fn faults_of_new(&self, function: FunctionRef<'a>, own: &Deeds, direct: &Deeds) -> Vec<(Fault, Deeds)> {

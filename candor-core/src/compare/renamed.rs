@@ -1,6 +1,9 @@
 //! Which new function continues a removed one that was pure.
 //!
-//! A pure function has no lines to be known by, so only its name and its neighbours' names can say.
+//! A pure function has no lines to be known by, so only its name, its signature and its neighbours can say.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,6 +12,10 @@ use super::lineage::hash;
 use crate::{FunctionRef, names};
 
 const WAYS: usize = 4;
+
+/// The indices of the two sides.
+const NEW: usize = 0;
+const OLD: usize = 1;
 
 /// The functions of one module or type that came, or that went.
 #[derive(Clone, Copy, Default)]
@@ -36,54 +43,150 @@ fn keys(function: FunctionRef<'_>, members: &FxHashMap<&str, Members>) -> [Optio
 /// Pairs functions that now have effects with pure ones of the baseline, among those that are in no pair yet.
 pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
     let added = comparison.current.select(|function| comparison.namesake(function).is_none());
-    let mut taken: [FxHashSet<u32>; 2] =
-        [comparison.moved_from.keys().copied().collect(), comparison.moved_from.values().copied().collect()];
-    let is_open = |function: &FunctionRef<'a>, taken: &FxHashSet<u32>| !taken.contains(&function.id);
-    if !added.iter().any(|function| !function.is_pure() && is_open(function, &taken[0])) {
+    if added.iter().all(|function| function.is_pure() || comparison.moved_from.contains_key(&function.id)) {
         return Vec::new();
     }
-    let sides = [added, comparison.removed()].map(|functions| {
-        let mut members: FxHashMap<_, Members> = FxHashMap::default();
-        for function in &functions {
-            let Members { count, names } = members.entry(function.holder()).or_default();
-            (*count, *names) = (*count + 1, names.wrapping_add(hash(function.leaf())));
-        }
-        functions.into_iter().map(|function| (function, keys(function, &members))).collect::<Vec<_>>()
-    });
-    let mut pairs = Vec::new();
-    for way in 0..WAYS {
-        let mut groups: FxHashMap<_, [Vec<FunctionRef<'a>>; 2]> = FxHashMap::default();
-        for (side, functions) in sides.iter().enumerate() {
-            for (function, keys) in functions.iter().filter(|(function, _)| is_open(function, &taken[side])) {
-                keys[way].iter().for_each(|key| groups.entry(key).or_default()[side].push(*function));
+    let mut pairing = Pairing {
+        comparison,
+        sides: [added, comparison.removed()],
+        pairs: comparison.moved_from.clone(),
+        taken: comparison.moved_from.values().copied().collect(),
+    };
+    pairing.by_name();
+    pairing.by_neighbours();
+    let is_gain =
+        |(new, _): &(u32, u32)| !comparison.moved_from.contains_key(new) && !comparison.current.at(*new).is_pure();
+    pairing.pairs.into_iter().filter(is_gain).collect()
+}
+
+/// New functions, then removed ones.
+type Sides<'a> = [Vec<FunctionRef<'a>>; 2];
+
+/// A package, and the path of a module or type.
+type Place<'a> = (&'a str, &'a str);
+
+struct Pairing<'c, 'a> {
+    comparison: &'c Comparison<'a>,
+    sides: Sides<'a>,
+    /// By new function: the removed one that it continues. Those that stay pure are among them.
+    pairs: FxHashMap<u32, u32>,
+    taken: FxHashSet<u32>,
+}
+
+impl<'a> Pairing<'_, 'a> {
+    fn join(&mut self, new: FunctionRef<'a>, old: FunctionRef<'a>) {
+        self.pairs.insert(new.id, old.id);
+        self.taken.insert(old.id);
+    }
+
+    /// The functions that are in no pair, grouped by a key that is told which side each is on.
+    fn groups<K: Hash + Eq>(&self, key: impl Fn(usize, FunctionRef<'a>) -> Option<K>) -> Vec<Sides<'a>> {
+        let mut groups: FxHashMap<K, Sides<'a>> = FxHashMap::default();
+        for (side, functions) in self.sides.iter().enumerate() {
+            for &function in functions {
+                let is_paired =
+                    if side == NEW { self.pairs.contains_key(&function.id) } else { self.taken.contains(&function.id) };
+                if !is_paired && let Some(key) = key(side, function) {
+                    groups.entry(key).or_default()[side].push(function);
+                }
             }
         }
-        for [new, old] in groups.into_values() {
-            if let ([new], [old]) = (&new[..], &old[..])
+        groups.into_values().collect()
+    }
+
+    fn by_name(&mut self) {
+        let members = self.sides.each_ref().map(|functions| {
+            let mut members: FxHashMap<_, Members> = FxHashMap::default();
+            for function in functions {
+                let Members { count, names } = members.entry(function.holder()).or_default();
+                (*count, *names) = (*count + 1, names.wrapping_add(hash(function.leaf())));
+            }
+            members
+        });
+        for way in 0..WAYS {
+            for [new, old] in self.groups(|side, function| keys(function, &members[side])[way]) {
+                if let (&[new], &[old]) = (&new[..], &old[..])
+                    && old.is_pure()
+                {
+                    self.join(new, old);
+                }
+            }
+        }
+    }
+
+    /// Under another name, a function is known by any two of its place, its callers and its signature,
+    /// or by its place and by still calling all that it called.
+    fn by_neighbours(&mut self) {
+        let (places, callers) = (self.renamed_places(), [self.callers(NEW), self.callers(OLD)]);
+        let comparison = self.comparison;
+        let place = |side, function: FunctionRef<'a>| {
+            let own = (comparison.package(function), function.holder());
+            places.get(&own).filter(|_| side == OLD).copied().unwrap_or(own)
+        };
+        let called_by = |side: usize, function: FunctionRef<'a>| callers[side].get(&function.id);
+        let signature = |function: FunctionRef<'a>| Some(function.signature()).filter(|it| !it.is_empty());
+        self.join_alike(|side, it| Some((place(side, it), called_by(side, it)?, signature(it)?)));
+        self.join_alike(|side, it| Some((place(side, it), called_by(side, it)?)));
+        self.join_alike(|side, it| Some((called_by(side, it)?, signature(it)?)));
+        self.join_alike(|side, it| Some((place(side, it), signature(it)?)));
+        for [new, old] in self.groups(|side, it| Some(place(side, it))) {
+            if let (&[new], &[old]) = (&new[..], &old[..])
                 && old.is_pure()
             {
-                taken[0].insert(new.id);
-                taken[1].insert(old.id);
-                pairs.extend((!new.is_pure()).then_some((new.id, old.id)));
+                let callees = comparison.now.details.callees(new).into_iter();
+                let kept: FxHashSet<u32> = callees.filter_map(|id| self.old_id(comparison.current.at(id))).collect();
+                let called = comparison.was.details.callees(old);
+                if !called.is_empty() && called.iter().all(|id| kept.contains(id)) {
+                    self.join(new, old);
+                }
             }
         }
     }
-    // Under another name, it is known by its place and by still calling all that it called.
-    let mut groups: FxHashMap<_, [Vec<FunctionRef<'a>>; 2]> = FxHashMap::default();
-    for (side, functions) in sides.iter().enumerate() {
-        let open = functions.iter().map(|(function, _)| *function).filter(|it| is_open(it, &taken[side]));
-        open.for_each(|it| groups.entry((comparison.package(it), it.holder())).or_default()[side].push(it));
-    }
-    for [new, old] in groups.into_values() {
-        if let ([new], [old]) = (&new[..], &old[..])
-            && old.is_pure()
-            && !new.is_pure()
-        {
-            let callees = comparison.now.details.callees(*new).into_iter().map(|id| comparison.current.at(id));
-            let kept: FxHashSet<_> = callees.filter_map(|callee| Some(comparison.predecessor(callee)?.id)).collect();
-            let called = comparison.was.details.callees(*old);
-            pairs.extend((!called.is_empty() && called.iter().all(|id| kept.contains(id))).then_some((new.id, old.id)));
+
+    /// Pairs pure functions that are gone with new ones of the same key. One that is still pure is the likelier heir.
+    /// If none is left, nothing says which of the others it became, so each is held to it.
+    fn join_alike<K: Hash + Eq>(&mut self, key: impl Fn(usize, FunctionRef<'a>) -> Option<K>) {
+        for [new, old] in self.groups(key) {
+            let mut old = old.into_iter().filter(|old| old.is_pure());
+            let (pure, impure): (Vec<_>, Vec<_>) = new.into_iter().partition(|new| new.is_pure());
+            for (new, old) in pure.into_iter().zip(&mut old) {
+                self.join(new, old);
+            }
+            if let Some(old) = old.next() {
+                impure.into_iter().for_each(|new| self.join(new, old));
+            }
         }
     }
-    pairs
+
+    fn old_id(&self, function: FunctionRef<'a>) -> Option<u32> {
+        self.comparison.same[function.id as usize].or(self.pairs.get(&function.id).copied())
+    }
+
+    /// For each module or type that is gone, where most of its functions went.
+    fn renamed_places(&self) -> FxHashMap<Place<'a>, Place<'a>> {
+        let Comparison { current, baseline, .. } = self.comparison;
+        let place = |function: FunctionRef<'a>| (self.comparison.package(function), function.holder());
+        let lasting: FxHashSet<_> = current.functions().map(place).collect();
+        let mut votes: BTreeMap<_, usize> = BTreeMap::new();
+        for (&new, &old) in self.pairs.iter().filter(|(_, old)| !lasting.contains(&place(baseline.at(**old)))) {
+            *votes.entry((place(baseline.at(old)), place(current.at(new)))).or_default() += 1;
+        }
+        let mut votes = Vec::from_iter(votes);
+        votes.sort_by_key(|(_, count)| *count);
+        votes.into_iter().map(|(places, _)| places).collect()
+    }
+
+    /// By function of one side: the baseline's ids of those of its callers that both sides have.
+    fn callers(&self, side: usize) -> FxHashMap<u32, BTreeSet<u32>> {
+        let Comparison { current, baseline, now, was, .. } = self.comparison;
+        let wanted: FxHashSet<u32> = self.sides[side].iter().map(|function| function.id).collect();
+        let mut callers: FxHashMap<u32, BTreeSet<u32>> = FxHashMap::default();
+        for (caller, old) in current.functions().filter_map(|caller| Some((caller, self.old_id(caller)?))) {
+            let callees = if side == NEW { now.details.callees(caller) } else { was.details.callees(baseline.at(old)) };
+            for callee in callees.into_iter().filter(|callee| wanted.contains(callee)) {
+                callers.entry(callee).or_default().insert(old);
+            }
+        }
+        callers
+    }
 }

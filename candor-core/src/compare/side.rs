@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use crate::analysis::{Conducts, Details};
+use crate::analysis::{Conducts, Details, flags};
 use crate::graph::Lists;
 use crate::report::Conduct;
 use crate::{Analysis, FunctionRef};
@@ -42,7 +42,30 @@ impl<'a> Side<'a> {
         self.callees(function).into_iter().filter(|callee| !is_handed(callee)).collect()
     }
 
-    /// The functions that have it among those.
+    /// The same, less those that it reaches through a port.
+    pub(super) fn named_callees(&self, function: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
+        let conduct = self.conduct(function);
+        let mut callees = self.chosen_callees(function, &conduct);
+        callees.retain(|callee| !conduct.ports.contains(callee.name()));
+        callees
+    }
+
+    /// These functions, and all that `next` leads to from them.
+    pub(super) fn below(
+        &self,
+        mut found: Vec<FunctionRef<'a>>,
+        next: impl Fn(FunctionRef<'a>) -> Vec<FunctionRef<'a>>,
+    ) -> Vec<FunctionRef<'a>> {
+        let mut seen = flags(self.analysis.graph.functions.len(), found.iter().map(|function| function.id));
+        let mut done = 0;
+        while let Some(&function) = found.get(done) {
+            done += 1;
+            found.extend(next(function).into_iter().filter(|it| !std::mem::replace(&mut seen[it.id as usize], true)));
+        }
+        found
+    }
+
+    /// The functions that have it among their chosen callees.
     pub(super) fn callers(&self, function: FunctionRef<'a>) -> impl Iterator<Item = FunctionRef<'a>> {
         let callers = self.callers.get_or_init(|| {
             let mut calls = Vec::new();

@@ -1,6 +1,6 @@
 //! The guard: failing what a program has gained since its baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{Case, Findings};
 use super::rules::Trial;
@@ -23,19 +23,24 @@ impl<'a> Trial<'a, '_> {
         self.notes.extend(comparison.notes());
         let mut offenders: BTreeMap<(Fault, Gain), Vec<FunctionRef<'a>>> = BTreeMap::new();
         let mut newly_unknown = Vec::new();
+        let mut noted: BTreeMap<Mark, BTreeSet<FunctionRef<'a>>> = BTreeMap::new();
         for Regression { function, fault, mut gains } in comparison.regressions() {
             // Where a call cannot be followed says nothing of who performs what.
-            let counts_unknown = gate.unknown_ratchet && fault != Fault::Bypassed;
+            let is_rerouted = matches!(fault, Fault::Bypassed | Fault::WentRound);
+            let counts_unknown = gate.unknown_ratchet && !is_rerouted;
             let has_unknown = !counts_unknown && gains.extract_if(.., |gain| gain.mark() == Mark::Unknown).count() > 0;
-            if has_unknown && fault != Fault::Bypassed {
+            if has_unknown && !is_rerouted {
                 newly_unknown.push(function);
+            }
+            for gain in gains.extract_if(.., |gain| gate.noted_gains.contains(gain.mark())) {
+                noted.entry(gain.mark()).or_default().insert(function);
             }
             if gains.is_empty() {
                 continue;
             }
             let effects: EffectSet = gains.iter().map(Gain::mark).collect();
             let list: Vec<String> = gains.iter().map(Gain::to_string).collect();
-            let worded = if fault == Fault::Bypassed { fault } else { Fault::Gained };
+            let worded = if is_rerouted { fault } else { Fault::Gained };
             let detail = describe(worded, function.name(), &list.join(", "), gate);
             let origin = Some(comparison.origin(function));
             self.violations.push(Violation { origin, ..Violation::new(Code::Gain, function, effects.into(), detail) });
@@ -46,6 +51,9 @@ impl<'a> Trial<'a, '_> {
             Mark::Unknown,
             "gained Unknown, which may hide an effect; `unknown-ratchet` makes that fail",
         );
+        for (mark, functions) in noted {
+            self.note(Vec::from_iter(functions), mark, &format!("gained {mark}, which `note-gains` lets pass"));
+        }
         for (effect, what) in [(Effect::Net, "a host"), (Effect::Exec, "a command")] {
             let is_vague = |function: FunctionRef<'_>| function.facts().plane(Plane::Incomplete).contains(effect);
             let was_certain = |before: FunctionRef<'_>| before.facts().has(effect) && !is_vague(before);
@@ -105,6 +113,7 @@ fn describe(fault: Fault, function: &str, gain: &str, gate: &Gate<'_>) -> String
         Fault::Bypassed => {
             format!("`{function}` has {gain} at a line of its own, where another function had it before")
         }
+        Fault::WentRound => format!("`{function}` has {gain} by a direct call, where it went through a trait before"),
     }
 }
 

@@ -51,6 +51,8 @@ pub struct Gate<'a> {
     pub allow_unmatched: bool,
     /// Whether a new `Unknown` counts as a gain.
     pub unknown_ratchet: bool,
+    /// The effects that a function may gain with only a note.
+    pub noted_gains: crate::EffectSet,
     /// Whether to leave [`Verdict::findings`] empty, which saves tracing their causes.
     pub skip_findings: bool,
 }

@@ -65,6 +65,9 @@ struct PackageJson {
     excluded: Vec<Excluded>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unanalyzed: Vec<Unanalyzed>,
+    /// Its impls that leave every method to the trait, each as `Trait for module::Type`.
+    #[serde(default, rename = "emptyImpls", skip_serializing_if = "BTreeSet::is_empty")]
+    empty_impls: BTreeSet<String>,
     functions: Vec<FunctionJson>,
 }
 
@@ -235,7 +238,8 @@ impl CallGraph {
                 }),
             }
         }
-        let package_json = |Package { name, dir, library, excluded, unanalyzed }| PackageJson {
+        let package_json = |Package { name, dir, library, excluded, unanalyzed, empty_impls }| PackageJson {
+            empty_impls,
             library,
             name,
             dir,
@@ -335,6 +339,7 @@ impl GraphDocument {
                 library: package.library.clone(),
                 excluded: package.excluded.clone(),
                 unanalyzed: package.unanalyzed.clone(),
+                empty_impls: package.empty_impls.clone(),
                 ..Package::new(&package.name, &package.dir)
             });
             let mut names = FxHashSet::default();

@@ -68,6 +68,9 @@ pub struct Package {
     /// Source that should have been analysed and could not be.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unanalyzed: Vec<Unanalyzed>,
+    /// Its impls that leave every method to the trait, each as `Trait for module::Type`.
+    #[serde(default, rename = "emptyImpls", skip_serializing_if = "BTreeSet::is_empty")]
+    pub empty_impls: BTreeSet<String>,
 }
 
 impl Package {

@@ -34,6 +34,9 @@ pub struct Conduct {
     /// Those of its `calls` that it makes only through a trait, a value or a dependency.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub indirect: BTreeSet<String>,
+    /// Those of the latter that are a trait's methods, where it does not choose the type.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub ports: BTreeSet<String>,
     /// Those of its `calls` that it only hands over, as a value or inside a closure.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub handed: BTreeSet<String>,

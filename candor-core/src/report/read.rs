@@ -135,8 +135,14 @@ impl Reader {
     fn add_envelope(&mut self, package: u32, mut report: Report<'_>, account: Account) {
         self.stated.lacks_conduct |= !report.resolves.iter().any(|analysis| analysis == CONDUCT);
         self.stated.asks.entry(package).or_default().append(&mut report.asks);
+        for (name, conduct) in std::mem::take(&mut report.pure) {
+            if let Some(id) = self.builder.names.find(&name).and_then(|name| self.find(package, name)) {
+                self.add_conduct(id, conduct);
+            }
+        }
         let peeked = report.excluded.iter().any(|class| class.peeked);
         let record = &mut self.builder.graph.packages[package as usize];
+        record.empty_impls.append(&mut report.empty_impls);
         record.excluded.append(&mut report.excluded);
         record.unanalyzed.append(&mut report.unanalyzed);
         self.builder.graph.unseen.append(&mut report.unseen);
@@ -154,8 +160,8 @@ impl Reader {
 
     fn add_conduct(&mut self, id: u32, conduct: Conduct) {
         let record = &mut self.builder.graph.functions[id as usize];
-        [record.binary, record.implements] =
-            [&conduct.binary, &conduct.implements].map(|it| self.builder.names.intern(it));
+        [record.binary, record.implements, record.signature] =
+            [&conduct.binary, &conduct.implements, &conduct.signature].map(|it| self.builder.names.intern(it));
         self.stated.conduct.insert(id, conduct);
     }
 

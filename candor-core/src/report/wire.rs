@@ -1,7 +1,7 @@
 //! The shape of a report on the wire. Strings borrow from the text that they were read from.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
 use schemars::JsonSchema;
@@ -76,6 +76,9 @@ pub struct Report<'a> {
     /// For each function that is handed code, pure or not: the names of what it calls on that code, or with it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub asks: BTreeMap<String, String>,
+    /// The impls that leave every method to the trait, each as `Trait for module::Type`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub empty_impls: BTreeSet<String>,
     /// Code that this build leaves out, and another would have.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unseen: Vec<Unseen>,
@@ -88,6 +91,9 @@ pub struct Report<'a> {
     /// The configured partners that matched a host.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub net_partners: Option<Partners>,
+    /// In a baseline: the binary, trait and signature of each pure function, by which it is known under another name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pure: BTreeMap<String, super::Conduct>,
     /// An entry for each function that is not pure.
     #[serde(borrow)]
     pub functions: Vec<Entry<'a>>,

@@ -20,23 +20,33 @@ pub struct PackageReport<'a> {
     pub report: Report<'a>,
     /// Every function, pure ones too, with the workspace functions that it calls.
     pub callgraph: BTreeMap<&'a str, Vec<Text<'a>>>,
+    /// Only a baseline lists these.
+    pure: Vec<FunctionRef<'a>>,
 }
 
 impl PackageReport<'_> {
-    /// The same report without what changes when code merely moves, so that it suits a baseline.
+    /// The same report as a baseline: without what changes when code merely moves, and with its pure functions.
     pub fn into_baseline(mut self) -> Self {
         self.report.functions.iter_mut().for_each(|entry| entry.loc = Text::default());
         self.report.excluded.clear();
         self.report.unseen.clear();
+        let pure = self.pure.iter().map(|&function| (function.name().into(), Conduct::declared(function)));
+        self.report.pure = pure.filter(|(_, conduct)| *conduct != Conduct::default()).collect();
         self
     }
 
     /// The report and its sidecar as JSON, with a function on each line.
     pub fn into_json(mut self) -> ReportJson {
         let entries = std::mem::take(&mut self.report.functions);
+        let pure = std::mem::take(&mut self.report.pure);
         let mut envelope = compact(&self.report);
         // `functions` is the last key, so its empty array ends the text.
-        envelope.truncate(envelope.len() - "]}".len());
+        envelope.truncate(envelope.len() - r#""functions":[]}"#.len());
+        if !pure.is_empty() {
+            let rows = pure.iter().map(|(name, conduct)| format!("{}:{}", compact(name), compact(conduct)));
+            envelope = lines(envelope + r#""pure":{"#, rows, "},");
+        }
+        envelope += r#""functions":["#;
         let rows = self.callgraph.iter().map(|(name, callees)| format!("{}:{}", compact(name), compact(callees)));
         ReportJson {
             report: lines(envelope, entries.iter().map(compact), "]}"),
@@ -99,13 +109,15 @@ impl Analysis {
         }
         let spelling = Spelling::new(self);
         for function in self.select(|_| true) {
-            let PackageReport { report, callgraph, .. } = &mut reports[function.record().package as usize];
+            let PackageReport { report, callgraph, pure, .. } = &mut reports[function.record().package as usize];
             let callees: Vec<_> = details.callees(function).into_iter().map(|id| self.at(id)).collect();
             callgraph.insert(function.name(), spelling.calls(function, callees.iter()));
             report
                 .asks
                 .extend(Some((function.name().into(), function.asks().to_owned())).filter(|it| !it.1.is_empty()));
-            if !function.is_pure() {
+            if function.is_pure() {
+                pure.push(function);
+            } else {
                 let calls = spelling.calls(function, callees.iter().filter(|callee| !callee.is_pure()));
                 let conduct = conducts.of(function, &details).into_owned();
                 let mut entry = Entry { calls, conduct, ..entry(function, &report.package_dir, &details) };
@@ -144,10 +156,11 @@ impl Analysis {
                 coverage: Some(Coverage { uncovered: account.uncovered.clone() }).filter(|c| !c.uncovered.is_empty()),
                 resolves: analyses.map(String::from).collect(),
                 excluded: package.excluded.clone(),
+                empty_impls: package.empty_impls.clone(),
                 net_partners: account.partners.clone(),
                 ..Report::default()
             };
-            PackageReport { stem, report, callgraph: BTreeMap::new() }
+            PackageReport { stem, report, callgraph: BTreeMap::new(), pure: Vec::new() }
         };
         self.graph.packages.iter().zip(self.accounts()).map(envelope).collect()
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::COMPILER_COMMANDS;
 use crate::graph::SiteRecord;
 use crate::{Access, CallGraph, Effect, Mark, ParseEffectError};
 
@@ -32,6 +33,12 @@ impl Ability {
 
     pub(super) fn any(effect: Mark) -> Ability {
         Ability { effect, detail: Detail::Any }
+    }
+
+    /// Whether it is to run cargo's compiler, or a wrapper of that.
+    pub(super) fn is_compiler(&self) -> bool {
+        self.effect == Effect::Exec.into()
+            && matches!(&self.detail, Detail::To(it) if COMPILER_COMMANDS.contains(&it.as_str()))
     }
 
     /// All that a site shows.

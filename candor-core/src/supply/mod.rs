@@ -31,6 +31,12 @@ use crate::Analysis;
 /// The name of an external node that stands for the loader. It calls what runs before `main`, or after it.
 pub const BEFORE_MAIN: &str = "<before main>";
 
+/// The compiler that cargo names to a build script, as a command.
+pub const COMPILER: &str = "$RUSTC";
+
+/// The same, with the wrappers that cargo may put before it.
+pub const COMPILER_COMMANDS: [&str; 3] = [COMPILER, "$RUSTC_WRAPPER", "$RUSTC_WORKSPACE_WRAPPER"];
+
 /// When a piece of code runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

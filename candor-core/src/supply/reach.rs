@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::source::{Found, Region, name};
-use super::{Ability, BEFORE_MAIN, Dependency, Provenance, Stage, When};
+use super::{Ability, BEFORE_MAIN, COMPILER, COMPILER_COMMANDS, Dependency, Provenance, Stage, When};
 use crate::analysis::{Descent, Walker, flags};
 use crate::graph::{SiteRecord, Sym};
-use crate::{Analysis, EffectSet};
+use crate::{Analysis, Effect, EffectSet};
 
 /// What a package does, by when it does it.
 pub(super) type Abilities = BTreeMap<When, BTreeSet<Ability>>;
@@ -219,10 +219,35 @@ impl Stage {
         Descent::new(&self.analysis, starts, |_, _| true)
     }
 
-    fn abilities(&self) -> BTreeSet<Ability> {
+    fn sites(&self) -> impl Iterator<Item = &SiteRecord> {
         let (graph, descent) = (&self.analysis.graph, self.descent());
-        let sites = graph.node_ids().filter(|&node| descent.cost(node).is_some()).flat_map(|node| graph.sites_of(node));
-        sites.flat_map(|(_, site)| Ability::all_at(graph, site)).collect()
+        let nodes = graph.node_ids().filter(move |&node| descent.cost(node).is_some());
+        nodes.flat_map(|node| graph.sites.of(node))
+    }
+
+    fn abilities(&self) -> BTreeSet<Ability> {
+        self.sites().flat_map(|site| Ability::all_at(&self.analysis.graph, site)).collect()
+    }
+
+    /// Whether it may run any program but cargo's compiler, through that compiler's wrappers or not.
+    pub(super) fn runs_other_programs(&self) -> bool {
+        let graph = &self.analysis.graph;
+        let runs: Vec<_> = self.sites().filter(|site| site.mark() == Effect::Exec.into()).collect();
+        let commands = || runs.iter().flat_map(|site| graph.literals_of(site));
+        let is_known = |site: &&SiteRecord| !site.is_opaque() && graph.literals_of(site).next().is_some();
+        // After `set_var("RUSTC", ..)` the variable names whatever the script likes.
+        let may_set_compiler = |site: &SiteRecord| {
+            let mut names = graph.literals_of(site).peekable();
+            graph.text(site.api).ends_with("set_var")
+                && (site.is_opaque()
+                    || names.peek().is_none()
+                    || names.any(|name| COMPILER_COMMANDS.iter().any(|it| it[1..] == *name)))
+        };
+        let runs_only_compiler = runs.iter().all(is_known)
+            && commands().all(|command| COMPILER_COMMANDS.contains(&command))
+            && commands().any(|command| command == COMPILER)
+            && !self.sites().any(may_set_compiler);
+        !runs.is_empty() && !runs_only_compiler
     }
 
     pub(super) fn in_region<'a, T>(&'a self, ask: impl FnOnce(&Region<'a, '_>) -> T) -> T {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reach::Abilities;
 use super::source::Found;
-use super::{Ability, Dependency, Provenance, Source, Supply, When};
+use super::{Ability, Dependency, Provenance, Source, Stage, Supply, When};
 use crate::{Effect, FunctionRef, Mark, json};
 
 const FORMAT: u32 = 1;
@@ -136,6 +136,14 @@ impl<'a> Supply<'a> {
 
     fn record_of(&self, entrances: &[BTreeMap<&str, Vec<u32>>]) -> Record {
         let entry = |((dependency, mut does), entrances): ((&Dependency, Abilities), &BTreeMap<&str, Vec<u32>>)| {
+            // To ask the compiler for its version is no licence to run a program that is not known.
+            let mut scripts = self.stages.iter().filter(|it| it.package == dependency.name && it.when == When::Build);
+            if let Some(at_build) = does.get_mut(&When::Build)
+                && at_build.iter().any(Ability::is_compiler)
+                && !scripts.any(Stage::runs_other_programs)
+            {
+                at_build.remove(&Ability::any(Effect::Exec.into()));
+            }
             does.retain(|_, abilities| !abilities.is_empty());
             // The project's own reports cover the functions of a local package.
             let is_fetched = dependency.provenance == Provenance::Fetched;
@@ -169,10 +177,11 @@ impl<'a> Supply<'a> {
                     effect: ability.effect,
                     gained: BTreeSet::new(),
                     functions: BTreeSet::new(),
-                    fails: is_guarded(ability),
+                    fails: false,
                     sources: Vec::new(),
                     head: sources.first().and_then(|first| first.head).or_else(|| self.stand_in()),
                 });
+                gain.fails |= is_guarded(ability) && !(when == When::Build && ability.is_compiler());
                 gain.gained.insert(ability.clone());
                 gain.functions.extend(function);
                 let known: BTreeSet<_> = gain.sources.iter().map(Source::line).collect();

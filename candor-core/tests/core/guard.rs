@@ -69,9 +69,8 @@ fn moves_and_renames_pass() {
 #[test]
 fn a_removal_does_not_excuse_an_unrelated_function() {
     let without = BEFORE.replace("infra::git does Exec git", "domain::wipe does Exec rm");
-    let current = solve(&format!("{without}domain::other does Exec git"));
-    let baseline = stored(BEFORE);
-    assert_eq!(rows(&Gate::guard(&baseline).judge(&current).unwrap()), ["005 domain::wipe Exec"]);
+    check(&format!("{without}domain::other does Exec git"), &["domain::other Exec", "domain::wipe Exec"], &[6, 10]);
+    check(&BEFORE.replace("infra::git", "domain::run_git"), &[], &[]);
     check(&without, &["domain::wipe Exec"], &[6]);
 }
 

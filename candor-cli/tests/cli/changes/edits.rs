@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::program::{Deed, Function, MODULES, Program, Step};
+use super::program::{Deed, MODULES, Program, Step};
 
 pub type Edit = fn(&mut Program, &mut Rng) -> Option<()>;
 
@@ -44,11 +44,7 @@ pub const VIOLATIONS: [(&str, Edit); 10] = [
     }),
     ("going round a port or a module", bypass),
     ("a new line, and a renamed module", |program, rng| {
-        // Nothing tells a pure function that is renamed and rewritten from one that is replaced.
-        let is_pure = |(_, it): &(usize, &Function)| program.deeds(&it.steps).is_empty();
-        let pure: Vec<_> = program.living().filter(is_pure).map(|(at, it)| (at, it.name.clone())).collect();
         rename_module(program, rng);
-        pure.into_iter().for_each(|(at, name)| program.functions[at].name = name);
         new_line(program, rng)
     }),
 ];

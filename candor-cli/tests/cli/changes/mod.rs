@@ -1,6 +1,6 @@
 //! Random changes to random programs. The guard must pass every refactoring, and fail every violation.
 //!
-//! `CANDOR_TEST_CHANGES=COUNT[,SEED]` asks for that many of each, or for other ones.
+//! `CANDOR_TEST_CHANGES=COUNT[,SEED[,NUMBER..]]` asks for that many of each, for other ones, or for only some programs.
 
 mod edits;
 mod program;
@@ -29,7 +29,10 @@ fn refactorings_pass_and_violations_fail() {
     let asked = std::env::var("CANDOR_TEST_CHANGES").unwrap_or_else(|_| USUAL_COUNT.to_string());
     let mut numbers = asked.split(',').map(|number| number.parse::<usize>().expect("a number"));
     let (count, seed) = (numbers.next().unwrap(), numbers.next().unwrap_or(0));
-    let programs = 0..count.div_ceil(CHANGES_PER_PROGRAM);
+    let mut programs: Vec<_> = numbers.collect();
+    if programs.is_empty() {
+        programs.extend(0..count.div_ceil(CHANGES_PER_PROGRAM));
+    }
     let trials: Vec<_> = programs.into_par_iter().flat_map(|number| try_changes(number, seed)).collect();
     let mut tally: BTreeMap<_, (usize, usize)> = BTreeMap::new();
     for trial in &trials {

@@ -4,10 +4,11 @@
 //! An instance no longer shows which of its calls were generic, so each is looked up by name in the
 //! function's MIR. In doubt the function chose it, which is what can fail a guard.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use candor_core::{Binding, EdgeKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nodes::body_of;
 use crate::link::graph::{Code, Edge, Graph, Node};
@@ -16,6 +17,7 @@ use crate::link::index::{Body, Index};
 use crate::link::session::Session;
 use crate::link::traits;
 use crate::link::types::alike;
+use crate::read::items::ItemKind;
 use crate::read::mir::Rvalue;
 use crate::term::{FnPath, Kind, Term, holds};
 
@@ -28,7 +30,7 @@ struct Inputs<'t> {
     asks: Vec<&'t str>,
     /// Whether it runs a closure, a function or a future of a type that its caller chooses.
     runs_code: bool,
-    /// The `dyn` types and function pointers among its parameters, but for those that it also makes itself.
+    /// The `dyn` types and function pointers among its parameters or in their fields, but for those that it also makes itself.
     indirect: Vec<Term<'t>>,
     /// The `dyn` types that it makes of its caller's types and its own closures alone, as `Box::new(f)` does.
     boxed: Vec<Term<'t>>,
@@ -40,6 +42,7 @@ struct Inputs<'t> {
 /// Marks the edges and sites, and returns the names of what each function asks of its inputs.
 pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> FxHashMap<FunctionId, BTreeSet<String>> {
     let mut known: FxHashMap<Body<'t>, Option<Inputs<'t>>> = FxHashMap::default();
+    let parameters = Parameters { session, in_fields: RefCell::default() };
     let mut asks: FxHashMap<_, BTreeSet<_>> = FxHashMap::default();
     for id in graph.ids() {
         let Some(body) = body_of(session.index, &graph[id]) else {
@@ -50,10 +53,10 @@ pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> FxHashMap<Functi
             dispatches.for_each(|edge| edge.binding = Binding::Given);
             continue;
         };
-        let Some(inputs) = known.entry(body).or_insert_with(|| Inputs::of(session.index, body)) else { continue };
+        let Some(inputs) = known.entry(body).or_insert_with(|| Inputs::of(&parameters, body)) else { continue };
         let of = |edge: &Edge<'t, NodeId>| match &graph[edge.to] {
             part if part.function == graph[id].function => Binding::Fixed,
-            target => inputs.binding(session, edge.kind, target),
+            target => inputs.binding(&parameters, edge.kind, target),
         };
         let bindings: Vec<_> = graph[id].edges.iter().map(of).collect();
         let passed = graph[id].edges.iter().zip(&bindings).filter(|(_, binding)| **binding == Binding::PassedOn);
@@ -73,9 +76,10 @@ pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> FxHashMap<Functi
 
 impl<'t> Inputs<'t> {
     /// `None` if no caller can hand it any code.
-    fn of(index: Index<'t>, body: Body<'t>) -> Option<Self> {
+    fn of(parameters: &Parameters<'t>, body: Body<'t>) -> Option<Self> {
+        let index = parameters.session.index;
         let view = index.workspace;
-        let mut inputs = Self { indirect: indirect_parameters(index, body), ..Self::default() };
+        let mut inputs = Self { indirect: parameters.indirect(body), ..Self::default() };
         let is_chosen = |ty: &Term<'t>| view.coercions(body).any(|it| is_choice(it.concrete) && alike(it.erased, ty));
         inputs.indirect.retain(|ty| !is_chosen(ty));
         if view.parameters(body).is_empty() && inputs.indirect.is_empty() {
@@ -104,8 +108,8 @@ impl<'t> Inputs<'t> {
         Some(inputs)
     }
 
-    fn binding(&self, session: Session<'t>, kind: EdgeKind, target: &Node<'t>) -> Binding {
-        let index = session.index;
+    fn binding(&self, parameters: &Parameters<'t>, kind: EdgeKind, target: &Node<'t>) -> Binding {
+        let (session, index) = (parameters.session, parameters.session.index);
         let Some(callee) = Callee::of(index, target.key.code) else { return Binding::Fixed };
         if kind == EdgeKind::HandOver {
             let is_named = matches!(callee, Callee::Named { name, .. } if self.items.contains(&name));
@@ -114,7 +118,11 @@ impl<'t> Inputs<'t> {
         }
         let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
         let is_given = match (kind, callee) {
-            (EdgeKind::Dispatch, _) => self.indirect.iter().any(|ty| callee.is_behind(session, ty)),
+            (EdgeKind::Dispatch, _) => {
+                // A pointer may lead to any function, but `self.pay.charge()` did not go through one.
+                let may_be_used = |ty: &&Term<'t>| ty.kind != Kind::FnPointer || written != Some(Binding::Fixed);
+                self.indirect.iter().filter(may_be_used).any(|ty| callee.is_behind(session, ty))
+            }
             (_, Callee::Drop(ty)) => {
                 let (open, named): (Vec<Term<'t>>, Vec<_>) = self.dropped.iter().partition(|it| it.is_open());
                 !open.is_empty() && !named.into_iter().any(|it| alike(it, ty))
@@ -128,7 +136,7 @@ impl<'t> Inputs<'t> {
             return Binding::Given;
         }
         let body = body_of(index, target);
-        let taken = body.map(|body| indirect_parameters(index, body)).unwrap_or_default();
+        let taken = body.map(|body| parameters.indirect(body)).unwrap_or_default();
         let takes_only_values = !taken.is_empty() && body.is_some_and(|it| index.workspace.parameters(it).is_empty());
         let passes_on = (written == Some(Binding::PassedOn) || takes_only_values)
             && taken.iter().all(|ty| self.indirect.iter().chain(&self.boxed).any(|own| alike(own, ty)));
@@ -199,10 +207,50 @@ fn is_choice(concrete: Term<'_>) -> bool {
     !matches!(concrete.kind, Kind::Dyn | Kind::Param | Kind::Anonymous)
 }
 
-fn indirect_parameters<'t>(index: Index<'t>, body: Body<'t>) -> Vec<Term<'t>> {
-    let parameters = body.ancestors().filter(|it| it.mir.has_indirect && it.is_function());
-    let parameters = parameters.flat_map(|it| index.workspace.signature(it).skip(1));
-    parameters.flat_map(|ty| ty.indirect_types()).collect()
+/// Finds the code that a function's parameters can bring it.
+struct Parameters<'t> {
+    session: Session<'t>,
+    /// By parameter type: the closures and function pointers in its fields, however deep.
+    in_fields: RefCell<FxHashMap<Term<'t>, Vec<Term<'t>>>>,
+}
+
+impl<'t> Parameters<'t> {
+    fn indirect(&self, body: Body<'t>) -> Vec<Term<'t>> {
+        let mut found = Vec::new();
+        for function in body.ancestors().filter(|it| it.is_function()) {
+            for ty in self.session.index.workspace.signature(function).skip(1) {
+                found.extend(ty.indirect_types());
+                found.extend(self.in_fields.borrow_mut().entry(ty).or_insert_with(|| self.code_in_fields(ty)).iter());
+            }
+        }
+        found
+    }
+
+    /// Finds `dyn Fn()` in `struct Registry { hooks: Vec<Box<dyn Fn()>> }`. Whoever makes a closure is charged with it.
+    /// Nobody is charged for boxing an adapter, so a `dyn` of any other trait stays with the method that calls it.
+    fn code_in_fields(&self, ty: Term<'t>) -> Vec<Term<'t>> {
+        let (index, view) = (self.session.index, self.session.index.workspace);
+        let is_code_type =
+            |ty: &Term<'t>| ty.kind == Kind::FnPointer || self.session.solver.in_vtable(ty).into_iter().any(is_code);
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![ty], FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            let mut holders = Vec::new();
+            ty.walk(&mut |part| {
+                if part.kind == Kind::Type && index.crates.owner(part) == Owner::Workspace && seen.insert(part) {
+                    holders.push(part);
+                }
+                true
+            });
+            for def in holders.into_iter().flat_map(|holder| view.names.definitions(holder)) {
+                let ItemKind::Adt { fields, .. } = &view.names.item(def).kind else { continue };
+                for field in fields.iter().map(|field| view.lower.ty(def, &field.ty)) {
+                    found.extend(field.indirect_types().into_iter().filter(is_code_type));
+                    pending.push(field);
+                }
+            }
+        }
+        found
+    }
 }
 
 /// The type behind any references and std's pointers, whose impls only forward.

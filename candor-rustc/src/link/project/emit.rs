@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use candor_core::supply::BEFORE_MAIN;
-use candor_core::{Declarations, EdgeKind, Function, GraphBuilder, Identity, qualifier};
+use candor_core::{Declarations, EdgeKind, Function, GraphBuilder, Identity, Package, qualifier};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::annotated::Annotated;
 use super::binding::bind;
 use super::capabilities::{capabilities, is_mediated};
+use super::empty_impls::empty_impls;
 use super::files::Files;
 use super::glue::open_glue;
 use super::macros::place_macros;
@@ -98,7 +99,10 @@ impl<'t> Emitter<'_, 't> {
         session: Session<'t>,
         mut asks: FxHashMap<FunctionId, BTreeSet<String>>,
     ) -> Vec<candor_core::FunctionId> {
-        let packages: Vec<_> = self.index.setting.packages.iter().map(|it| self.out.add_package(it.clone())).collect();
+        let add = |(at, package): (usize, &Package)| {
+            self.out.add_package(Package { empty_impls: empty_impls(self.index, at), ..package.clone() })
+        };
+        let packages: Vec<_> = self.index.setting.packages.iter().enumerate().map(add).collect();
         let mut functions = Vec::new();
         for (function, polymorphic) in session.functions.all.iter().zip(self.polymorphic(session.functions.all.len())) {
             let at = self.files.location(&mut self.out, function.at);

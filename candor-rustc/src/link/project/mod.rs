@@ -4,6 +4,7 @@ mod annotated;
 mod binding;
 mod capabilities;
 mod emit;
+mod empty_impls;
 mod files;
 mod glue;
 mod macros;

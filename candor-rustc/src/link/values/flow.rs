@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 
 use candor_core::Access;
+use candor_core::supply::{COMPILER, COMPILER_COMMANDS};
 use rustc_hash::FxHashMap;
 
 use super::address::{self, is_typed_address};
@@ -483,6 +484,9 @@ impl<'t> Flow<'t> {
         let first = || operands.first().map_or(UNKNOWN, |first| self.unsettled(first));
         let last = || operands.last().map_or(UNKNOWN, |last| self.operand(last));
         let tainted = |made: Value<'t>| either(terms, [made, self.taints_of(operands)]);
+        if let Some(compiler) = self.compiler(call, operands) {
+            return compiler;
+        }
         let found = match call.transfer {
             Transfer::Opens(operation) => {
                 let Destinations { known, unknown } = self.destinations(operation, operands);
@@ -532,6 +536,25 @@ impl<'t> Flow<'t> {
             Some(_) => self.read_at_run_time(UNKNOWN),
             None => found,
         }
+    }
+
+    /// In a build script, `env::var("RUSTC")` is cargo's compiler, which is spelt `$RUSTC`. So are its wrappers.
+    fn compiler(&self, call: Call<'t>, operands: &'t [Operand]) -> Option<Value<'t>> {
+        let (name, first) = (call.function?.name, operands.first()?);
+        if !self.view.names.crates.root(self.body.unit).name.starts_with("build_script_") {
+            return None;
+        }
+        if matches!(call.modelled.map(|it| it.api), Some("std::env::var" | "std::env::var_os")) {
+            let [Atom::Text(variable, _)] = self.operand(first) else { return None };
+            let command = COMPILER_COMMANDS.into_iter().find(|command| command[1..] == **variable)?;
+            return Some(value(self.terms, [Atom::Text(command, 0)]));
+        }
+        // Cargo always sets `RUSTC`, so the fallback in `var("RUSTC").unwrap_or("rustc".into())` is never taken.
+        let has_fallback = matches!(name, "unwrap_or" | "unwrap_or_else") && call.function?.own()?.is_standard();
+        let [read] = self.assignments(first).filter(|_| has_fallback)?[..] else { return None };
+        let Rvalue::Call(_, arguments) = &read.value else { return None };
+        let found = self.compiler(self.shared.call(self.body, read)?, arguments)?;
+        matches!(found, [Atom::Text(COMPILER, _)]).then_some(found)
     }
 
     fn taints_of(&self, operands: &'t [Operand]) -> Value<'t> {
