@@ -46,7 +46,7 @@ pub use effect::{Access, Effect, EffectList, EffectSet, Mark, NetClass, ParseEff
 pub use graph::{
     Binding, Build, CallGraph, Declarations, Edge, EdgeKind, Excluded, FileId, Flow, FlowStep, Function, FunctionId,
     GraphBuilder, GraphDocument, GraphError, Identity, Location, NodeId, Package, PackageId, Place, Promise, Route,
-    Site, Trust, Unanalyzed, Unseen, What,
+    Site, Table, Trust, Unanalyzed, Unseen, What,
 };
 pub use lines::{LineError, SourceLine};
 pub use names::{LIBRARY, Scope, qualified_name, qualifier};

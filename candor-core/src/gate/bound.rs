@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,7 +16,7 @@ use crate::analysis::{Cause, Step, Walker, flags};
 use crate::graph::SiteRecord;
 use crate::policy::{Operations, Rule};
 use crate::solve::Facts;
-use crate::{Access, Analysis, Chain, EdgeKind, Effect, FunctionRef, Mark, Place};
+use crate::{Analysis, Chain, EdgeKind, Effect, FunctionRef, Mark, Place};
 
 const UNBOUNDED: u64 = u64::MAX;
 
@@ -41,24 +40,6 @@ pub(crate) fn count_queries<'a>(analysis: &'a Analysis, functions: &[FunctionRef
         worst => Queries { most: Some(worst.map_or(0, |(count, _)| count)), loops: BTreeSet::new() },
     };
     functions.iter().map(count).collect()
-}
-
-/// Leaves out the second site of a statement that both reads and writes, as `INSERT .. SELECT` does.
-fn once_per_statement<'s>(
-    sites: impl Iterator<Item = (u32, &'s SiteRecord)>,
-) -> impl Iterator<Item = (u32, &'s SiteRecord)> {
-    // For each call, by how many its reads so far outnumber its writes.
-    let mut balances: FxHashMap<_, i32> = FxHashMap::default();
-    sites.filter(move |(_, site)| {
-        let side = match site.access().filter(|_| site.mark() == Effect::Db.into()) {
-            Some(Access::Read) => 1,
-            Some(_) => -1,
-            None => return true,
-        };
-        let balance = balances.entry((site.spot, site.api)).or_default();
-        *balance += side;
-        balance.signum() == side
-    })
 }
 
 struct Bounds<'a, 'v> {
@@ -96,10 +77,13 @@ impl<'a, 'v> Bounds<'a, 'v> {
         let (view, graph) = (self.view, &self.view.analysis.graph);
         let trigger = self.trigger;
         let own_count = view.counts_at(node, self.effect);
-        let sites =
-            graph.sites_of(node).filter(move |(_, site)| own_count && view.site_facts(node, site).meets(trigger));
-        let sites = once_per_statement(sites)
-            .map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
+        let mut counted = false;
+        let sites = graph.sites_of(node).filter(move |(_, site)| {
+            let already = counted && site.is(SiteRecord::SAME_CALL);
+            counted = already || own_count && view.site_facts(node, site).meets(trigger);
+            counted && !already
+        });
+        let sites = sites.map(|(at, site)| (Step::Site(at), if site.is(SiteRecord::REPEATS) { UNBOUNDED } else { 1 }));
         let edges = graph.edges_of(node).map(move |(at, to)| {
             let edge = &graph.edges[at as usize];
             let once = match graph.is_external(to) {

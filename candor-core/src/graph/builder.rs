@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::*;
-use crate::surface::{self, host};
-use crate::{Effect, Mark};
+use crate::surface::{self, host, sql};
+use crate::{Access, Effect, Mark};
 
 /// Collects packages, functions, nodes, edges and sites, in any order, into a [`CallGraph`].
 ///
@@ -120,11 +120,11 @@ impl GraphBuilder {
     /// Adds a site to `node`, along with what it implies: `Net` for `Llm`, `Llm` for a model
     /// provider's host, and `Net` or `Db` for a command such as `curl` or `psql`.
     pub fn add_site(&mut self, node: NodeId, site: Site) {
-        self.add_site_with(node, site, None);
+        self.add_site_with(node, site, false);
     }
 
-    /// With `stored`, adds a site from a file: it has those tables too, and `$NAME` in it is a spelling.
-    pub(super) fn add_site_with(&mut self, node: NodeId, site: Site, stored: Option<&[String]>) {
+    /// In a site that is `stored` in a file, `$NAME` is a spelling.
+    pub(super) fn add_site_with(&mut self, node: NodeId, site: Site, stored: bool) {
         let effect = match &site.what {
             What::Effect(effect) => *effect,
             What::Unknown(reason) => {
@@ -135,22 +135,23 @@ impl GraphBuilder {
             }
         };
         let mut opaque = site.opaque.as_deref().map(|o| if o.is_empty() { "a run-time value" } else { o });
+        if effect == Effect::Db {
+            return self.add_query(node, &site, opaque, stored);
+        }
         // Each literal as it is shown, and as it is.
-        let mut literals: Vec<_> = stored.into_iter().flatten().map(|table| (table.clone(), table.clone())).collect();
+        let mut literals = Vec::new();
         for destination in &site.destinations {
             let spelt = self.spellings.get(destination).map(String::as_str);
-            match surface::literals(effect, destination) {
-                _ if stored.is_some() && is_spelt_host(effect, destination) => {
+            match surface::literal(effect, destination) {
+                _ if stored && is_spelt_host(effect, destination) => {
                     literals.push((destination.clone(), destination.clone()));
                 }
-                Ok(found) => {
-                    literals.extend(found.into_iter().map(|real| (surface::shown(effect, &real, spelt), real)))
-                }
+                Ok(real) => literals.push((surface::shown(effect, real, spelt), real.into())),
                 Err(why) => opaque = opaque.or(Some(why)),
             }
         }
         for (shown, real) in literals.iter().filter(|(shown, _)| is_concealed(shown)) {
-            self.graph.concealed.add(effect, shown, stored.is_none().then(|| real.clone()));
+            self.graph.concealed.add(effect, shown, (!stored).then(|| real.clone()));
         }
         literals.sort_unstable();
         literals.dedup();
@@ -204,6 +205,46 @@ impl GraphBuilder {
         Ok(graph)
     }
 
+    /// Adds a `Db` site as up to three records: what may be read or written, what is written, and what is read.
+    fn add_query(&mut self, node: NodeId, site: &Site, opaque: Option<&str>, stored: bool) {
+        let of_tables = |access: Option<Access>| access.filter(|access| Effect::Db.accesses().contains(access));
+        let mut doubt = opaque.map(|why| (of_tables(site.access), why));
+        let mut named: Vec<_> = site.tables.iter().map(|table| (of_tables(table.access), table.name.clone())).collect();
+        for (_, table) in named.iter().filter(|(_, table)| is_concealed(table)) {
+            self.graph.concealed.add(Effect::Db, table, (!stored).then(|| table.clone()));
+        }
+        for statement in &site.destinations {
+            let found = sql::tables(statement);
+            if let Some(why) = found.opaque {
+                doubt = Some((None, opaque.unwrap_or(why)));
+            }
+            for (access, tables) in [(Access::Read, found.reads), (Access::Write, found.writes)] {
+                for real in tables {
+                    let shown = surface::shown(Effect::Db, &real, self.spellings.get(statement).map(String::as_str));
+                    if is_concealed(&shown) {
+                        self.graph.concealed.add(Effect::Db, &shown, (!stored).then_some(real));
+                    }
+                    named.push((Some(access), shown));
+                }
+            }
+        }
+        named.sort_unstable();
+        named.dedup();
+        let part = |access| {
+            let tables: Vec<_> = named.iter().filter(|it| it.0 == access).map(|it| it.1.as_str()).collect();
+            let why = doubt.filter(|it| it.0 == access).map(|it| it.1);
+            (why.is_some() || !tables.is_empty()).then_some((access, tables, why.unwrap_or_default()))
+        };
+        let mut parts: Vec<_> = [None, Some(Access::Write), Some(Access::Read)].into_iter().filter_map(part).collect();
+        if parts.is_empty() {
+            parts.push((of_tables(site.access), Vec::new(), ""));
+        }
+        for (at, (access, tables, why)) in parts.into_iter().enumerate() {
+            let record = self.record(site, Effect::Db.into(), access, u16::from(at > 0) * SiteRecord::SAME_CALL);
+            self.push_site(node, record, &tables, why);
+        }
+    }
+
     fn push_node(&mut self, function: u32, name: &str, package: &str) -> NodeId {
         let (name, package) = (self.names.intern(name), self.names.intern(package));
         self.graph.nodes.push(NodeRecord { function, name, package });
@@ -211,22 +252,28 @@ impl GraphBuilder {
     }
 
     fn push_derived(&mut self, node: NodeId, site: &Site, mark: Mark, literals: &[&str], why: &str) {
-        let flags = (u16::from(site.repeats) * SiteRecord::REPEATS)
+        let access = match mark {
+            // A model provider and `curl` are only ever called.
+            Mark::Effect(Effect::Net) if mark != site.what.mark() => Some(Access::Out),
+            Mark::Effect(effect) => site.access.filter(|access| effect.accesses().contains(access)),
+            Mark::Unknown => None,
+        };
+        let record = self.record(site, mark, access, 0);
+        self.push_site(node, record, literals, why);
+    }
+
+    fn record(&mut self, site: &Site, mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
+        let flags = flags
+            | (u16::from(site.repeats) * SiteRecord::REPEATS)
             | (u16::from(site.mediated) * SiteRecord::MEDIATED)
             | (u16::from(site.given) * SiteRecord::GIVEN)
             | (u16::from(site.handed_over) * SiteRecord::HANDED_OVER)
             | (u16::from(site.on_drop) * SiteRecord::ON_DROP)
             | (u16::from(mark != site.what.mark()) * SiteRecord::IMPLIED);
-        let access = match mark {
-            // A model provider and `curl` are only ever called.
-            Mark::Effect(Effect::Net) if mark != site.what.mark() => Some(crate::Access::Out),
-            Mark::Effect(effect) => site.access.filter(|access| effect.accesses().contains(access)),
-            Mark::Unknown => None,
-        };
         let mut record = SiteRecord::new(mark, access, flags);
         record.api = self.names.intern(&site.api);
         record.spot = site.location.into();
-        self.push_site(node, record, literals, why);
+        record
     }
 
     /// Adds a site as it is, deriving nothing.

@@ -150,12 +150,18 @@ struct SiteJson {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     access: Option<Access>,
     /// URLs, programs, paths or SQL, as the program wrote them. `[]` says that no destination
-    /// applies. Without this, `tables` and `opaque`, the destination is not known.
+    /// applies. Without this, a table and `opaque`, the destination is not known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     destinations: Option<Vec<String>>,
-    /// For `Db`: tables that are known without SQL.
+    /// For `Db`: tables that are known without SQL. Without `access`, they may be read or written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tables: Vec<String>,
+    /// For `Db`: tables that it is known to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reads: Vec<String>,
+    /// For `Db`: tables that it is known to write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    writes: Vec<String>,
     /// Where a destination that is not known comes from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     opaque: Option<String>,
@@ -292,37 +298,51 @@ impl CallGraph {
         };
         let calls = self.edges_of(node).map(|(edge, to)| (self.edges[edge as usize], to));
         let messages = self.messages.iter().filter(|it| it.from == node).map(|it| (it.edge, it.to));
-        let site_json = |site: &SiteRecord| {
-            let literals = self.literals_of(site).map(String::from).collect();
-            let (destinations, tables) =
-                if site.mark() == Effect::Db.into() { (Vec::new(), literals) } else { (literals, Vec::new()) };
-            let why = self.text(site.why);
-            let needs_none = has_destinations(site.mark()) && !site.is_opaque() && tables.is_empty();
-            SiteJson {
-                effect: site.mark(),
-                why: if site.is_opaque() { String::new() } else { why.into() },
-                api: self.text(site.api).into(),
-                loc: self.loc(site.spot),
-                access: site.access(),
-                destinations: Some(destinations).filter(|known| !known.is_empty() || needs_none),
-                tables,
-                opaque: site.is_opaque().then(|| why.into()),
-                repeats: site.is(SiteRecord::REPEATS),
-                mediated: site.is(SiteRecord::MEDIATED),
-                given: site.is(SiteRecord::GIVEN),
-                handed_over: site.is(SiteRecord::HANDED_OVER),
-                on_drop: site.is(SiteRecord::ON_DROP),
-            }
-        };
         // What follows from a variable's value cannot be derived again from its name.
         let all = self.sites.of(node);
         let has_variable = all.iter().flat_map(|site| self.literals_of(site)).any(is_concealed);
-        let sites = all.iter().filter(|site| has_variable || !site.is(SiteRecord::IMPLIED));
+        let operations = all.chunk_by(|_, next| next.is(SiteRecord::SAME_CALL));
+        let sites = operations.filter(|parts| has_variable || !parts[0].is(SiteRecord::IMPLIED));
         NodeJson {
             id: node.to_string(),
             edges: calls.chain(messages).map(edge_json).collect(),
-            sites: sites.map(site_json).collect(),
+            sites: sites.map(|parts| self.site_json(parts)).collect(),
             declares: self.declared.get(&node).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// One site, from the records of one operation.
+    fn site_json(&self, parts: &[SiteRecord]) -> SiteJson {
+        let site = &parts[0];
+        let [mut destinations, mut tables, mut reads, mut writes] = [const { Vec::new() }; 4];
+        for part in parts {
+            let list = match part.access() {
+                _ if part.mark() != Effect::Db.into() => &mut destinations,
+                Some(Access::Read) => &mut reads,
+                Some(Access::Write) => &mut writes,
+                _ => &mut tables,
+            };
+            list.extend(self.literals_of(part).map(String::from));
+        }
+        let opaque = parts.iter().find(|part| part.is_opaque());
+        let has_tables = !(tables.is_empty() && reads.is_empty() && writes.is_empty());
+        let needs_none = has_destinations(site.mark()) && opaque.is_none() && !has_tables;
+        SiteJson {
+            effect: site.mark(),
+            why: if site.is_opaque() { String::new() } else { self.text(site.why).into() },
+            api: self.text(site.api).into(),
+            loc: self.loc(site.spot),
+            access: opaque.or((!has_tables).then_some(site)).and_then(SiteRecord::access).filter(|_| tables.is_empty()),
+            destinations: Some(destinations).filter(|known| !known.is_empty() || needs_none),
+            tables,
+            reads,
+            writes,
+            opaque: opaque.map(|part| self.text(part.why).into()),
+            repeats: site.is(SiteRecord::REPEATS),
+            mediated: site.is(SiteRecord::MEDIATED),
+            given: site.is(SiteRecord::GIVEN),
+            handed_over: site.is(SiteRecord::HANDED_OVER),
+            on_drop: site.is(SiteRecord::ON_DROP),
         }
     }
 }
@@ -404,13 +424,20 @@ impl NodeJson {
                 Mark::Unknown => What::Unknown(site.why.clone()),
                 Mark::Effect(effect) => What::Effect(effect),
             };
-            if !site.tables.is_empty() && site.effect != Effect::Db.into() {
-                return bad("only `Db` has `tables`");
+            let lists =
+                [(&site.tables, site.access), (&site.reads, Some(Access::Read)), (&site.writes, Some(Access::Write))];
+            let tables: Vec<_> = lists
+                .into_iter()
+                .flat_map(|(names, access)| names.iter().map(move |name| Table { name: name.clone(), access }))
+                .collect();
+            if !tables.is_empty() && site.effect != Effect::Db.into() {
+                return bad("only `Db` has `tables`, `reads` and `writes`");
             }
-            let is_silent = has_destinations(site.effect) && site.destinations.is_none() && site.tables.is_empty();
+            let is_silent = has_destinations(site.effect) && site.destinations.is_none() && tables.is_empty();
             let full = Site {
                 access: site.access,
                 destinations: site.destinations.clone().unwrap_or_default(),
+                tables,
                 opaque: site
                     .opaque
                     .clone()
@@ -422,7 +449,7 @@ impl NodeJson {
                 on_drop: site.on_drop,
                 ..Site::new(what, &site.api).at(locate(builder, &site.loc))
             };
-            builder.add_site_with(id, full, Some(&site.tables));
+            builder.add_site_with(id, full, true);
         }
         Ok(())
     }

@@ -266,6 +266,15 @@ impl What {
     }
 }
 
+/// A table that is known without SQL, as from the types of an ORM.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Table {
+    /// Its name, after its schema and a `.` if it has one.
+    pub name: String,
+    /// `None` means that it may be read or written.
+    pub access: Option<Access>,
+}
+
 /// A call that performs an effect, or that could not be resolved.
 ///
 /// With neither `destinations` nor `opaque`, no destination applies, as when opening a database.
@@ -278,10 +287,13 @@ pub struct Site {
     /// Where the call is.
     pub location: Option<Location>,
     /// Whether it reads or writes, or for `Net` which way it goes. `None` means that it may do either.
+    /// For `Db`, this is said only of what is `opaque`: SQL and `tables` speak for themselves.
     pub access: Option<Access>,
     /// Destinations as the program wrote them: a URL or `host:port`, a program, a path, or SQL.
     /// The graph keeps only the hosts of URLs and the tables of SQL.
     pub destinations: Vec<String>,
+    /// For `Db`: the tables that it reaches besides those of its SQL.
+    pub tables: Vec<Table>,
     /// Set when some destination is not known; says where its value comes from.
     pub opaque: Option<String>,
     /// Whether the call lies in a loop.
@@ -297,6 +309,9 @@ pub struct Site {
 }
 
 impl Site {
+    /// In SQL that a builder puts together, this comes before each piece after the first. Any such piece may be left out.
+    pub const PIECE: char = '\0';
+
     /// A call to `api` with no location and no destination.
     pub fn new(what: What, api: impl Into<String>) -> Site {
         Site {
@@ -305,6 +320,7 @@ impl Site {
             location: None,
             access: None,
             destinations: Vec::new(),
+            tables: Vec::new(),
             opaque: None,
             repeats: false,
             mediated: false,

@@ -117,6 +117,8 @@ impl SiteRecord {
     pub(crate) const HANDED_OVER: u16 = 32;
     /// It happens as a value is dropped.
     pub(crate) const ON_DROP: u16 = 64;
+    /// It is one operation with the site before it, as the tables that an `INSERT .. SELECT` reads are with its target.
+    pub(crate) const SAME_CALL: u16 = 256;
 
     pub(crate) fn new(mark: Mark, access: Option<Access>, flags: u16) -> SiteRecord {
         let access = access.map_or(0, |access| access as u8 + 1);

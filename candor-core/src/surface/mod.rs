@@ -29,17 +29,12 @@ pub(crate) fn pick<T>(effect: Effect, [hosts, cmds, paths, tables]: [&[T]; 4]) -
     }
 }
 
-/// The literals that `destination` contributes to the surface of `effect`, or why it gives none.
-pub(crate) fn literals(effect: Effect, destination: &str) -> Result<Vec<String>, &'static str> {
+/// The host, program or path that `destination` contributes to the surface of `effect`, or why it gives none.
+pub(crate) fn literal(effect: Effect, destination: &str) -> Result<&str, &'static str> {
     match effect.surface() {
-        Some(Effect::Net) => {
-            host::extract(destination).map(|host| vec![host.to_owned()]).ok_or("an address that names no host")
-        }
-        Some(Effect::Db) => {
-            Some(sql::tables(destination)).filter(|tables| !tables.is_empty()).ok_or("a statement that names no table")
-        }
+        Some(Effect::Net) => host::extract(destination).ok_or("an address that names no host"),
         _ if destination.is_empty() => Err("an empty string"),
-        _ => Ok(vec![destination.into()]),
+        _ => Ok(destination),
     }
 }
 
@@ -53,10 +48,16 @@ pub(crate) fn shown(effect: Effect, literal: &str, spelt: Option<&str>) -> Strin
             authority if authority == literal || variables(authority).next().is_some() => authority.into(),
             _ => first_variable().into(),
         },
-        Some(Effect::Db) if sql::tables(spelt).iter().any(|table| table == literal) => literal.into(),
+        Some(Effect::Db) if literal.split('.').all(|part| has_word(spelt, part)) => literal.into(),
         Some(Effect::Db) => first_variable().into(),
         _ => mask_secrets(spelt),
     }
+}
+
+/// Whether `word` is in the text that the program spells out, and so gives no variable away.
+fn has_word(spelt: &str, word: &str) -> bool {
+    let mut words = spelt.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$'));
+    words.any(|it| it.to_lowercase() == word)
 }
 
 /// The effect that running `program` implies besides `Exec`.

@@ -44,8 +44,7 @@ fn opening_a_database_neither_reads_nor_writes() {
 fn a_statement_that_reads_and_writes_counts_once() {
     let site = |access, line| json!({"effect": "Db", "api": "run", "access": access, "tables": ["t"], "loc": format!("a.rs:{line}")});
     let sites = [
-        site("read", 1),
-        site("write", 1),
+        json!({"effect": "Db", "api": "run", "destinations": ["INSERT INTO a SELECT * FROM b; CALL more()"]}),
         site("write", 2),
         site("write", 2),
         json!({"effect": "Db", "destinations": []}),
@@ -54,8 +53,17 @@ fn a_statement_that_reads_and_writes_counts_once() {
         "packages": [{"name": "p", "functions": [{"name": "f", "nodes": [{"id": "f", "sites": sites}]}]}],
         "externals": [{"name": "r", "package": "p", "node": {"id": "r", "edges": [{"to": "f"}]}}],
         "routes": [{"method": "GET", "path": "/", "handler": "f", "package": "p", "node": "r"}]});
-    let analysis = Analysis::solve(CallGraph::from_json(&graph.to_string()).unwrap());
-    assert_eq!(query::routes(&analysis, &Scope::default()).unwrap().routes[0].queries.most, Some(3));
+    let written = serde_json::to_value(CallGraph::from_json(&graph.to_string()).unwrap().to_document()).unwrap();
+    let first = &written["packages"][0]["functions"][0]["nodes"][0]["sites"][0];
+    assert_eq!((&first["reads"], &first["writes"], first["opaque"].is_string()), (&json!(["b"]), &json!(["a"]), true));
+    for graph in [graph, written.clone()] {
+        let graph = CallGraph::from_json(&graph.to_string()).unwrap();
+        assert_eq!(serde_json::to_value(graph.to_document()).unwrap(), written);
+        let analysis = Analysis::solve(graph);
+        let route = &query::routes(&analysis, &Scope::default()).unwrap().routes[0];
+        assert_eq!(route.queries.most, Some(3));
+        assert_eq!((&route.work.reads, &route.work.writes), (&["b"].into(), &["a", "t"].into()));
+    }
 }
 
 #[test]

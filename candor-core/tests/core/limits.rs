@@ -81,9 +81,10 @@ fn other_engines_effects_are_limited_in_number() {
 }
 
 #[test]
-fn a_run_of_keywords_in_sql_is_read_once() {
+fn a_run_of_keywords_in_sql_is_incomplete() {
     let analysis = solve(&format!("f does Db drop+{}t", "table+".repeat(100_000)));
-    assert_eq!(analysis.function("f").unwrap().surfaces().tables, ["t"]);
+    let shown = serde_json::to_value(candor_core::query::show(&analysis, "f").unwrap()).unwrap();
+    assert_eq!(shown[0]["incomplete"], json!(["Db"]));
 }
 
 #[test]

@@ -146,7 +146,7 @@ fn sites_imply_further_effects() {
         ("psql", json!(["Db", "Exec"]), json!(["Db"])),
         ("chat", json!(["Llm", "Net"]), json!(null)),
         ("sdk", json!(["Llm", "Net"]), json!(["Net"])),
-        ("ping", json!(["Db"]), json!(["Db"])),
+        ("ping", json!(["Db"]), json!(null)),
         ("open", json!(["Db"]), json!(null)),
         ("relative", json!(["Net"]), json!(["Net"])),
     ] {
