@@ -14,6 +14,7 @@ mod harness;
 mod hook;
 mod mcp;
 mod page;
+mod ports;
 mod queries;
 mod rules;
 mod rust;

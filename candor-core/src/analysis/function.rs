@@ -145,7 +145,7 @@ impl<'a> FunctionRef<'a> {
 /// Its name, after its package's when the analysis has several.
 impl fmt::Display for FunctionRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.analysis.graph.packages.len() > 1 && !self.package().is_empty() {
+        if self.analysis.graph.packages.len() > 1 && !self.package().is_empty() && self.route().is_none() {
             f.pad(&[self.package(), self.name()].join("::"))
         } else {
             f.pad(self.name())

@@ -4,6 +4,7 @@ mod account;
 mod conduct;
 mod details;
 mod function;
+mod ports;
 mod reach;
 mod service;
 mod traces;
@@ -20,6 +21,7 @@ pub use account::Caveats;
 pub use details::Surfaces;
 pub(crate) use details::{Details, uncovered_package};
 pub use function::FunctionRef;
+pub(crate) use ports::Ports;
 pub use traces::{Trace, TracedCall, Traces};
 pub(crate) use trail::{Cause, Quarry, Step, Trail};
 pub use trail::{Chain, Hop, Operation};
@@ -54,6 +56,7 @@ pub struct Analysis {
     accounts: OnceLock<Vec<Account>>,
     caveats: OnceLock<Caveats>,
     service: OnceLock<Box<Analysis>>,
+    cuts: OnceLock<Box<ports::Cut>>,
     /// In the analysis of a service, the first function that stands for a route.
     first_route: Option<u32>,
 }
@@ -118,6 +121,7 @@ impl Analysis {
             accounts: OnceLock::new(),
             caveats: OnceLock::new(),
             service: OnceLock::new(),
+            cuts: OnceLock::new(),
             first_route: None,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Analysis, FunctionRef};
 use crate::graph::RouteRecord;
+use crate::suggest;
 
 impl Analysis {
     /// The analysis in which to ask about routes and triggered work. Functions and nodes keep their ids in it.
@@ -20,6 +21,18 @@ impl Analysis {
     pub(crate) fn routes(&self) -> impl Iterator<Item = FunctionRef<'_>> {
         let service = self.service();
         service.functions().skip(service.first_route.map_or(usize::MAX, |first| first as usize))
+    }
+
+    /// What to tell someone who wrote `text` for a route that there is not.
+    pub(crate) fn route_advice(&self, text: &str) -> String {
+        let wanted = text.find('/').map_or(text, |at| &text[at..]);
+        let paths = self.graph.routes.iter().map(|route| self.graph.text(route.path));
+        let starts = paths.flat_map(|path| path.match_indices('/').map(move |(at, _)| &path[..at]).chain([path]));
+        match suggest::closest(wanted, starts.map(|path| (path, path)), 1).pop() {
+            _ if self.graph.routes.is_empty() => "no routes were found in this program".into(),
+            Some(likely) if likely != wanted => format!("did you mean `{}`?", text.replace(wanted, likely)),
+            _ => "`cargo candor routes` lists them; a path matches by whole segments from its start".into(),
+        }
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Trace {
 /// A line of the workspace that leads to a path through no other function of the workspace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TracedCall {
-    node: u32,
+    pub(super) node: u32,
     /// The file, line and column.
     at: [u32; 3],
     pub(crate) route: Vec<String>,

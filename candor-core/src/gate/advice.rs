@@ -91,6 +91,7 @@ pub struct WhatIf<'a> {
     /// The first rule that each would break.
     pub violations: Vec<Breach<'a>>,
     /// The `allow`, `never` and `limit` rules that would apply. They depend on the code written.
+    /// Over reports, also those that need a scan.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<RuleText<'a>>,
 }
@@ -132,10 +133,18 @@ pub fn whatif<'a>(
         let waives = |kind: &RuleKind, f| matches!(kind, RuleKind::Waive { effects, scope, .. } if effects.contains(mark) && scope.contains(f));
         let sources: Vec<_> =
             of.iter().copied().filter(|&f| !rules.clone().any(|rule| waives(&rule.kind, f))).collect();
-        let reached = analysis.with_callers(&sources);
+        let in_program = analysis.with_callers(&sources);
         for rule in rules.clone() {
+            let Ok(ground) = analysis.ground(rule) else {
+                depends_on.push(RuleText(rule));
+                continue;
+            };
+            let outside_ports = sources.iter().copied().filter(|&f| !rule.via.iter().any(|port| port.contains(f)));
+            let elsewhere =
+                (!std::ptr::eq(ground, analysis)).then(|| ground.with_callers(&Vec::from_iter(outside_ports)));
+            let reached = elsewhere.as_ref().unwrap_or(&in_program);
             let (terms, candidates) = match (&rule.kind, rule.kind.denial()) {
-                (_, Some((terms, _))) => (terms, &reached),
+                (_, Some((terms, _))) => (terms, reached),
                 (RuleKind::Confine { terms, .. }, _) => (terms.clone(), &sources),
                 (
                     RuleKind::Allow { operations, .. }
@@ -183,7 +192,8 @@ impl<'a> Gate<'a> {
             trial.apply(policy);
             // A function whose reasons are missing may be of any class.
             let wanted = classes.iter().map(|&class| Facts::reason(class)).collect::<Facts>() | Facts::REASONS_MISSING;
-            trial.unverified.retain(|row| row.why.is_some() || view.facts(row.function).meets(wanted));
+            let facts = |f: FunctionRef<'_>| if std::ptr::eq(f.analysis, analysis) { view.facts(f) } else { f.facts() };
+            trial.unverified.retain(|row| row.why.is_some() || facts(row.function).meets(wanted));
             (!trial.unverified.is_empty(), UnverifiedList { unverified: trial.unverified })
         })
     }

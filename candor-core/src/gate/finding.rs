@@ -58,7 +58,7 @@ pub(super) struct Case<'a, 'c> {
 }
 
 pub(super) struct Findings<'a> {
-    analysis: &'a Analysis,
+    pub(super) analysis: &'a Analysis,
     by_cause: BTreeMap<(Option<Place<'a>>, FunctionRef<'a>, Code), Finding<'a>>,
     budget: usize,
 }

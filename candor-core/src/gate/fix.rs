@@ -96,15 +96,16 @@ pub fn fix<'a>(
 ) -> Result<Advice<'a, Fix<'a>>, QueryError> {
     let function = analysis.find_namesakes(name, effect.into())?[0];
     let advice = Gate { allow_unmatched: true, ..Gate::policy(policy) }.advise(analysis, |view, policy| {
-        let mut planner = Planner::new(view, policy, effect);
         let reason = if function.facts().has(effect) { NoCrossing::NotForbidden } else { NoCrossing::DoesNotPerform };
-        let answer = match planner.denied[function.id as usize] {
-            Some(rule) => {
+        let mut found = None;
+        view.each_ground(policy, |view, rules| {
+            let (mut planner, function) = (Planner::new(view, rules, effect), view.analysis.at(function.id));
+            if let Some(rule) = planner.denied[function.id as usize].filter(|_| found.is_none()) {
                 let sites = planner.sites(function);
-                Fix::Crossing { crossing: true, plan: Box::new(planner.plan(function, rule, &sites)) }
+                found = Some(Fix::Crossing { crossing: true, plan: Box::new(planner.plan(function, rule, &sites)) });
             }
-            None => Fix::Nothing { crossing: false, function, effect, reason },
-        };
+        });
+        let answer = found.unwrap_or(Fix::Nothing { crossing: false, function, effect, reason });
         (false, answer)
     });
     Ok(Advice { ok: None, ..advice })
@@ -124,14 +125,16 @@ impl<'a> Gate<'a> {
     /// A plan for everything that breaks a `deny` or `pure` rule.
     pub fn remedies(self, analysis: &'a Analysis) -> Advice<'a, Remedies<'a>> {
         self.advise(analysis, |view, policy| {
-            let denied: EffectSet =
-                policy.rules.iter().filter_map(|rule| rule.kind.denial()).map(|(terms, _)| terms.effects).collect();
-            let present: EffectSet = view.rows.full.iter().map(|facts| facts.effects()).collect();
-            let marks = denied & present;
             let mut all = Remedies { remedies: Vec::new(), omitted: 0 };
-            for mark in marks.iter() {
-                Planner::new(view, policy, mark).plan_all(PLANNING_BUDGET / marks.len(), &mut all);
-            }
+            view.each_ground(policy, |view, rules| {
+                let denied: EffectSet =
+                    rules.iter().filter_map(|rule| rule.kind.denial()).map(|(terms, _)| terms.effects).collect();
+                let present: EffectSet = view.rows.full.iter().map(|facts| facts.effects()).collect();
+                let marks = denied & present;
+                for mark in marks.iter() {
+                    Planner::new(view, rules, mark).plan_all(PLANNING_BUDGET / marks.len(), &mut all);
+                }
+            });
             (!all.remedies.is_empty(), all)
         })
     }
@@ -153,8 +156,8 @@ struct Ascent {
 }
 
 impl<'a, 'v> Planner<'a, 'v> {
-    fn new(view: &'v View<'a>, policy: &'a Policy, effect: Mark) -> Planner<'a, 'v> {
-        let rules: Vec<_> = policy.rules.iter().filter_map(|rule| Some((rule, rule.kind.denial()?))).collect();
+    fn new(view: &'v View<'a>, rules: &[&'a Rule], effect: Mark) -> Planner<'a, 'v> {
+        let rules: Vec<_> = rules.iter().filter_map(|&rule| Some((rule, rule.kind.denial()?))).collect();
         let broken = |function| {
             let facts = Some(view.facts(function)).filter(|facts| facts.has(effect))?;
             rules

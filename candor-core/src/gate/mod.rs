@@ -6,6 +6,7 @@ mod builds;
 mod declared;
 mod finding;
 mod fix;
+mod ground;
 mod guard;
 mod rules;
 mod unseen;

@@ -40,9 +40,28 @@ impl<'a, 'v> Trial<'a, 'v> {
     }
 
     pub(super) fn apply(&mut self, policy: &'a Policy) {
+        let lacking = |rule| Some(Unevaluated::new(rule, self.analysis.ground(rule).err()?));
+        self.unevaluated.extend(policy.rules.iter().filter_map(lacking));
+        self.view.each_ground(policy, |view, rules| {
+            let (findings, other_builds) = (self.findings.take(), self.other_builds.clone());
+            let mut trial = Trial { findings, other_builds, unevaluated: Vec::new(), ..Trial::new(view, false) };
+            trial.findings.iter_mut().for_each(|findings| findings.analysis = view.analysis);
+            trial.apply_rules(rules);
+            self.violations.append(&mut trial.violations);
+            self.unevaluated.append(&mut trial.unevaluated);
+            self.unverified.append(&mut trial.unverified);
+            self.findings = trial.findings;
+        });
+        self.findings.iter_mut().for_each(|findings| findings.analysis = self.analysis);
+        // A function has one row, and missing evidence outranks an unresolved call.
+        self.unverified.sort_by_key(|row| (row.function, row.why.is_none(), row.rule.0.line.number));
+        self.unverified.dedup_by_key(|row| row.function);
+    }
+
+    fn apply_rules(&mut self, rules: &[&'a Rule]) {
         let details = Details::new(self.analysis);
         let mut in_doubt = self.analysis.select(|function| self.view.facts(function).has(Mark::Unknown));
-        for rule in &policy.rules {
+        for &rule in rules {
             let before = self.violations.len();
             match &rule.kind {
                 RuleKind::Waive { .. } => continue,
@@ -69,7 +88,7 @@ impl<'a, 'v> Trial<'a, 'v> {
                 let relevant = !is_confine || self.view.rows.own[function.id as usize].has(Mark::Unknown);
                 relevant && !failed[function.id as usize] && rule.kind.governs(*function)
             };
-            let upgrade = upgrade(&rule.kind);
+            let upgrade = upgrade(&rule.kind) + &rule.exception();
             self.unverified.extend(in_doubt.extract_if(.., passes_in_doubt).map(|function| Unverified {
                 function,
                 rule: RuleText(rule),
@@ -78,14 +97,15 @@ impl<'a, 'v> Trial<'a, 'v> {
                 why: None,
             }));
         }
-        // A function has one row, and missing evidence outranks an unresolved call.
-        self.unverified.sort_by_key(|row| (row.function, row.why.is_none()));
-        self.unverified.dedup_by_key(|row| row.function);
     }
 
     fn deny(&mut self, rule: &'a Rule, terms: &Terms) {
         let view = self.view;
-        let help = if rule.kind.scopes().iter().all(|scope| scope.is_everything()) {
+        let help = if rule.is_of_routes() {
+            "move the effect to a route that may have it, or add a `waive` rule"
+        } else if !rule.via.is_empty() {
+            "reach the effect through a port that the rule lists, or add a `waive` rule"
+        } else if rule.kind.scopes().iter().all(|scope| scope.is_everything()) {
             "the rule denies it everywhere: remove the call, or take the effect out of the rule and `confine` it"
         } else {
             "move the effect out of the scope and pass its result in (see `fix`), or add a `waive` rule"

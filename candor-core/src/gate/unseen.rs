@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Gate;
 use crate::analysis::Descent;
-use crate::policy::RuleKind;
+use crate::policy::{Rule, RuleKind};
 use crate::{Analysis, FunctionRef, Scope, Unseen, names};
 
 impl<'a> Gate<'a> {
@@ -25,6 +25,8 @@ impl<'a> Gate<'a> {
 
     /// The last segments of the names of the functions whose effects would count for a function in a rule's scope.
     fn reached(&self, analysis: &'a Analysis) -> FxHashSet<&'a str> {
+        let has_routes = self.policy.is_some_and(|policy| policy.rules.iter().any(Rule::is_of_routes));
+        let analysis = if has_routes { analysis.service() } else { analysis };
         // `confine` is about a function's own lines.
         let rules = || self.rules().filter(|kind| !matches!(kind, RuleKind::Confine { .. }));
         let is_start = |function: &FunctionRef<'a>| {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Finding;
+use crate::analysis::Ports;
 use crate::config::Aliases;
 use crate::json::is_default;
 use crate::policy::{Policy, Rule, RuleKind};
@@ -291,24 +292,36 @@ impl<'a> Unmatched<'a> {
         let matches = |scope: &Scope| {
             scope.is_everything()
                 || analysis.functions().any(|function| scope.contains(function))
+                || scope.is_of_routes() && analysis.routes().any(|route| scope.contains(route))
                 || may_be_external(scope) && !analysis.called(scope).is_empty()
         };
-        let unmatched = rule.kind.scopes().into_iter().filter(|scope| !matches(scope));
+        // Such a rule is not evaluated, which says more.
+        analysis.ground(rule).ok()?;
+        let no_ports = rule.via.iter().filter(|&scope| Ports::new(analysis, std::slice::from_ref(scope)).is_empty());
+        let unmatched = rule.kind.scopes().into_iter().filter(|scope| !matches(scope)).chain(no_ports);
         let mut errors = unmatched.map(|scope| Unmatched::error(analysis, rule, scope));
         Some(Unmatched { rule: RuleText(rule), error: errors.next()?, others: errors.collect() })
     }
 
     fn error(analysis: &Analysis, rule: &Rule, scope: &Scope) -> LineError {
         let word = rule.line.words().into_iter().rfind(|word| word.text == scope.as_str());
+        let span = word.map_or(0..0, |word| word.span());
+        if scope.is_of_routes() {
+            return rule.line.error(span, format!("`{scope}` matches no route"), analysis.route_advice(scope.as_str()));
+        }
+        let is_port = rule.via.iter().any(|port| std::ptr::eq(port, scope));
         let effect = || crate::suggest::likely(scope.as_str(), &crate::effect::NAMES).map(String::from);
         let left_out = analysis.graph.unseen.iter().find(|code| code.has_function(|it, name| scope.holds(it, name)));
         let help = match (left_out, analysis.suggest_scope(scope).or_else(effect)) {
             (Some(code), _) => format!("it matches code at {}, which is compiled only with {}", code.loc, code.needs),
+            (_, likely) if is_port && likely.as_ref().is_none_or(|it| it == scope.as_str()) => {
+                "after `except via`, name a trait, a module or a function by whole segments".into()
+            }
             (_, Some(likely)) => format!("did you mean `{likely}`?"),
             _ if analysis.is_from_reports() => "a report does not list pure functions, so it may match those".into(),
             _ => "set `allow-unmatched` in the config if that is expected".into(),
         };
-        rule.line.error(word.map_or(0..0, |word| word.span()), format!("`{scope}` matches no function"), help)
+        rule.line.error(span, format!("`{scope}` matches no function"), help)
     }
 
     /// Keeps the scopes that match nothing in another build either, and says whether there are any.

@@ -15,6 +15,8 @@ use crate::{Analysis, EffectSet, FunctionRef, Mark};
 
 pub(super) struct View<'a> {
     pub(super) analysis: &'a Analysis,
+    /// The policy whose waivers apply.
+    pub(super) policy: Option<&'a Policy>,
     pub(super) solution: Cow<'a, Solution>,
     pub(super) rows: Cow<'a, Solution>,
     /// The waivers whose reach could not be worked out.
@@ -35,6 +37,7 @@ impl<'a> View<'a> {
     pub(super) fn new(analysis: &'a Analysis, policy: Option<&'a Policy>) -> View<'a> {
         let mut view = View {
             analysis,
+            policy,
             solution: Cow::Borrowed(&analysis.solution),
             rows: Cow::Borrowed(&analysis.rows),
             unevaluated: Vec::new(),
@@ -104,6 +107,8 @@ impl<'a> View<'a> {
         let mut trial = Trial::new(&bare, false);
         trial.apply(policy);
         trial.declarations(gate);
+        // What a waiver hides can reach a route through a message.
+        let analysis = if policy.rules.iter().any(Rule::is_of_routes) { analysis.service() } else { analysis };
         let mut complaints = vec![EffectSet::EMPTY; analysis.graph.functions.len()];
         for violation in trial.violations.iter().filter(|violation| violation.rule != Code::Gain) {
             complaints[violation.function.id as usize] |= violation.effects.known;

@@ -77,6 +77,7 @@ impl GraphBuilder {
         let texts = [&identity.binary, &identity.implements, &identity.overrides, &identity.signature];
         [record.binary, record.implements, record.overrides, record.signature] =
             texts.map(|text| self.names.intern(text));
+        record.declaration = self.names.intern(&identity.declaration);
         record.asks = self.names.intern(&Vec::from_iter(identity.asks.iter().map(String::as_str)).join(" "));
     }
 

@@ -9,7 +9,7 @@ use super::{CallGraph, GraphError, Lists, Strings};
 
 /// Changes with the layout of any record. It is written in native byte order, so a cache from a
 /// machine with the other order is rejected too.
-const FORMAT: u64 = u64::from_be_bytes(*b"candorG4");
+const FORMAT: u64 = u64::from_be_bytes(*b"candorG5");
 
 impl CallGraph {
     /// The graph as bytes that load quickly. They suit a cache only: another release may reject them.

@@ -87,6 +87,9 @@ struct FunctionJson {
     /// The trait that it is a method of.
     #[serde(default, skip_serializing_if = "is_default")]
     implements: String,
+    /// The method of a workspace's trait that it implements, from the crate's name on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    declaration: String,
     /// The default method that it may stand in for, as `package#name`.
     #[serde(default, skip_serializing_if = "is_default")]
     overrides: String,
@@ -261,6 +264,7 @@ impl CallGraph {
                 entry_point: function.entry_point != 0,
                 polymorphic: function.polymorphic != 0,
                 binary: self.text(function.binary).into(),
+                declaration: self.text(function.declaration).into(),
                 implements: self.text(function.implements).into(),
                 overrides: self.text(function.overrides).into(),
                 signature: self.text(function.signature).into(),
@@ -374,11 +378,13 @@ impl GraphDocument {
                     polymorphic: function.polymorphic,
                     ..Function::new(&function.name, id).at(location)
                 });
-                let FunctionJson { binary, implements, overrides, signature, .. } = function;
-                let [binary, implements, overrides, signature] =
-                    [binary, implements, overrides, signature].map(String::clone);
-                builder
-                    .identify(id, &Identity { binary, implements, overrides, signature, asks: function.asks.clone() });
+                let FunctionJson { binary, implements, declaration, overrides, signature, .. } = function;
+                let [binary, implements, declaration, overrides, signature] =
+                    [binary, implements, declaration, overrides, signature].map(String::clone);
+                builder.identify(
+                    id,
+                    &Identity { binary, implements, declaration, overrides, signature, asks: function.asks.clone() },
+                );
                 nodes.extend(function.nodes.iter().map(|node| (node, builder.add_node(id))));
             }
         }

@@ -123,6 +123,23 @@ impl CallGraph {
         CallGraph { edges: bytemuck::zeroed_vec(callees.items.len()), callees, ..self }
     }
 
+    /// The same graph with only the edges and sites that pass. Each test is given a node, and an index or a site of it.
+    pub(crate) fn keeping(
+        &self,
+        edge: impl Fn(u32, u32) -> bool,
+        site: impl Fn(u32, &SiteRecord) -> bool,
+    ) -> CallGraph {
+        let (mut edges, mut sites) = (Vec::new(), Lists::default());
+        for node in self.node_ids() {
+            let kept = self.edges_of(node).filter(|&(at, _)| edge(node, at));
+            edges.extend(kept.map(|(at, to)| (node, to, self.edges[at as usize])));
+            sites.push(self.sites.of(node).iter().copied().filter(|it| site(node, it)));
+        }
+        let mut graph = CallGraph { sites, ..self.clone() };
+        graph.set_edges(&edges);
+        graph
+    }
+
     fn set_edges(&mut self, edges: &[(u32, u32, EdgeRecord)]) {
         self.callees = Lists::group(self.nodes.len(), edges.iter().map(|&(from, to, _)| (from, to)));
         self.edges = Lists::group(self.nodes.len(), edges.iter().map(|&(from, _, edge)| (from, edge))).items;
@@ -179,9 +196,9 @@ impl CallGraph {
             ("file", self.functions.iter().all(|f| text(f.name) && text(f.spot.file))),
             (
                 "name",
-                self.functions
-                    .iter()
-                    .all(|f| [f.binary, f.implements, f.overrides, f.signature, f.asks].into_iter().all(text)),
+                self.functions.iter().all(|f| {
+                    [f.binary, f.implements, f.declaration, f.overrides, f.signature, f.asks].into_iter().all(text)
+                }),
             ),
             ("file", self.edges.iter().all(|e| text(e.spot.file))),
             ("file", self.sites.items.iter().all(site)),

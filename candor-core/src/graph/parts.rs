@@ -176,6 +176,8 @@ pub struct Identity {
     pub binary: String,
     /// The trait that it is a method of, such as `From<&str>`.
     pub implements: String,
+    /// The method of a workspace's trait that it implements, from the crate's name on: `shop::ports::Repo::save`.
+    pub declaration: String,
     /// The default method that it may stand in for, as `package#name`.
     pub overrides: String,
     /// The names of its parameters' and result's types, in any one form.

@@ -38,6 +38,7 @@ pub(crate) struct FunctionRecord {
     /// As in [`Identity`](super::Identity).
     pub(crate) binary: Sym,
     pub(crate) implements: Sym,
+    pub(crate) declaration: Sym,
     pub(crate) overrides: Sym,
     pub(crate) signature: Sym,
     /// With a space between its names.

@@ -5,7 +5,7 @@ use crate::Route;
 /// Some methods, and the start of a path. No methods means all.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct RoutePattern {
-    methods: Vec<String>,
+    pub(super) methods: Vec<String>,
     path: String,
 }
 

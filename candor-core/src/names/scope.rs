@@ -82,6 +82,11 @@ impl Scope {
         self.routes.is_some()
     }
 
+    /// The methods that a scope of routes names.
+    pub(crate) fn methods(&self) -> &[String] {
+        self.routes.as_ref().map_or(&[], |pattern| &pattern.methods)
+    }
+
     /// Whether it would hold a function of this name. `roots` are its package and its binary.
     pub(crate) fn holds(&self, roots: [&str; 2], name: &str) -> bool {
         self.is_everything() || self.matched(roots, &normal(name)).is_some()

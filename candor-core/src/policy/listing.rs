@@ -62,6 +62,8 @@ struct DenyRow<'a> {
     #[serde(flatten)]
     terms: TermsRow<'a>,
     scope: &'a Scope,
+    #[serde(rename = "exceptVia", skip_serializing_if = "<[_]>::is_empty")]
+    via: &'a [Scope],
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -89,6 +91,8 @@ struct LimitRow<'a> {
 struct ArrowRow<'a, T> {
     from: &'a Scope,
     to: T,
+    #[serde(rename = "exceptVia", skip_serializing_if = "<[_]>::is_empty")]
+    via: &'a [Scope],
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -137,14 +141,15 @@ impl Draft {
         use RuleKind::*;
         let mut all = Listing::default();
         for rule in &self.policy.rules {
+            let via = &rule.via;
             match &rule.kind {
-                Deny { terms, scope } => all.deny.push(DenyRow { terms: terms.into(), scope }),
-                Pure { scope } => all.deny.push(DenyRow { terms: TermsRow::default(), scope }),
+                Deny { terms, scope } => all.deny.push(DenyRow { terms: terms.into(), scope, via }),
+                Pure { scope } => all.deny.push(DenyRow { terms: TermsRow::default(), scope, via }),
                 Allow { operations, values } => all.allow.push(ValuesRow { operations: operations.into(), values }),
                 Never { operations, values } => all.never.push(ValuesRow { operations: operations.into(), values }),
                 Limit { operations, most } => all.limit.push(LimitRow { operations: operations.into(), most: *most }),
-                Forbid { from, to } => all.forbid.push(ArrowRow { from, to }),
-                Only { from, to } => all.only.push(ArrowRow { from, to }),
+                Forbid { from, to } => all.forbid.push(ArrowRow { from, to, via }),
+                Only { from, to } => all.only.push(ArrowRow { from, to, via }),
                 Confine { terms, scopes } => all.confine.push(ConfineRow { terms: terms.into(), to: scopes }),
                 Waive { effects, scope, reason } => all.waive.push(WaiveRow { effects: *effects, scope, reason }),
             }

@@ -1,5 +1,6 @@
 //! The policy language: what each part of a program may do.
 
+mod clauses;
 mod listed;
 mod listing;
 mod parse;
@@ -35,6 +36,8 @@ pub struct Rule {
     pub line: SourceLine,
     /// What it says.
     pub kind: RuleKind,
+    /// The scopes after `except via`: the rule ignores the chains that pass through them.
+    pub via: Vec<Scope>,
 }
 
 /// What a rule says.
@@ -97,6 +100,19 @@ impl Policy {
     /// Whether any rule can fail. Waivers alone check nothing.
     pub fn has_rules(&self) -> bool {
         self.rules.iter().any(|rule| !matches!(rule.kind, RuleKind::Waive { .. }))
+    }
+}
+
+impl Rule {
+    /// Whether it is about routes, and not functions.
+    pub(crate) fn is_of_routes(&self) -> bool {
+        self.kind.scopes().first().is_some_and(|scope| scope.is_of_routes())
+    }
+
+    /// ` except via` and its scopes, if it has any.
+    pub(crate) fn exception(&self) -> String {
+        let scopes: Vec<&str> = self.via.iter().map(Scope::as_str).collect();
+        if scopes.is_empty() { String::new() } else { format!(" except via {}", scopes.join(" ")) }
     }
 }
 

@@ -17,12 +17,12 @@ type Parse = fn(&mut Parser<'_>, &[Word<'_>]) -> Option<RuleKind>;
 const RULES: [(&str, &str, Parse); 9] = [
     ("allow", "allow EFFECT [in SCOPE] VALUE...", |p, words| p.allow(words)),
     ("confine", "confine EFFECT... to SCOPE...", |p, words| p.confine(words)),
-    ("deny", "deny EFFECT... [SCOPE]", |p, words| p.deny(words)),
-    ("forbid", "forbid SCOPE -> SCOPE", |p, words| p.forbid(words)),
+    ("deny", "deny EFFECT... [SCOPE] [except via SCOPE...]", |p, words| p.deny(words)),
+    ("forbid", "forbid SCOPE -> SCOPE [except via SCOPE...]", |p, words| p.forbid(words)),
     ("limit", "limit EFFECT [in SCOPE] NUMBER", |p, words| p.limit(words)),
     ("never", "never EFFECT [in SCOPE] VALUE...", |p, words| p.never(words)),
     ("only", "only SCOPE -> SCOPE...", |p, words| p.only(words)),
-    ("pure", "pure [SCOPE]", |p, words| Some(RuleKind::Pure { scope: p.last_scope(words) })),
+    ("pure", "pure [SCOPE] [except via SCOPE...]", |p, words| Some(RuleKind::Pure { scope: p.last_scope(words) })),
     ("waive", "waive EFFECT... SCOPE because REASON", |p, words| p.waive(words)),
 ];
 const WITH_DESTINATIONS: [&str; 5] = ["Db", "Exec", "Fs", "Llm", "Net"];
@@ -93,12 +93,13 @@ impl Draft {
             };
             parser.form = form;
             let before = parser.draft.problems.len();
-            let kind = parse(&mut parser, rest);
+            let (body, via) = parser.exception(first.text, rest);
+            let kind = parse(&mut parser, body);
             if parser.draft.problems.len() == before {
                 parser.check_visible(rest, kind.as_ref());
             }
             if let Some(kind) = kind {
-                draft.policy.rules.push(Rule { line: line.clone(), kind });
+                draft.policy.rules.push(Rule { line: line.clone(), kind, via });
             }
         }
         draft
@@ -115,7 +116,7 @@ impl Draft {
     }
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     line: &'a SourceLine,
     form: &'static str,
     aliases: &'a Aliases,
@@ -192,11 +193,13 @@ impl Parser<'_> {
 
     fn forbid(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (from, to) = self.arrow(words)?;
+        self.check_no_routes(to[0]);
         Some(RuleKind::Forbid { from, to: self.last_scope(to) })
     }
 
     fn only(&mut self, words: &[Word<'_>]) -> Option<RuleKind> {
         let (from, to) = self.arrow(words)?;
+        self.check_no_routes(words[0]);
         Some(RuleKind::Only { from, to: to.iter().map(|&word| self.permitted(word)).collect() })
     }
 
@@ -314,10 +317,13 @@ impl Parser<'_> {
                 Some(help.into()),
             );
         }
-        Scope::new(word.text)
+        let scope = Scope::new(word.text);
+        self.check_methods(word, &scope);
+        scope
     }
 
-    fn permitted(&mut self, word: Word<'_>) -> Scope {
+    pub(super) fn permitted(&mut self, word: Word<'_>) -> Scope {
+        self.check_no_routes(word);
         self.scope(word).permitting()
     }
 
@@ -342,6 +348,7 @@ impl Parser<'_> {
                 format!("`{}` is not an effect", first.text),
                 Some(format!("did you mean `{effect}`?")),
             ),
+            None if extra.text == "except" => self.overlooked(extra.span(), message, None),
             None if first.text == "in" => self.overlooked(first.span(), message, Some("leave out `in`".into())),
             None => {
                 self.overlooked(extra.at..self.line.text.len(), message, Some("write a rule for each scope".into()))
@@ -391,7 +398,7 @@ impl Parser<'_> {
         self.report(|p| p.line.error(span, message, p.form_help()), Some(ProblemKind::Rule), accepted)
     }
 
-    fn overlooked(&mut self, span: Range<usize>, message: String, help: Option<String>) {
+    pub(super) fn overlooked(&mut self, span: Range<usize>, message: String, help: Option<String>) {
         self.report::<()>(|p| p.line.error(span, message, help.unwrap_or_else(|| p.form_help())), None, &[]);
     }
 

@@ -1,9 +1,11 @@
 //! Programs written as text, an edge or a site on each line.
 //!
 //! ```text
-//! main -> api::get [hand-over|dispatch|unwind] [loop]
+//! main -> api::get [hand-over|dispatch|unwind|drop|message] [given] [loop]
 //! api::get does Fs [read|write|in|out] [DESTINATION...] [?] [loop]     `?` is an unknown destination
 //! api::get does Unknown callback:hook
+//! Pg::save implements shop::ports::Repo::save
+//! !r serves GET /orders                                         a route, with its node
 //! util::add                                                     a pure function
 //! ```
 //!
@@ -59,8 +61,17 @@ pub fn graph(text: &str) -> CallGraph {
             ["->", to, ref rest @ ..] => {
                 let kind = rest.first().and_then(|&kind| serde_json::from_value(kind.into()).ok()).unwrap_or_default();
                 let to = program.node(to, location);
-                program.builder.add_edge(node, to, Edge { repeats, ..Edge::new(kind).at(location) });
+                let binding = if rest.contains(&"given") { Binding::Given } else { Binding::Fixed };
+                program.builder.add_edge(node, to, Edge { repeats, binding, ..Edge::new(kind).at(location) });
             }
+            ["implements", method] => {
+                let identity = Identity { declaration: method.into(), ..Identity::default() };
+                program.builder.identify(program.functions[*first], &identity);
+            }
+            ["serves", method, path] => {
+                program.builder.add_route(node, &Route::new(method, path, program.packages["shop"]).at(location));
+            }
+            ["does", "Unknown", why, api] => program.builder.add_site(node, Site::unknown(why, api).at(location)),
             ["does", "Unknown", why] => program.builder.add_site(node, Site::unknown(why, "?").at(location)),
             ["does", effect, ref rest @ ..] => {
                 let site =

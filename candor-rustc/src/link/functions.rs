@@ -23,6 +23,8 @@ pub struct Function<'t> {
     pub facets: Facets<'t>,
     /// The provided method that it may stand in for, as `package#name`.
     pub overrides: String,
+    /// The method of a workspace's trait that it implements, by its full path.
+    pub declaration: String,
     pub signature: String,
 }
 
@@ -66,6 +68,7 @@ impl<'t> Functions<'t> {
         for method in methods {
             let (function, provided) = (functions.by_body[method], functions.provided_for(index, method));
             functions.all[function.0].overrides = provided.unwrap_or_default();
+            functions.all[function.0].declaration = declaration(index, method).unwrap_or_default();
         }
         functions
     }
@@ -114,6 +117,7 @@ impl<'t> Functions<'t> {
                 entry_point: false,
                 facets,
                 overrides: String::new(),
+                declaration: String::new(),
                 signature: String::new(),
             });
             id
@@ -139,6 +143,14 @@ impl<'t> Functions<'t> {
         let Function { package, name, .. } = &self.all[self.of_body(provided)?.0];
         Some(format!("{}#{name}", index.setting.packages[*package].name.replace('-', "_")))
     }
+}
+
+fn declaration<'t>(index: Index<'t>, method: Body<'t>) -> Option<String> {
+    let (view, names) = (index.workspace, index.workspace.names);
+    let of_trait = view.impls.header(names.parent(view.item_of(method)?)).1?;
+    let declared = names.definitions(of_trait).into_iter().find(|it| index.crates.is_workspace(it.unit))?;
+    let segments = [index.crates.root(declared.unit).name].into_iter().chain(names.path(declared).segments());
+    Some(segments.chain([method.name()]).collect::<Vec<_>>().join("::"))
 }
 
 fn reported_name<'t>(index: Index<'t>, body: Body<'t>) -> String {

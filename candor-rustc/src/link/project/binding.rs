@@ -26,6 +26,8 @@ use crate::term::{FnPath, Kind, Term, holds};
 struct Inputs<'t> {
     /// Its calls by name. Of namesakes that differ, the one that leaves least to the caller counts.
     calls: FxHashMap<&'t str, Binding>,
+    /// The same for the methods of traits, by the trait's name too, so that `map.insert` does not hide `repo.insert`.
+    methods: FxHashMap<(&'t str, &'t str), Binding>,
     /// Those of them that are methods of an input.
     asks: Vec<&'t str>,
     /// Whether it runs a closure, a function or a future of a type that its caller chooses.
@@ -92,9 +94,12 @@ impl<'t> Inputs<'t> {
                 continue;
             }
             let binding = call_binding(index, path, &inputs.indirect);
-            let known = inputs.calls.entry(path.last()).or_insert(binding);
-            if *known != binding {
-                *known = if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
+            let method = of_trait.map(|it| inputs.methods.entry((it.last(), path.last())).or_insert(binding));
+            for known in method.into_iter().chain([inputs.calls.entry(path.last()).or_insert(binding)]) {
+                if *known != binding {
+                    *known =
+                        if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
+                }
             }
             let is_ask = binding == Binding::Given && of_trait.is_none_or(|of_trait| !traits::is_inert(of_trait));
             inputs.asks.extend(is_ask.then_some(path.last()));
@@ -116,7 +121,12 @@ impl<'t> Inputs<'t> {
             let is_given = !is_named && self.boxed.iter().any(|ty| callee.is_behind(session, ty));
             return if is_given { Binding::Given } else { Binding::Fixed };
         }
-        let written = if let Callee::Named { name, .. } = callee { self.calls.get(name).copied() } else { None };
+        let written = match callee {
+            Callee::Named { name, of_trait } => {
+                of_trait.and_then(|it| self.methods.get(&(it.last(), name))).or(self.calls.get(name)).copied()
+            }
+            _ => None,
+        };
         let is_given = match (kind, callee) {
             (EdgeKind::Dispatch, _) => {
                 // A pointer may lead to any function, but `self.pay.charge()` did not go through one.

@@ -114,6 +114,7 @@ impl<'t> Emitter<'_, 't> {
                 &Identity {
                     binary,
                     implements,
+                    declaration: function.declaration.clone(),
                     overrides: function.overrides.clone(),
                     signature: function.signature.clone(),
                     asks: asks.remove(&FunctionId(functions.len())).unwrap_or_default(),

@@ -1,0 +1,65 @@
+//! `except via`, through the real compiler.
+
+use std::collections::BTreeSet;
+
+use crate::harness::Scratch;
+
+const APP: &str = r#"
+pub mod ports {
+    pub type Boxed<'a> = std::pin::Pin<Box<dyn std::future::Future<Output = ()> + 'a>>;
+    pub trait Repo {
+        fn insert(&self);
+        fn boxed(&self) -> Boxed<'_>;
+        fn native(&self) -> impl std::future::Future<Output = ()> where Self: Sized;
+    }
+}
+pub mod infra {
+    pub struct Disk;
+    impl Disk { pub fn purge(&self) { std::fs::remove_file("x").ok(); } }
+    async fn write() { std::fs::write("x", "").ok(); std::future::ready(()).await }
+    impl crate::ports::Repo for Disk {
+        fn insert(&self) { std::fs::write("x", "").ok(); }
+        fn boxed(&self) -> crate::ports::Boxed<'_> { Box::pin(write()) }
+        async fn native(&self) { write().await }
+    }
+}
+pub mod domain {
+    use crate::{infra::Disk, ports::Repo};
+    pub fn by_dyn(repo: &dyn Repo) { repo.insert() }
+    pub async fn by_boxed(repo: &dyn Repo) { repo.boxed().await }
+    pub fn by_generic<R: Repo>(repo: &R) { repo.insert(); std::collections::BTreeSet::new().insert(1); }
+    pub async fn by_native(repo: &impl Repo) { repo.native().await }
+    pub struct Service<R>(pub R);
+    impl<R: Repo> Service<R> { pub async fn by_field(&self) { self.0.insert(); self.0.boxed().await } }
+
+    pub fn inherent(repo: &dyn Repo) { repo.insert(); Disk.purge() }
+    pub fn concrete() { <Disk as Repo>::insert(&Disk) }
+    pub fn both<R: Repo>(repo: &R) { repo.insert(); Disk.insert() }
+    pub async fn awaited() { Disk.boxed().await }
+    pub fn mapped() { [Disk].iter().for_each(Repo::insert) }
+}
+pub fn run(future: impl std::future::Future) {
+    let _ = std::pin::pin!(future).poll(&mut std::task::Context::from_waker(std::task::Waker::noop()));
+}
+pub fn wire() {
+    use {domain::*, infra::Disk};
+    (by_dyn(&Disk), by_generic(&Disk), inherent(&Disk), both(&Disk));
+    (run(by_boxed(&Disk)), run(by_native(&Disk)), run(Service(Disk).by_field()), run(awaited()));
+}
+"#;
+
+#[test]
+fn only_a_call_on_the_adapters_own_type_goes_round_a_port() {
+    let app = Scratch::new();
+    app.write("Cargo.toml", "[package]\nname = \"my-app\"\nedition = \"2021\"\n[workspace]\n");
+    app.write("src/lib.rs", APP);
+    let round = ["awaited", "both", "concrete", "inherent", "mapped"].map(|name| format!("domain::{name}"));
+    for rule in ["deny Fs domain", "pure domain", "forbid domain -> infra", "forbid domain -> std::fs"] {
+        app.write(".candor/policy", &format!("{rule} except via ports::Repo"));
+        let verdict = app.run("policy --json").exits(1).json();
+        let failed = verdict["violations"].as_array().unwrap().iter().map(|row| row["fn"].as_str().unwrap().to_owned());
+        assert_eq!(failed.collect::<BTreeSet<_>>(), BTreeSet::from(round.clone()), "{rule}");
+    }
+    app.write(".candor/policy", "deny Net domain except via ports::Rep");
+    app.run("policy").exits(2);
+}
