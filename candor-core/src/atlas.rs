@@ -166,28 +166,27 @@ fn lines<'a>(analysis: &'a Analysis, hops: &mut Hops<'a>) -> BTreeMap<u32, Vec<L
 
 /// One module of [`outline`].
 #[derive(Clone, Debug, Default)]
-pub struct Block<'a> {
+pub struct Block {
     /// Everything that its functions do.
     pub inferred: EffectList,
     /// What they do themselves.
     pub direct: EffectList,
     /// The other modules that it takes an effect from, by calling them.
-    pub calls: BTreeSet<&'a str>,
+    pub calls: BTreeSet<String>,
 }
 
 /// The modules of [`query::map`], with the calls that carry effects between them.
-pub fn outline(analysis: &Analysis) -> BTreeMap<&str, Block<'_>> {
-    let module = |function| names::top_module(FunctionRef::name(function)).unwrap_or("(root)");
+pub fn outline(analysis: &Analysis) -> BTreeMap<String, Block> {
     let details = Details::new(analysis);
-    let mut blocks: BTreeMap<&str, Block<'_>> = BTreeMap::new();
+    let mut blocks: BTreeMap<String, Block> = BTreeMap::new();
     for function in analysis.functions().filter(|function| !function.is_pure()) {
-        let (name, inferred) = (module(function), function.inferred());
-        let block = blocks.entry(name).or_default();
+        let (name, inferred) = (function.top_module(), function.inferred());
+        let block = blocks.entry(name.clone()).or_default();
         block.inferred.merge(&inferred);
         block.direct.merge(&function.direct());
         let callees = details.callees(function).into_iter().map(|id| analysis.at(id));
         let sources = callees.filter(|callee| inferred.without(&callee.inferred()) != inferred);
-        block.calls.extend(sources.map(module).filter(|&other| other != name));
+        block.calls.extend(sources.map(FunctionRef::top_module).filter(|other| *other != name));
     }
     blocks
 }

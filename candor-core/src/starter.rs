@@ -5,18 +5,22 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Analysis, Effect, EffectSet, FunctionRef, Scope, names};
+use crate::solve::Facts;
+use crate::{Access, Analysis, Effect, EffectSet, FunctionRef, Scope, names};
 
 /// The effects that decide which layer a module belongs to.
 const BOUNDARIES: [Effect; 7] =
     [Effect::Clipboard, Effect::Db, Effect::Exec, Effect::Fs, Effect::Ipc, Effect::Llm, Effect::Net];
 
-// A policy that nobody reads is not kept, so only the largest modules get a rule.
+/// A policy that nobody reads is not kept, so only the largest modules get a rule.
+const MOST_RULES: usize = 25;
 const MODULES_EXAMINED: usize = 500;
-const MOST_PURE: usize = 80;
 /// How many pure modules get a second rule, against `Unknown`.
-const MOST_RESOLVED: usize = 10;
-const MOST_LAYERS: usize = 15;
+const MOST_RESOLVED: usize = 3;
+/// Each module that is tried for a rule on ports costs as much as solving the program.
+const MOST_WITH_PORTS: usize = 5;
+/// The most scopes after one `except via`.
+const MOST_PORTS: usize = 6;
 
 /// The depths at which an effect is confined, finest first, each with the most scopes that a rule may list.
 const CONFINEMENTS: [(usize, usize); 4] = [(3, 4), (2, 6), (1, 10), (0, 10)];
@@ -29,7 +33,8 @@ const INTRODUCTION: &str = "\
 /// A package, and a path of modules in it.
 type Area<'a> = (&'a str, Vec<&'a str>);
 
-/// The text of a policy that the program passes: what is pure stays pure, and effects stay where they are.
+/// The text of a policy that the program passes: what is pure stays pure, effects stay where they are, and what
+/// reaches the world through its own traits keeps to them.
 ///
 /// ```
 /// # use candor_core::{Analysis, GraphBuilder, policy::Policy, starter};
@@ -44,13 +49,18 @@ pub fn policy(analysis: &Analysis) -> String {
     let absent = if is_pure { EffectSet::ALL - present } else { EffectSet::ALL - present - Effect::Log.into() };
     let mut whole = Vec::from_iter(is_pure.then(|| "pure".to_owned()));
     whole.extend(deny(if is_pure { absent & EffectSet::UNKNOWN } else { absent }, ""));
-    let confined = (present - Effect::Log.into()).effects().map(|effect| confine(analysis, effect)).collect();
-    let (pure, layers) = module_rules(analysis, absent);
+    let confined: Vec<_> = (present - Effect::Log.into()).effects().map(|effect| confine(analysis, effect)).collect();
+    let (areas, mut denied) = (areas(analysis), Vec::new());
+    let (routes, ports) = (Vec::from_iter(route_rule(analysis)), port_rules(analysis, &areas, absent, &mut denied));
+    let taken = [&whole, &confined, &routes, &ports].into_iter().flatten().filter(|line| !line.starts_with('#'));
+    let (pure, layers) = module_rules(analysis, areas, absent, denied, MOST_RULES.saturating_sub(taken.count()));
 
     let mut text = INTRODUCTION.to_owned();
     let unknown = if absent.has_unknown() { " Unknown is a call that candor cannot follow." } else { "" };
     for (title, rules) in [
         (&*format!("What none of the code does.{unknown}"), whole),
+        ("A GET changes no table.", routes),
+        ("These parts reach the outside world only through their own traits.", ports),
         ("Only these places perform each effect themselves. Other code may call them.", confined),
         ("Pure code stays pure.", pure),
         ("What these parts do not reach, even through calls.", layers),
@@ -108,7 +118,7 @@ fn home(function: FunctionRef<'_>, depth: usize) -> Area<'_> {
     (function.package(), path)
 }
 
-/// Every package and module, largest first, and so after those that enclose it.
+/// The packages and modules, largest first, and so after those that enclose it.
 fn areas(analysis: &Analysis) -> Vec<Area<'_>> {
     let mut sizes: BTreeMap<Area<'_>, usize> = BTreeMap::new();
     for function in analysis.functions() {
@@ -117,36 +127,116 @@ fn areas(analysis: &Analysis) -> Vec<Area<'_>> {
     }
     let mut areas: Vec<_> = sizes.into_iter().collect();
     areas.sort_by_key(|(_, size)| Reverse(*size));
-    areas.into_iter().map(|(area, _)| area).collect()
+    areas.into_iter().map(|(area, _)| area).take(MODULES_EXAMINED).collect()
 }
 
-/// The rules for pure modules, and those for the others. None repeats what an enclosing one says.
-fn module_rules(analysis: &Analysis, denied_everywhere: EffectSet) -> (Vec<String>, Vec<String>) {
+/// A rule against writing in a GET, for a service with a database that keeps to it.
+fn route_rule(analysis: &Analysis) -> Option<String> {
+    let gets = Scope::new("GET:/");
+    let facts: Vec<Facts> = analysis.routes().filter(|&route| gets.contains(route)).map(FunctionRef::facts).collect();
+    let writes = facts.iter().any(|facts| facts.meets(Facts::possibly(Effect::Db, Access::Write)));
+    let has_database = analysis.functions().any(|function| function.facts().has(Effect::Db));
+    (has_database && !facts.is_empty() && !writes).then(|| format!("deny Db[write] {gets}"))
+}
+
+/// Each trait of the workspace that has an implementation with effects, as an area, with those implementations.
+fn ports(analysis: &Analysis) -> BTreeMap<Area<'_>, Vec<FunctionRef<'_>>> {
+    let (crates, mut ports) = (analysis.crates(), BTreeMap::<_, Vec<_>>::new());
+    let acts = |function: &FunctionRef<'_>| function.facts().effects().intersects(EffectSet::REAL - Effect::Log.into());
+    for adapter in analysis.functions().filter(acts) {
+        let mut path = names::split(analysis.graph.text(adapter.record().declaration)).0.split("::");
+        if let Some(&package) = path.next().and_then(|root| crates.get(root)) {
+            ports.entry((package, path.collect())).or_default().push(adapter);
+        }
+    }
+    ports
+}
+
+/// The scopes of the traits that `area` declares and others implement. None if it holds an adapter itself.
+fn ports_of<'a>(
+    analysis: &'a Analysis,
+    area: &Area<'a>,
+    ports: &BTreeMap<Area<'a>, Vec<FunctionRef<'a>>>,
+) -> Option<Vec<Scope>> {
+    let mut via = BTreeSet::new();
+    for (port, adapters) in ports.iter().filter(|(port, _)| encloses(area, port)) {
+        if adapters.iter().any(|&adapter| encloses(area, &(adapter.package(), names::module(adapter.name())))) {
+            return None;
+        }
+        // A module of ports also covers the next port, but it must not exempt code that uses them.
+        let module = (port.0, port.1.split_last()?.1.to_vec());
+        let of_ports = scope(analysis, &module).filter(|it| module != *area && effects_in(analysis, it).is_empty());
+        via.insert(of_ports.or_else(|| scope(analysis, port))?.permitting());
+    }
+    (1..=MOST_PORTS).contains(&via.len()).then(|| via.into_iter().collect())
+}
+
+/// Rules for the outermost areas that have some effect only through their own traits. Adds what they deny to `denied`.
+fn port_rules<'a>(
+    analysis: &'a Analysis,
+    areas: &[Area<'a>],
+    denied_everywhere: EffectSet,
+    denied: &mut Vec<(Area<'a>, EffectSet)>,
+) -> Vec<String> {
+    let (ports, mut rules) = (ports(analysis), Vec::new());
+    let candidates = areas.iter().filter_map(|it| Some((it, scope(analysis, it)?, ports_of(analysis, it, &ports)?)));
+    for (area, scope, via) in candidates.take(MOST_WITH_PORTS) {
+        let kept: EffectSet = denied.iter().filter(|(outer, _)| encloses(outer, area)).map(|(_, it)| *it).collect();
+        let remaining = effects_in(analysis.without_ports(&via), &scope);
+        let new = EffectSet::REAL - remaining - Effect::Log.into() - denied_everywhere - kept;
+        if !new.intersects(effects_in(analysis, &scope)) {
+            continue;
+        }
+        let rule = if remaining.intersects(EffectSet::REAL) {
+            deny(new, scope.as_str())
+        } else {
+            Some(format!("pure {scope}"))
+        };
+        let via: Vec<_> = via.iter().map(Scope::as_str).collect();
+        rules.extend(rule.map(|rule| format!("{rule} except via {}", via.join(" "))));
+        denied.push((area.clone(), new));
+    }
+    rules
+}
+
+/// Up to `room` rules, largest first: those for pure modules, and those for the others. None repeats what an enclosing
+/// one says.
+fn module_rules<'a>(
+    analysis: &'a Analysis,
+    areas: Vec<Area<'a>>,
+    denied_everywhere: EffectSet,
+    mut denied: Vec<(Area<'a>, EffectSet)>,
+    room: usize,
+) -> (Vec<String>, Vec<String>) {
     let boundaries: EffectSet = BOUNDARIES.into_iter().collect();
-    let (mut pure, mut layers) = (BTreeMap::new(), BTreeMap::new());
-    let (mut denied, mut left_out) = (Vec::<(Area<'_>, EffectSet)>::new(), 0);
-    for area in areas(analysis).into_iter().take(MODULES_EXAMINED) {
+    let (mut pure, mut layers, mut resolved, mut left_out) = (Vec::new(), Vec::new(), 0, 0);
+    for area in areas {
         let Some(scope) = scope(analysis, &area).filter(|scope| analysis.functions().any(|f| scope.contains(f))) else {
             continue;
         };
         let inherited = denied.iter().filter(|(outer, _)| encloses(outer, &area)).map(|(_, effects)| *effects);
         let present = effects_in(analysis, &scope);
-        let new = EffectSet::ALL - present - inherited.collect() - denied_everywhere;
-        if !present.intersects(EffectSet::REAL) && new.intersects(EffectSet::REAL) {
-            if pure.len() < MOST_PURE {
-                let resolved = deny(new & EffectSet::UNKNOWN, scope.as_str()).filter(|_| pure.len() < MOST_RESOLVED);
-                pure.insert(area.clone(), [Some(format!("pure {scope}")), resolved]);
-            } else {
-                left_out += 1;
+        let is_pure = !present.intersects(EffectSet::REAL);
+        let telling = if is_pure { EffectSet::REAL } else { boundaries };
+        let new = (telling | EffectSet::UNKNOWN) - present - inherited.collect() - denied_everywhere;
+        if !new.intersects(telling) {
+            continue;
+        }
+        denied.push((area, new));
+        let free = room - pure.len() - layers.len();
+        if free == 0 {
+            left_out += 1;
+        } else if is_pure {
+            pure.push(format!("pure {scope}"));
+            if free > 1 && new.has_unknown() && resolved < MOST_RESOLVED {
+                pure.extend(deny(EffectSet::UNKNOWN, scope.as_str()));
+                resolved += 1;
             }
-            denied.push((area, new));
-        } else if new.intersects(boundaries) && layers.len() < MOST_LAYERS {
-            let new = new & (boundaries | EffectSet::UNKNOWN);
-            layers.insert(area.clone(), deny(new, scope.as_str()));
-            denied.push((area, new));
+        } else {
+            layers.extend(deny(new, scope.as_str()));
         }
     }
-    let mut pure: Vec<String> = pure.into_values().flatten().flatten().collect();
-    pure.extend((left_out > 0).then(|| format!("# Smaller pure modules, left out to keep this short: {left_out}.")));
-    (pure, layers.into_values().flatten().collect())
+    let last = if layers.is_empty() { &mut pure } else { &mut layers };
+    last.extend((left_out > 0).then(|| format!("# Smaller modules, left out to keep this short: {left_out}.")));
+    (pure, layers)
 }

@@ -200,7 +200,7 @@ fn where_is(session: &mut Session, arguments: &Arguments) -> Result<Value, Failu
     let loaded = &session.current()?.loaded;
     let answer = query::where_is(&loaded.analysis, arguments.required_effect()?.name())?;
     let named = answer.directly.iter().chain(&answer.inherited).copied();
-    Ok(page(loaded, &answer, &["/directly", "/inherited"], named, arguments))
+    Ok(page(loaded, &answer, &["/directly", "/inherited", "/handedOver"], named, arguments))
 }
 
 fn callers(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
@@ -234,13 +234,13 @@ fn diff(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> 
 }
 
 fn explain(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
-    let (effects, chains, list) = match arguments.effect {
-        Some(effect) => (effect.into(), usize::MAX, "/effects/0/chains"),
-        None => (EffectSet::ALL, 1, "/effects"),
+    let (effects, chains, lists) = match arguments.effect {
+        Some(effect) => (effect.into(), usize::MAX, ["/effects/0/chains", "/triggered/0/chains"]),
+        None => (EffectSet::ALL, 1, ["/effects", "/triggered"]),
     };
     let loaded = &session.current()?.loaded;
     let answer = query::explain(&loaded.analysis, arguments.function(), effects, chains)?;
-    Ok(page(loaded, answer, &[list], [], arguments))
+    Ok(page(loaded, answer, &lists, [], arguments))
 }
 
 fn sites(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {

@@ -74,6 +74,8 @@ fn operation(operation: &Operation<'_>) -> String {
     details.extend(operation.opaque.map(|origin| format!("destination from {origin}")));
     details.extend(operation.why.map(String::from));
     details.extend(operation.inherited.then(|| "according to a report".into()));
+    details.extend(operation.handed_over.then(|| "only handed over".into()));
+    details.extend(operation.on_drop.then(|| "on drop".into()));
     let api = if operation.api.is_empty() { operation.effect.name() } else { operation.api };
     if details.is_empty() { api.into() } else { format!("{api} ({})", details.join(": ")) }
 }
@@ -81,7 +83,8 @@ fn operation(operation: &Operation<'_>) -> String {
 /// How a hop reaches the next, if that is not by a plain call.
 fn manner(hop: &Hop<'_>) -> &'static str {
     match hop.kind {
-        EdgeKind::Call | EdgeKind::Drop => "",
+        EdgeKind::Call => "",
+        EdgeKind::Drop => " (drops)",
         EdgeKind::HandOver => " (hands over)",
         EdgeKind::Dispatch => " (indirect call)",
         EdgeKind::Message => " (triggers)",

@@ -28,7 +28,8 @@ fn row(page: &mut Page, row: &Row<'_>) {
     };
     let mut details = vec![
         ("direct", if row.direct.is_empty() { String::new() } else { effects(&row.direct) }),
-        ("network", join(&row.net, " and ")),
+        ("hands over", join(row.handed_over.iter().map(|mark| effect(mark.name())), " ")),
+        ("network", join(&row.net, " or ")),
         ("hosts", destinations(Effect::Net)),
         ("commands", destinations(Effect::Exec)),
         ("files", join(&row.fs, " and ")),
@@ -48,13 +49,17 @@ impl Render for Show<'_> {
     }
 }
 
-impl Render for Where<'_> {
+impl<'a> Render for Where<'a> {
     fn render(&self, page: &mut Page) {
         if self.directly.is_empty() && self.inherited.is_empty() {
             page.line(format!("No function has {}.", self.effect));
         }
-        functions(page, &format!("{} directly", self.effect), &self.directly);
-        functions(page, &format!("{} through other functions", self.effect), &self.inherited);
+        let running = |list: &[FunctionRef<'a>]| -> Vec<_> {
+            list.iter().copied().filter(|function| self.handed_over.binary_search(function).is_err()).collect()
+        };
+        functions(page, &format!("{} directly", self.effect), &running(&self.directly));
+        functions(page, &format!("{} through other functions", self.effect), &running(&self.inherited));
+        functions(page, &format!("{} only in code that they hand over", self.effect), &self.handed_over);
     }
 }
 
@@ -101,13 +106,14 @@ impl Render for Callers<'_> {
 impl Render for Explanation<'_> {
     fn render(&self, page: &mut Page) {
         headline(page, self.function, &self.inferred);
-        if self.effects.is_empty() && !self.inferred.is_empty() {
+        if self.effects.is_empty() && self.triggered.is_empty() && !self.inferred.is_empty() {
             page.line("It does not have that effect.");
         }
         // The limit has already chosen the chains, and each is shown whole.
         page.limit = usize::MAX;
-        for because in &self.effects {
-            page.heading(&format!("{}, from {}", effect(because.effect.name()), count(because.lines, "line")), 1);
+        let own = self.effects.iter().map(|it| (it, if it.handed_over { ", only handed over" } else { "" }));
+        for (because, how) in own.chain(self.triggered.iter().map(|it| (it, ", triggered"))) {
+            page.heading(&format!("{}{how}, from {}", effect(because.effect.name()), count(because.lines, "line")), 1);
             for (at, chain) in because.chains.iter().enumerate() {
                 if at > 0 {
                     page.gap();

@@ -79,6 +79,8 @@ pub(super) fn call(source: &Source<'_>) -> String {
             effect,
             api,
             access,
+            handed_over: false,
+            on_drop: false,
             destinations: source.literals.clone(),
             opaque,
             why,

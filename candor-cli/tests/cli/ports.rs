@@ -1,4 +1,4 @@
-//! `except via`, through the real compiler.
+//! Ports and hand-overs, through the real compiler.
 
 use std::collections::BTreeSet;
 
@@ -62,4 +62,20 @@ fn only_a_call_on_the_adapters_own_type_goes_round_a_port() {
     }
     app.write(".candor/policy", "deny Net domain except via ports::Rep");
     app.run("policy").exits(2);
+}
+
+#[test]
+fn a_function_that_passes_a_pointer_on_does_not_run_it() {
+    let app = Scratch::new();
+    app.write("Cargo.toml", "[package]\nname = \"app\"\nedition = \"2021\"\n[workspace]\n");
+    let code = r#"
+        fn shell() { std::process::Command::new("sh").status().ok(); }
+        fn table() -> fn() { shell }
+        fn parse() -> bool { Some(table()).is_some() }
+        fn each() { (0..2).for_each(|_| shell()) }
+        fn named() { None.unwrap_or_else(shell) }
+        fn main() { parse(); each(); named(); table()() }"#;
+    app.write("src/main.rs", code);
+    assert_eq!(app.run("where Exec --json").exits(0).json()["handedOver"], serde_json::json!(["parse", "table"]));
+    assert!(app.run("explain parse").exits(0).out.contains("Exec, only handed over, from 1 line"));
 }

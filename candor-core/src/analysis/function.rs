@@ -55,6 +55,16 @@ impl<'a> FunctionRef<'a> {
         crate::names::split(self.bare_name()).0
     }
 
+    /// What `map` lists it under: its top-level module, after its package when the analysis has several.
+    pub(crate) fn top_module(self) -> String {
+        let module = crate::names::top_module(self.name()).unwrap_or("(root)");
+        if self.needs_package() { [self.package(), module].join("::") } else { module.into() }
+    }
+
+    fn needs_package(self) -> bool {
+        self.analysis.graph.packages.len() > 1 && !self.package().is_empty() && self.route().is_none()
+    }
+
     /// The last segment of its name.
     pub(crate) fn leaf(self) -> &'a str {
         crate::names::split(self.bare_name()).1
@@ -145,11 +155,7 @@ impl<'a> FunctionRef<'a> {
 /// Its name, after its package's when the analysis has several.
 impl fmt::Display for FunctionRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.analysis.graph.packages.len() > 1 && !self.package().is_empty() && self.route().is_none() {
-            f.pad(&[self.package(), self.name()].join("::"))
-        } else {
-            f.pad(self.name())
-        }
+        if self.needs_package() { f.pad(&[self.package(), self.name()].join("::")) } else { f.pad(self.name()) }
     }
 }
 

@@ -31,7 +31,7 @@ impl Analysis {
         match suggest::closest(wanted, starts.map(|path| (path, path)), 1).pop() {
             _ if self.graph.routes.is_empty() => "no routes were found in this program".into(),
             Some(likely) if likely != wanted => format!("did you mean `{}`?", text.replace(wanted, likely)),
-            _ => "`cargo candor routes` lists them; a path matches by whole segments from its start".into(),
+            _ => "`cargo candor routes` lists them".into(),
         }
     }
 }

@@ -61,6 +61,12 @@ pub struct Operation<'a> {
     /// Whether a report vouches for it, so that the call itself was not seen.
     #[serde(skip_serializing_if = "is_default")]
     pub inherited: bool,
+    /// Whether the function is only made into a value, for other code to call.
+    #[serde(rename = "handedOver", skip_serializing_if = "is_default")]
+    pub handed_over: bool,
+    /// Whether it happens as a value is dropped.
+    #[serde(rename = "onDrop", skip_serializing_if = "is_default")]
+    pub on_drop: bool,
 }
 
 /// What a [`Trail`] looks for.
@@ -92,18 +98,19 @@ pub(crate) struct Cause {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Lead {
+pub(super) enum Lead {
     Nowhere,
     Arrived,
     Site(u32),
     Node(u32),
+    Edge(u32),
 }
 
 pub(crate) struct Trail<'a> {
     analysis: &'a Analysis,
     pub(crate) causes: Vec<Cause>,
     /// For each node on the way, the next step of a shortest way to the quarry.
-    leads: Vec<Lead>,
+    pub(super) leads: Vec<Lead>,
 }
 
 impl<'a> Trail<'a> {
@@ -194,6 +201,7 @@ impl<'a> Trail<'a> {
                 node,
                 match self.leads[node as usize] {
                     Lead::Site(site) => Some(Step::Site(site)),
+                    Lead::Edge(edge) => Some(Step::Edge(edge)),
                     Lead::Node(next) => {
                         let edges =
                             graph.edges_of(node).filter(|&(_, to)| to == next).map(|(edge, _)| Step::Edge(edge));
@@ -234,7 +242,7 @@ impl Analysis {
             };
             // A closure counts as its parent, and its line is the one that says more.
             if let Some(parent) = hops.pop_if(|last| (last.name, last.package) == (hop.name, hop.package))
-                && parent.kind == EdgeKind::Unwind
+                && matches!(parent.kind, EdgeKind::Unwind | EdgeKind::Message)
             {
                 hop.kind = parent.kind;
             }
@@ -263,6 +271,8 @@ impl Analysis {
             opaque: why.filter(|_| site.is_opaque()),
             why: why.filter(|_| !site.is_opaque()),
             inherited: site.is(SiteRecord::INHERITED),
+            handed_over: site.is(SiteRecord::HANDED_OVER),
+            on_drop: site.is(SiteRecord::ON_DROP),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Analysis;
+use super::{Analysis, Rank};
 use crate::EdgeKind;
 use crate::graph::Lists;
 
@@ -60,6 +60,8 @@ pub(crate) struct Descent {
 const UNREACHED: u64 = u64::MAX;
 const FUNCTION_COST: u64 = 1 << 32;
 const UNWIND_COST: u64 = 1 << 16;
+/// The bits from here up hold a chain's rank.
+const RANK_SHIFT: u32 = 56;
 
 impl Descent {
     /// Follows the edges for which `follow(from, to)` holds.
@@ -67,6 +69,24 @@ impl Descent {
         analysis: &Analysis,
         starts: impl IntoIterator<Item = u32>,
         follow: impl Fn(u32, u32) -> bool,
+    ) -> Descent {
+        Descent::search(analysis, starts, follow, |_, _| Rank::default())
+    }
+
+    /// The same, but a chain of a better rank wins over a shorter one.
+    pub(crate) fn ranked(
+        analysis: &Analysis,
+        starts: impl IntoIterator<Item = u32>,
+        follow: impl Fn(u32, u32) -> bool,
+    ) -> Descent {
+        Descent::search(analysis, starts, follow, |from, edge| analysis.edge_rank(from, edge))
+    }
+
+    fn search(
+        analysis: &Analysis,
+        starts: impl IntoIterator<Item = u32>,
+        follow: impl Fn(u32, u32) -> bool,
+        rank: impl Fn(u32, u32) -> Rank,
     ) -> Descent {
         let graph = &analysis.graph;
         let mut costs = vec![UNREACHED; graph.nodes.len()];
@@ -85,7 +105,7 @@ impl Descent {
                 let next = graph.owner(to).or(within);
                 let unwinds = graph.edges[edge as usize].kind() == EdgeKind::Unwind;
                 let step = 1 + u64::from(next != within) * FUNCTION_COST + u64::from(unwinds) * UNWIND_COST;
-                let total = cost.saturating_add(step);
+                let total = cost.saturating_add(step) | u64::from(rank(node, edge).0) << RANK_SHIFT;
                 if total < costs[to as usize] {
                     costs[to as usize] = total;
                     previous[to as usize] = Some((node, edge));
@@ -99,6 +119,11 @@ impl Descent {
     /// How far down `node` lies, if it was reached.
     pub(crate) fn cost(&self, node: u32) -> Option<u64> {
         Some(self.costs[node as usize]).filter(|&cost| cost != UNREACHED)
+    }
+
+    /// The rank of the chain to `node` and its length, if it was reached.
+    pub(crate) fn rank(&self, node: u32) -> Option<(Rank, u64)> {
+        self.cost(node).map(|cost| (Rank((cost >> RANK_SHIFT) as u8), cost & ((1 << RANK_SHIFT) - 1)))
     }
 
     /// The chain to `node`, as each earlier node with the edge that leaves it.

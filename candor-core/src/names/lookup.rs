@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Scope, bare, normal, same_package, segments};
 use crate::analysis::Cause;
-use crate::graph::Sym;
+use crate::graph::{RouteRecord, Sym};
 use crate::query::QueryError;
 use crate::{Analysis, EffectSet, FunctionRef, suggest};
 
@@ -77,6 +77,23 @@ impl Analysis {
         }
         found.sort_by_key(|function| !function.facts().effects().intersects(effects));
         Ok(found)
+    }
+
+    /// The routes that `name` means, if it is written as `GET /orders`, `GET:/orders` or `/orders`.
+    pub(crate) fn find_routes(&self, name: &str) -> Option<Result<Vec<FunctionRef<'_>>, QueryError>> {
+        let (method, path) = name.split_at(name.find('/')?);
+        let method = if method.is_empty() { method } else { method.strip_suffix([' ', ':'])? };
+        let is_meant = |route: &RouteRecord| {
+            self.graph.text(route.path) == path
+                && (method.is_empty() || self.graph.text(route.method).eq_ignore_ascii_case(method))
+        };
+        let found: Vec<_> = self.routes().filter(|function| function.route().is_some_and(is_meant)).collect();
+        Some(match found.first() {
+            None if self.is_from_reports() => Err(QueryError::NoRoutes),
+            None => Err(QueryError::UnknownRoute { name: name.into(), advice: self.route_advice(name) }),
+            Some(first) if found.iter().all(|other| other.name() == first.name()) => Ok(found),
+            Some(_) => Err(ambiguous(name, &found)),
+        })
     }
 
     /// Like [`find`](Self::find), but `query` may also name a function or a module of a dependency.

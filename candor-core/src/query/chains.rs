@@ -1,12 +1,12 @@
-//! Why and where an effect happens: `path`, `explain` and `sites`.
+//! Why and where an effect happens: `path` and `sites`.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::QueryError;
-use crate::analysis::{Descent, Trail};
+use crate::analysis::{Descent, Rank, RankedTrail};
 use crate::solve::Plane;
-use crate::{Analysis, Caveats, Chain, EffectList, EffectSet, FunctionRef, Mark, Operation, Place, Scope};
+use crate::{Analysis, Caveats, Chain, Effect, FunctionRef, Mark, Operation, Place, Scope};
 
 /// The answer of [`path`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -39,7 +39,8 @@ pub struct PathStep<'a> {
 /// A shortest chain from the function that `name` matches to a source of `effect`.
 pub fn path<'a>(analysis: &'a Analysis, name: &str, effect: Mark) -> Result<Path<'a>, QueryError> {
     let function = analysis.find_namesakes(name, effect.into())?[0];
-    let descent = descend(analysis, &[function], effect);
+    let has_effect = |node: u32| analysis.solution.full[node as usize].has(effect);
+    let descent = Descent::new(analysis, function.nodes().filter(|&node| has_effect(node)), |_, to| has_effect(to));
     let is_source = |&node: &u32| analysis.solution.own[node as usize].plane(Plane::Seen).contains(effect);
     let sources = analysis.nodes.items.iter().copied().filter(is_source);
     let nearest = sources.filter_map(|node| Some((descent.cost(node)?, node))).min();
@@ -54,72 +55,13 @@ pub fn path<'a>(analysis: &'a Analysis, name: &str, effect: Mark) -> Result<Path
     Ok(Path { effect, function, path: ids.iter().enumerate().map(step).collect(), caveats: analysis.caveats() })
 }
 
-/// The answer of [`explain`].
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Explanation<'a> {
-    /// The function.
-    #[serde(rename = "fn")]
-    pub function: FunctionRef<'a>,
-    /// Where it is defined.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub loc: Option<Place<'a>>,
-    /// Everything it does.
-    pub inferred: EffectList,
-    /// Why it has each effect that was asked about.
-    pub effects: Vec<Because<'a>>,
-    /// Why the answer may be short.
-    #[serde(flatten)]
-    pub caveats: &'a Caveats,
-}
-
-/// Why a function has one effect.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Because<'a> {
-    /// The effect.
-    pub effect: Mark,
-    /// How many lines of the workspace give the function this effect.
-    pub lines: usize,
-    /// A chain to each of the nearest of those lines, and on to the call that does it.
-    pub chains: Vec<Chain<'a>>,
-}
-
-/// Why the function that `name` matches has each of `effects`, with up to `chains` chains for each.
-pub fn explain<'a>(
-    analysis: &'a Analysis,
-    name: &str,
-    effects: EffectSet,
-    chains: usize,
-) -> Result<Explanation<'a>, QueryError> {
-    let namesakes = analysis.find_namesakes(name, effects)?;
-    let (function, mut inferred) = (namesakes[0], EffectList::default());
-    namesakes.iter().for_each(|namesake| inferred.merge(&namesake.inferred()));
-    let because = |effect| {
-        let (trail, descent) = (Trail::to_sites(analysis, effect), descend(analysis, &namesakes, effect));
-        let causes = trail.below(&descent);
-        let chains = causes.iter().take(chains).map(|&cause| trail.chain(&descent.route(cause.node), cause));
-        Because { effect, lines: causes.len(), chains: chains.collect() }
-    };
-    Ok(Explanation {
-        function,
-        loc: function.place(),
-        effects: (inferred.known & effects).iter().map(because).collect(),
-        inferred,
-        caveats: analysis.caveats(),
-    })
-}
-
-fn descend(analysis: &Analysis, functions: &[FunctionRef<'_>], effect: Mark) -> Descent {
-    let has_effect = |node: u32| analysis.solution.full[node as usize].has(effect);
-    let starts = functions.iter().flat_map(|function| function.nodes()).filter(|&node| has_effect(node));
-    Descent::new(analysis, starts, |_, to| has_effect(to))
-}
-
 /// The answer of [`sites`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Sites<'a> {
     /// The effect asked about.
     pub effect: Mark,
-    /// A row for each place, sorted by file and line.
+    /// A row for each place, sorted by file and line within each of: operations; connects and steps of a
+    /// transaction; what is only handed over; drops.
     pub sites: Vec<SiteRow<'a>>,
     /// Why the list may be short.
     #[serde(flatten)]
@@ -148,7 +90,7 @@ pub struct SiteRow<'a> {
 }
 
 /// One more call that the place of a [`SiteRow`] may make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct OtherCall<'a> {
     /// The dependency's function that the line calls, when the operation lies further down.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -165,10 +107,14 @@ impl<'a> SiteRow<'a> {
         OtherCall { through: self.through, api: self.operation.api, why: self.operation.why }
     }
 
-    /// Takes in a row of the same place. Rows must come sorted by their calls.
-    fn absorb(&mut self, other: &mut SiteRow<'a>) {
-        if other.call() != self.others.last().copied().unwrap_or(self.call()) {
+    /// Takes in a row of the same place.
+    fn absorb(&mut self, other: &mut SiteRow<'a>, rank: Rank) {
+        if other.call() != self.call() {
             self.others.push(other.call());
+        }
+        // Connecting neither reads nor writes.
+        if rank.has(Rank::PREPARES) && other.operation.effect == Effect::Db.into() {
+            return;
         }
         let (operation, other) = (&mut self.operation, &mut other.operation);
         operation.destinations.append(&mut other.destinations);
@@ -183,30 +129,31 @@ pub fn sites<'a>(analysis: &'a Analysis, effect: Mark, scope: &Scope) -> Result<
     if analysis.has_callgraph() && !scope.is_everything() && !analysis.functions().any(|f| scope.contains(f)) {
         return Err(QueryError::NoSuchScope { scope: scope.to_string(), suggestion: analysis.suggest_scope(scope) });
     }
-    let trail = Trail::to_sites(analysis, effect);
+    let ranked = RankedTrail::new(analysis, effect);
     let row = |&cause: &crate::analysis::Cause| {
         let function = Some(analysis.at(analysis.graph.owner(cause.node)?)).filter(|&f| scope.contains(f))?;
-        let Chain { hops, operation } = trail.chain(&[], cause);
-        Some(SiteRow {
-            function,
-            loc: hops.first()?.loc,
-            through: hops.get(1).map(|hop| hop.name),
-            operation: operation?,
-            others: Vec::new(),
-        })
+        let (Chain { hops, operation }, rank) = (ranked.trail.chain(&[], cause), ranked.rank(cause));
+        let operation =
+            Operation { handed_over: rank.has(Rank::HANDS_OVER), on_drop: rank.has(Rank::DROPS), ..operation? };
+        let (loc, through) = (hops.first()?.loc, hops.get(1).map(|hop| hop.name));
+        Some((rank, SiteRow { function, loc, through, operation, others: Vec::new() }))
     };
-    let mut sites: Vec<_> = trail.causes.iter().filter_map(row).collect();
-    sites.sort_by_key(|row| (row.loc, row.function, row.through, row.operation.api, row.operation.why));
-    sites.dedup_by(|next, kept| {
+    let mut rows: Vec<_> = ranked.trail.causes.iter().filter_map(row).collect();
+    rows.sort_by_key(|(rank, row)| (row.loc, row.function, *rank, row.call()));
+    rows.dedup_by(|(rank, next), (_, kept)| {
         // Calls with no line of their own are not known to share one.
         let is_placed = kept.loc.is_some() && !analysis.is_from_reports();
         let same = (next.loc, next.function) == (kept.loc, kept.function) && (is_placed || next.call() == kept.call());
         if same {
-            kept.absorb(next);
+            kept.absorb(next, *rank);
         }
         same
     });
+    rows.sort_by_key(|&(rank, _)| rank);
+    let mut sites: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
     for row in &mut sites {
+        row.others.sort_unstable();
+        row.others.dedup();
         row.operation.destinations.sort_unstable();
         row.operation.destinations.dedup();
     }

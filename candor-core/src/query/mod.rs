@@ -4,6 +4,7 @@
 mod blindspots;
 mod callers;
 mod chains;
+mod explain;
 mod overview;
 mod risk;
 mod routes;
@@ -12,6 +13,7 @@ mod rows;
 pub use blindspots::*;
 pub use callers::*;
 pub use chains::*;
+pub use explain::*;
 pub use overview::*;
 pub use risk::*;
 pub use routes::*;
@@ -65,6 +67,14 @@ pub enum QueryError {
     /// The question is about routes, which only a program shows.
     #[error("reports do not hold routes; ask this of the code instead")]
     NoRoutes,
+    /// No route has this method and path.
+    #[error("there is no route `{name}`; {advice}")]
+    UnknownRoute {
+        /// The route as given.
+        name: String,
+        /// What to try instead.
+        advice: String,
+    },
     /// A scope holds no route.
     #[error("no route lies in `{scope}`; write a scope of routes as `/orders` or `GET:/orders`")]
     NoSuchRoute {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::blindspots::{sources, total_unknown};
 use crate::report::Uncovered;
-use crate::{Analysis, Build, Caveats, EffectList, EffectSet, FunctionRef, Mark, Place, ReasonClass, names};
+use crate::{Analysis, Build, Caveats, EffectList, EffectSet, FunctionRef, Mark, Place, ReasonClass};
 
 const BROADEST: usize = 8;
 
@@ -168,20 +168,20 @@ pub struct Module {
 #[serde(untagged)]
 pub enum Map<'a> {
     /// The modules, from a whole analysis.
-    Whole(BTreeMap<&'a str, Module>),
+    Whole(BTreeMap<String, Module>),
     /// The modules, from a partial one.
     Partial {
         /// The modules.
-        modules: BTreeMap<&'a str, Module>,
+        modules: BTreeMap<String, Module>,
         /// What is missing.
         #[serde(flatten)]
         caveats: &'a Caveats,
     },
 }
 
-impl<'a> Map<'a> {
-    /// The modules by name; `(root)` holds the functions outside any.
-    pub fn modules(&self) -> &BTreeMap<&'a str, Module> {
+impl Map<'_> {
+    /// The modules by name; `(root)` holds the functions outside any. With several packages, each name starts with its own.
+    pub fn modules(&self) -> &BTreeMap<String, Module> {
         let (Map::Whole(modules) | Map::Partial { modules, .. }) = self;
         modules
     }
@@ -189,9 +189,9 @@ impl<'a> Map<'a> {
 
 /// The effects of each top-level module that is not pure.
 pub fn map(analysis: &Analysis) -> Map<'_> {
-    let mut modules: BTreeMap<&str, Module> = BTreeMap::new();
+    let mut modules: BTreeMap<String, Module> = BTreeMap::new();
     for function in analysis.functions().filter(|function| !function.is_pure()) {
-        let module = modules.entry(names::top_module(function.name()).unwrap_or("(root)")).or_default();
+        let module = modules.entry(function.top_module()).or_default();
         module.effects.merge(&real_effects(function));
         module.functions += 1;
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::QueryError;
-use crate::analysis::Details;
+use crate::analysis::{Details, Running};
 use crate::json::is_default;
 use crate::solve::Plane;
 use crate::{Access, Analysis, Caveats, Effect, EffectList, EffectSet, FunctionRef, Mark, NetClass, Place, Surfaces};
@@ -26,6 +26,9 @@ pub struct Row<'a> {
     pub inferred: EffectList,
     /// What it does without passing through another function of the workspace.
     pub direct: EffectList,
+    /// The effects of `inferred` that it never runs: it only hands over code that has them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub handed_over: EffectSet,
     /// Whether `inferred` has `Unknown`.
     pub unresolved: bool,
     /// The reasons of its direct `Unknown`.
@@ -78,13 +81,14 @@ impl<'a> Show<'a> {
 /// The rows of the functions that `name` matches.
 pub fn show<'a>(analysis: &'a Analysis, name: &str) -> Result<Show<'a>, QueryError> {
     let found = analysis.find(name)?;
-    let details = Details::of(analysis, &found);
+    let (details, running) = (Details::of(analysis, &found), Running::new(analysis));
     let row = |&function: &FunctionRef<'a>| Row {
         function,
         package: function.package(),
         loc: function.place(),
         inferred: function.inferred(),
         direct: function.direct(),
+        handed_over: running.handed_over(function),
         unresolved: function.facts().has(Mark::Unknown),
         unknown_why: details.reasons(function),
         fs: function.facts().accesses(Effect::Fs),
@@ -107,6 +111,9 @@ pub struct Where<'a> {
     pub directly: Vec<FunctionRef<'a>>,
     /// The functions that have it only through others.
     pub inherited: Vec<FunctionRef<'a>>,
+    /// Those of either list that never run it: they only hand over code that has it.
+    #[serde(rename = "handedOver", skip_serializing_if = "Vec::is_empty")]
+    pub handed_over: Vec<FunctionRef<'a>>,
     /// Why the lists may be short.
     #[serde(flatten)]
     pub caveats: &'a Caveats,
@@ -118,6 +125,10 @@ pub fn where_is<'a>(analysis: &'a Analysis, effect: &str) -> Result<Where<'a>, Q
         Ok(mark) => analysis.select(|function| function.facts().has(mark)),
         Err(error) => Some(analysis.select(|f| f.inferred().has(effect))).filter(|all| !all.is_empty()).ok_or(error)?,
     };
+    let (running, mark) = (Running::new(analysis), Mark::from_name(effect));
+    let only_hands_over =
+        |&function: &FunctionRef<'a>| mark.is_some_and(|it| running.handed_over(function).contains(it));
+    let handed_over = having.iter().copied().filter(only_hands_over).collect();
     let (directly, inherited) = having.into_iter().partition(|function| function.direct().has(effect));
-    Ok(Where { effect: effect.into(), directly, inherited, caveats: analysis.caveats() })
+    Ok(Where { effect: effect.into(), directly, inherited, handed_over, caveats: analysis.caveats() })
 }

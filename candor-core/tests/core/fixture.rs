@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! main -> api::get [hand-over|dispatch|unwind|drop|message] [given] [loop]
-//! api::get does Fs [read|write|in|out] [DESTINATION...] [?] [loop]     `?` is an unknown destination
+//! api::get does Fs [read|write|in|out] [DESTINATION...] [?] [loop] [handed|dropped]
+//!                                                               `?` is an unknown destination
 //! api::get does Unknown callback:hook
 //! Pg::save implements shop::ports::Repo::save
 //! !r serves GET /orders                                         a route, with its node
@@ -83,6 +84,8 @@ pub fn graph(text: &str) -> CallGraph {
                     "out" => site.with_access(Access::Out),
                     "?" => site.opaque("parameter `p`"),
                     "loop" => site,
+                    "handed" => Site { handed_over: true, ..site },
+                    "dropped" => Site { on_drop: true, ..site },
                     _ => site.to(word.replace('+', " ")),
                 });
                 program.builder.add_site(node, Site { repeats, ..site });

@@ -183,3 +183,62 @@ fn a_function_gives_its_own_destinations() {
     assert_eq!(a.function("main").unwrap().surfaces().hosts, ["api.x.com:443"]);
     assert!(a.function("domain::add").unwrap().surfaces().hosts.is_empty());
 }
+
+#[test]
+fn running_is_told_from_handing_over() {
+    let a = solve(
+        "parse -> table
+        table -> shell hand-over
+        shell does Exec sh
+        eval -> table
+        eval -> call
+        call -> dispatch
+        dispatch -> shell dispatch
+        lazy does Exec handed
+        make -> make@closure hand-over
+        make@closure -> shell
+        boxed -> boxed@future hand-over
+        !std::poll -> boxed@future dispatch
+        boxed@future -> shell",
+    );
+    let found = value(query::where_is(&a, "Exec").unwrap());
+    assert_eq!(found["handedOver"], json!(["lazy", "make", "parse", "table"]));
+    let shown = |a, name| value(query::show(a, name).unwrap())[0].clone();
+    assert_eq!([&shown(&a, "parse")["inferred"], &shown(&a, "parse")["handedOver"]], [&json!(["Exec"]); 2]);
+    assert_eq!(shown(&through_reports(&a), "parse")["handedOver"], json!(null));
+    let why = |name| query::explain(&a, name, EffectSet::ALL, 1).unwrap().effects.remove(0);
+    assert!(why("parse").handed_over && !why("eval").handed_over);
+    assert_eq!(
+        Vec::from_iter(why("eval").chains[0].hops.iter().map(|hop| hop.name)),
+        ["eval", "call", "dispatch", "shell"]
+    );
+    let sites = query::sites(&a, Effect::Exec.into(), &Scope::default()).unwrap().sites;
+    assert_eq!(Vec::from_iter(sites.iter().map(|site| site.operation.handed_over)), [false, true]);
+}
+
+#[test]
+fn the_real_operation_leads_and_drops_come_last() {
+    let a = solve(
+        "save does Db write ? dropped
+        save -> !sqlx::close drop
+        save does Db
+        save -> insert
+        insert -> !sqlx::execute
+        !sqlx::execute does Db
+        !sqlx::execute -> !sqlx::run
+        !sqlx::run does Db write insert+into+t+values+(1)
+        !sqlx::close does Db",
+    );
+    let sites = query::sites(&a, Effect::Db.into(), &Scope::default()).unwrap().sites;
+    let rows = sites.iter().map(|site| (site.loc.unwrap().line, site.operation.on_drop));
+    assert_eq!(Vec::from_iter(rows), [(5, false), (3, false), (1, true), (2, true)]);
+    assert_eq!(sites[0].operation.destinations, ["t"]);
+    let chains = query::explain(&a, "save", EffectSet::ALL, 9).unwrap().effects.remove(0).chains;
+    assert_eq!(Vec::from_iter(chains.iter().map(|chain| chain.hops.last().unwrap().loc.unwrap().line)), [8, 3, 1, 9]);
+}
+
+#[test]
+fn map_keeps_packages_apart() {
+    let a = solve("api#db::get does Net\nstore#db::put does Fs\napi#main does Env");
+    assert_eq!(Vec::from_iter(query::map(&a).modules().keys()), ["api::(root)", "api::db", "store::db"]);
+}

@@ -72,3 +72,23 @@ fn a_scope_of_routes_must_match_and_permits_nothing() {
     }
     assert!(Policy::parse("deny Db PUT,DELTE:/").unwrap_err().to_string().contains("not a method"));
 }
+
+#[test]
+fn explain_takes_a_route_and_shows_triggered_work_apart() {
+    let analysis = solve(&format!("{SERVICE}jobs::notify -> api::list\napi::place -> api::list"));
+    for (name, head) in [("POST /orders", 1), ("post:/orders", 1), ("api::place", 0)] {
+        let why = query::explain(&analysis, name, EffectSet::ALL, 1).unwrap();
+        assert_eq!((why.inferred.to_string(), why.effects.len()), ("Db".into(), 1), "{name}");
+        assert_eq!(
+            Vec::from_iter(why.triggered.iter().map(|it| (it.effect.name(), it.lines))),
+            [("Db", 1), ("Net", 1)]
+        );
+        let hops = why.triggered[0].chains[0].hops[head..].iter().map(|hop| (hop.name, hop.kind));
+        let expected =
+            [("api::place", EdgeKind::Message), ("jobs::notify", EdgeKind::Call), ("api::list", EdgeKind::Call)];
+        assert_eq!(Vec::from_iter(hops), expected);
+    }
+    let error = |name| query::explain(&analysis, name, EffectSet::ALL, 1).unwrap_err().to_string();
+    assert_eq!(error("GET /order"), "there is no route `GET /order`; did you mean `GET /orders`?");
+    assert!(error("/orders").contains("POST /orders"));
+}

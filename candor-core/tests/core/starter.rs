@@ -96,6 +96,45 @@ fn it_passes_whatever_the_names() {
 fn it_stays_short() {
     let program: String =
         (0..200).map(|n| format!("pure{n}::f\nnet{n}::f does Net h.com\nfs{n}::f does Fs ?\n")).collect();
-    assert!(rules(&program).len() < 100);
+    let program = program + "zoo::a::f\nzoo::a::g";
+    assert_eq!(rules(&program).len(), 25);
+    assert_eq!(rules(&program)[1], "pure crate::zoo::");
     assert_eq!(outcome(&program, &program), Outcome::Passed);
+}
+
+const SERVICE: &str = "
+    infra::Pg::find implements shop::domain::ports::Repo::find
+    infra::Pg::find does Db read select+*+from+orders
+    infra::Wall::now implements shop::domain::ports::Clock::now
+    infra::Wall::now does Clock
+    infra::purge does Db write delete+from+orders
+    domain::orders::get -> infra::Pg::find dispatch
+    domain::orders::get -> infra::Wall::now given
+    api::get -> domain::orders::get
+    !get serves GET /orders
+    !get -> api::get
+    ";
+
+#[test]
+fn it_keeps_a_domain_to_its_ports_and_a_get_to_reading() {
+    assert_eq!(
+        rules(SERVICE)[1..3],
+        ["deny Db[write] GET:/", "pure crate::domain:: except via crate::domain::ports::"]
+    );
+    let logging = format!("{SERVICE}domain::orders::get does Log");
+    assert_eq!(rules(&logging)[2], "deny Clock Db crate::domain:: except via crate::domain::ports::");
+    let beside = SERVICE.replace("ports::", "orders::");
+    let traits = "crate::domain::orders::Clock:: crate::domain::orders::Repo::";
+    assert_eq!(rules(&beside)[2], format!("pure crate::domain:: except via {traits}"));
+    for (edit, expected) in [
+        ("domain::orders::list -> infra::Pg::find dispatch", Outcome::Passed),
+        ("api::delete -> infra::purge", Outcome::Passed),
+        ("api::get -> infra::purge", Outcome::Violated),
+        ("domain::orders::get -> infra::Wall::now", Outcome::Violated),
+    ] {
+        for first in [SERVICE, &beside] {
+            assert_eq!(outcome(first, &format!("{first}{edit}")), expected, "{edit}");
+        }
+    }
+    assert!(!rules(&format!("{SERVICE}api::get -> infra::purge")).concat().contains("GET"));
 }

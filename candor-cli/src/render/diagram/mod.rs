@@ -35,7 +35,7 @@ impl Diagram {
         let root = diagram.add(Shape::Workspace, vec![why.function.name().into(), effects]);
         let mut functions = HashMap::from([((why.function.package(), why.function.name(), None), root)]);
         let mut operations = HashMap::new();
-        for chain in why.effects.iter().flat_map(|because| &because.chains) {
+        for chain in why.effects.iter().chain(&why.triggered).flat_map(|because| &because.chains) {
             let mut path: Vec<usize> = Vec::new();
             for hop in &chain.hops {
                 // Callers share a dependency's function in name only: what it calls back is their own.
@@ -56,7 +56,7 @@ impl Diagram {
                 diagram.arrows.entry((pair[0], pair[1])).or_default().extend(label);
             }
         }
-        let cut = why.effects.iter().filter(|because| because.lines > because.chains.len());
+        let cut = why.effects.iter().chain(&why.triggered).filter(|because| because.lines > because.chains.len());
         let cut =
             cut.map(|because| format!("{}: {} of {} lines shown", because.effect, because.chains.len(), because.lines));
         diagram.note(cut.collect());
@@ -64,10 +64,10 @@ impl Diagram {
     }
 
     /// The modules that are not pure, with an arrow wherever one takes effects from another.
-    pub fn of_modules(modules: &BTreeMap<&str, Block<'_>>) -> Diagram {
+    pub fn of_modules(modules: &BTreeMap<String, Block>) -> Diagram {
         let mut diagram = Diagram::default();
-        let index: HashMap<&str, usize> = modules.keys().copied().zip(0..).collect();
-        for (&name, module) in modules {
+        let index: HashMap<&String, usize> = modules.keys().zip(0..).collect();
+        for (name, module) in modules {
             let lists = [("does", &module.direct), ("reaches", &module.inferred.without(&module.direct))];
             let lines = lists.iter().filter(|(_, list)| !list.is_empty()).map(|(verb, list)| format!("{verb} {list}"));
             let shape = match module.direct.known {
