@@ -218,7 +218,9 @@ fn module_rules<'a>(
         let present = effects_in(analysis, &scope);
         let is_pure = !present.intersects(EffectSet::REAL);
         let telling = if is_pure { EffectSet::REAL } else { boundaries };
-        let new = (telling | EffectSet::UNKNOWN) - present - inherited.collect() - denied_everywhere;
+        // Code with effects comes by an Unknown through changes that mean no harm, such as a new callback.
+        let deniable = if is_pure { EffectSet::ALL } else { boundaries };
+        let new = deniable - present - inherited.collect() - denied_everywhere;
         if !new.intersects(telling) {
             continue;
         }

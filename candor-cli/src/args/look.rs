@@ -50,7 +50,7 @@ pub enum Look {
         #[command(flatten)]
         query: Query,
     },
-    /// Why a function has its effects, as call chains with lines
+    /// Why a function or a route has its effects, as call chains with lines
     Explain {
         #[arg(value_name = "FN", help = FUNCTION_HELP)]
         function: String,

@@ -9,6 +9,7 @@ pub mod ports {
     pub type Boxed<'a> = std::pin::Pin<Box<dyn std::future::Future<Output = ()> + 'a>>;
     pub trait Repo {
         fn insert(&self);
+        fn publish<E>(&self, event: E) where Self: Sized;
         fn boxed(&self) -> Boxed<'_>;
         fn native(&self) -> impl std::future::Future<Output = ()> where Self: Sized;
     }
@@ -19,6 +20,7 @@ pub mod infra {
     async fn write() { std::fs::write("x", "").ok(); std::future::ready(()).await }
     impl crate::ports::Repo for Disk {
         fn insert(&self) { std::fs::write("x", "").ok(); }
+        fn publish<E>(&self, _: E) { self.purge() }
         fn boxed(&self) -> crate::ports::Boxed<'_> { Box::pin(write()) }
         async fn native(&self) { write().await }
     }
@@ -29,6 +31,8 @@ pub mod domain {
     pub async fn by_boxed(repo: &dyn Repo) { repo.boxed().await }
     pub fn by_generic<R: Repo>(repo: &R) { repo.insert(); std::collections::BTreeSet::new().insert(1); }
     pub async fn by_native(repo: &impl Repo) { repo.native().await }
+    struct Placed;
+    pub fn by_method(repo: &impl Repo) { repo.publish(Placed) }
     pub struct Service<R>(pub R);
     impl<R: Repo> Service<R> { pub async fn by_field(&self) { self.0.insert(); self.0.boxed().await } }
 
@@ -43,7 +47,7 @@ pub fn run(future: impl std::future::Future) {
 }
 pub fn wire() {
     use {domain::*, infra::Disk};
-    (by_dyn(&Disk), by_generic(&Disk), inherent(&Disk), both(&Disk));
+    (by_dyn(&Disk), by_generic(&Disk), by_method(&Disk), inherent(&Disk), both(&Disk));
     (run(by_boxed(&Disk)), run(by_native(&Disk)), run(Service(Disk).by_field()), run(awaited()));
 }
 "#;
@@ -77,5 +81,5 @@ fn a_function_that_passes_a_pointer_on_does_not_run_it() {
         fn main() { parse(); each(); named(); table()() }"#;
     app.write("src/main.rs", code);
     assert_eq!(app.run("where Exec --json").exits(0).json()["handedOver"], serde_json::json!(["parse", "table"]));
-    assert!(app.run("explain parse").exits(0).out.contains("Exec, only handed over, from 1 line"));
+    assert!(app.run("explain parse").exits(0).out.contains("Exec, only handed over, from 2 lines"));
 }

@@ -157,7 +157,8 @@ impl<'a> Conducts<'a> {
         let is_given = |site: &SiteRecord| site.is(SiteRecord::GIVEN);
         function.nodes().find(|&node| {
             let mut bindings = graph.edges_of(node).map(|(edge, to)| self.binding(node, edge, to));
-            bindings.any(|binding| binding != Binding::Fixed) || graph.sites.of(node).iter().any(is_given)
+            bindings.any(|binding| matches!(binding, Binding::Given | Binding::PassedOn))
+                || graph.sites.of(node).iter().any(is_given)
         })?;
         let (mut facts, mut literals) = (Facts::NONE, Vec::new());
         let mut pending: Vec<u32> = function.nodes().collect();
@@ -171,11 +172,13 @@ impl<'a> Conducts<'a> {
                 let is_part = !graph.is_external(to) && graph.owner(to) == graph.owner(node);
                 match self.binding(node, edge, to) {
                     Binding::Given => {}
-                    Binding::Fixed if !is_part => {
+                    Binding::Fixed | Binding::Joint if !is_part => {
                         facts |= solution.full[to as usize] | solution.own[to as usize];
                         literals.extend(details.literals().of(to));
                     }
-                    Binding::Fixed | Binding::PassedOn => pending.extend(Some(to).filter(|&to| seen.insert(to))),
+                    Binding::Fixed | Binding::Joint | Binding::PassedOn => {
+                        pending.extend(Some(to).filter(|&to| seen.insert(to)))
+                    }
                 }
             }
         }

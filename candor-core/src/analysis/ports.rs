@@ -130,7 +130,7 @@ impl<'a> Ports<'a> {
         let is_future = || callers.of(to).iter().any(|&maker| maker != to && graph.owner(maker) == owner);
         match edge.kind() {
             EdgeKind::Dispatch | EdgeKind::Drop | EdgeKind::Unwind => true,
-            _ => edge.binding() == Binding::Given || (graph.is_external(from) && is_future()),
+            _ => matches!(edge.binding(), Binding::Given | Binding::Joint) || (graph.is_external(from) && is_future()),
         }
     }
 

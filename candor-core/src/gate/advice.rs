@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::waivers::View;
 use super::{Gate, Outcome, RuleText, Unevaluated, Unverified};
-use crate::policy::{Policy, RuleKind};
+use crate::policy::{Policy, Rule, RuleKind};
 use crate::query::QueryError;
 use crate::solve::Facts;
 use crate::{Analysis, Caveats, Effect, EffectSet, FunctionRef, Mark, ReasonClass};
@@ -91,7 +91,6 @@ pub struct WhatIf<'a> {
     /// The first rule that each would break.
     pub violations: Vec<Breach<'a>>,
     /// The `allow`, `never` and `limit` rules that would apply. They depend on the code written.
-    /// Over reports, also those that need a scan.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<RuleText<'a>>,
 }
@@ -135,10 +134,7 @@ pub fn whatif<'a>(
             of.iter().copied().filter(|&f| !rules.clone().any(|rule| waives(&rule.kind, f))).collect();
         let in_program = analysis.with_callers(&sources);
         for rule in rules.clone() {
-            let Ok(ground) = analysis.ground(rule) else {
-                depends_on.push(RuleText(rule));
-                continue;
-            };
+            let Ok(ground) = analysis.ground(rule) else { continue };
             let outside_ports = sources.iter().copied().filter(|&f| !rule.via.iter().any(|port| port.contains(f)));
             let elsewhere =
                 (!std::ptr::eq(ground, analysis)).then(|| ground.with_callers(&Vec::from_iter(outside_ports)));
@@ -172,7 +168,12 @@ pub fn whatif<'a>(
     violations.dedup_by_key(|breach| breach.function);
     let found = !violations.is_empty();
     let answer = WhatIf { affected: analysis.with_callers(&of), of, effect, violations, depends_on };
-    let advice = Advice::new(analysis, answer, found);
+    let mut advice = Advice::new(analysis, answer, found);
+    let is_relevant = |rule: &&Rule| rule.kind.denial().is_some_and(|(terms, _)| terms.effects.intersects(marks));
+    advice.unevaluated.extend(rules.filter(is_relevant).filter_map(|rule| analysis.without_ground(rule)));
+    if !found && !advice.unevaluated.is_empty() {
+        (advice.ok, advice.outcome) = (None, Outcome::Undecided);
+    }
     Ok(Advice { ok: advice.ok.filter(|_| policy.is_some()), ..advice })
 }
 

@@ -1,5 +1,6 @@
 //! Which analysis each rule is judged in: the program, the service with its routes, or either without some ports.
 
+use super::Unevaluated;
 use super::waivers::View;
 use crate::Analysis;
 use crate::policy::{Policy, Rule};
@@ -15,6 +16,11 @@ impl Analysis {
             (_, true) => Ok(self.service().without_ports(&rule.via)),
             (_, false) => Ok(self.without_ports(&rule.via)),
         }
+    }
+
+    /// Why `rule` cannot be judged here, if there is no analysis for it.
+    pub(super) fn without_ground(&self, rule: &Rule) -> Option<Unevaluated> {
+        self.ground(rule).err().map(|why| Unevaluated::new(rule, why))
     }
 }
 

@@ -40,8 +40,7 @@ impl<'a, 'v> Trial<'a, 'v> {
     }
 
     pub(super) fn apply(&mut self, policy: &'a Policy) {
-        let lacking = |rule| Some(Unevaluated::new(rule, self.analysis.ground(rule).err()?));
-        self.unevaluated.extend(policy.rules.iter().filter_map(lacking));
+        self.unevaluated.extend(policy.rules.iter().filter_map(|rule| self.analysis.without_ground(rule)));
         self.view.each_ground(policy, |view, rules| {
             let (findings, other_builds) = (self.findings.take(), self.other_builds.clone());
             let mut trial = Trial { findings, other_builds, unevaluated: Vec::new(), ..Trial::new(view, false) };

@@ -198,6 +198,9 @@ pub enum Binding {
     /// The code at its origin, which hands on what its caller gave it. Whatever a dependency then
     /// calls in the workspace, other than by dispatch, is taken to be that.
     PassedOn,
+    /// Both: its caller chose the implementation, and the origin hands that code of its own, as with
+    /// `bus.publish(Placed)` on a `B: Bus`.
+    Joint,
 }
 
 /// How one node comes to be charged with another.

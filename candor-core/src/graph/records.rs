@@ -82,7 +82,10 @@ impl EdgeRecord {
     }
 
     pub(crate) fn binding(&self) -> Binding {
-        [Binding::Given, Binding::PassedOn].into_iter().find(|&it| it as u8 == self.binding).unwrap_or_default()
+        [Binding::Given, Binding::PassedOn, Binding::Joint]
+            .into_iter()
+            .find(|&it| it as u8 == self.binding)
+            .unwrap_or_default()
     }
 
     pub(crate) fn repeats(&self) -> bool {

@@ -49,6 +49,8 @@ allow Net in crate::a sentry.io [::1]:80
 allow Fs[read] /data
 never Db in lib s.* t
 never Exec curl
+deny Db[write] Net[out,unknown-host] a except via b lib::c
+forbid GET,PUT:/x/{id} -> b except via a
 limit Fs[write] in main 2
 forbid a -> x::q
 only b -> lib a

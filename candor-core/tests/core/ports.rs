@@ -85,6 +85,8 @@ fn advice_heeds_the_ports() {
     let policy = Policy::parse("deny Db Net domain except via ports").unwrap();
     let breaks = |name| value(gate::whatif(&analysis, Some(&policy), name, Effect::Net.into()).unwrap())["ok"] == false;
     assert_eq!(["Pg::save", "note", "purge"].map(breaks), [false, false, true]);
+    let stored = through_reports(&analysis);
+    assert_eq!(gate::whatif(&stored, Some(&policy), "purge", Effect::Net.into()).unwrap().outcome, Outcome::Undecided);
     let crosses = |name| value(gate::fix(&analysis, &policy, name, Effect::Db.into()).unwrap())["crossing"] == true;
     assert_eq!(["place", "leak"].map(crosses), [false, true]);
     assert_eq!(value(Gate::policy(&policy).remedies(&analysis))["remedies"][0]["site"], json!(["infra::Pg::purge"]));

@@ -45,8 +45,8 @@ fn it_describes_the_layers() {
         "pure crate::infra::text::",
         "deny Unknown crate::infra::text::",
         "pure crate::plugins::",
-        "deny Fs Net Unknown crate::audit::",
-        "deny Fs Unknown crate::infra::http::",
+        "deny Fs Net crate::audit::",
+        "deny Fs crate::infra::http::",
     ];
     assert_eq!(rules(LAYERED), expected);
     assert_eq!(rules("a::f -> b::g"), ["pure", "deny Unknown"]);

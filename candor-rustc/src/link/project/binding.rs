@@ -96,10 +96,7 @@ impl<'t> Inputs<'t> {
             let binding = call_binding(index, path, &inputs.indirect);
             let method = of_trait.map(|it| inputs.methods.entry((it.last(), path.last())).or_insert(binding));
             for known in method.into_iter().chain([inputs.calls.entry(path.last()).or_insert(binding)]) {
-                if *known != binding {
-                    *known =
-                        if [*known, binding].contains(&Binding::Fixed) { Binding::Fixed } else { Binding::PassedOn };
-                }
+                *known = least_given(*known, binding);
             }
             let is_ask = binding == Binding::Given && of_trait.is_none_or(|of_trait| !traits::is_inert(of_trait));
             inputs.asks.extend(is_ask.then_some(path.last()));
@@ -130,7 +127,9 @@ impl<'t> Inputs<'t> {
         let is_given = match (kind, callee) {
             (EdgeKind::Dispatch, _) => {
                 // A pointer may lead to any function, but `self.pay.charge()` did not go through one.
-                let may_be_used = |ty: &&Term<'t>| ty.kind != Kind::FnPointer || written != Some(Binding::Fixed);
+                let may_be_used = |ty: &&Term<'t>| {
+                    ty.kind != Kind::FnPointer || !matches!(written, Some(Binding::Fixed | Binding::Joint))
+                };
                 self.indirect.iter().filter(may_be_used).any(|ty| callee.is_behind(session, ty))
             }
             (_, Callee::Drop(ty)) => {
@@ -144,6 +143,9 @@ impl<'t> Inputs<'t> {
         };
         if is_given {
             return Binding::Given;
+        }
+        if written == Some(Binding::Joint) {
+            return Binding::Joint;
         }
         let body = body_of(index, target);
         let taken = body.map(|body| parameters.indirect(body)).unwrap_or_default();
@@ -204,6 +206,15 @@ impl<'t> Callee<'t> {
             Self::Named { of_trait: Some(_), .. } => ty.kind == Kind::FnPointer,
             Self::Named { .. } | Self::Closure => ty.kind == Kind::FnPointer || in_vtable.into_iter().any(is_code),
         }
+    }
+}
+
+/// Of two calls that cannot be told apart, what holds for both.
+fn least_given(a: Binding, b: Binding) -> Binding {
+    match (a, b) {
+        _ if a == b => a,
+        (Binding::Given, other) | (other, Binding::Given) => other,
+        _ => Binding::Fixed,
     }
 }
 
@@ -281,7 +292,7 @@ fn call_binding<'t>(index: Index<'t>, path: Term<'t>, indirect: &[Term<'t>]) -> 
     let is_workspace = |part: Term<'t>| part.kind == Kind::Type && index.crates.owner(part) == Owner::Workspace;
     let is_parameter = |ty: Term<'t>| (ty.is_open() && ty.kind != Kind::Hole) || is_handed(ty);
     if own.is_some_and(is_parameter) && function.of_trait().is_some() {
-        return if function.arguments.iter().any(|ty| ty.any(is_workspace)) { Binding::Fixed } else { Binding::Given };
+        return if function.arguments.iter().any(|ty| ty.any(is_workspace)) { Binding::Joint } else { Binding::Given };
     }
     let brings_no_code = |ty: Term<'t>| {
         is_parameter(ty) || matches!(ty.kind, Kind::Anonymous | Kind::Function | Kind::Primitive) || ty.kids.is_empty()
