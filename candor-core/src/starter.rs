@@ -12,7 +12,7 @@ use crate::{Access, Analysis, Effect, EffectSet, FunctionRef, Scope, names};
 const BOUNDARIES: [Effect; 7] =
     [Effect::Clipboard, Effect::Db, Effect::Exec, Effect::Fs, Effect::Ipc, Effect::Llm, Effect::Net];
 
-/// A policy that nobody reads is not kept, so only the largest modules get a rule.
+/// A policy that nobody reads is not kept, so only the most telling modules get a rule.
 const MOST_RULES: usize = 25;
 const MODULES_EXAMINED: usize = 500;
 /// How many pure modules get a second rule, against `Unknown`.
@@ -53,7 +53,8 @@ pub fn policy(analysis: &Analysis) -> String {
     let (areas, mut denied) = (areas(analysis), Vec::new());
     let (routes, ports) = (Vec::from_iter(route_rule(analysis)), port_rules(analysis, &areas, absent, &mut denied));
     let taken = [&whole, &confined, &routes, &ports].into_iter().flatten().filter(|line| !line.starts_with('#'));
-    let (pure, layers) = module_rules(analysis, areas, absent, denied, MOST_RULES.saturating_sub(taken.count()));
+    let room = MOST_RULES.saturating_sub(taken.count());
+    let (pure, layers) = module_rules(candidates(analysis, areas, absent, denied), room);
 
     let mut text = INTRODUCTION.to_owned();
     let unknown = if absent.has_unknown() { " Unknown is a call that candor cannot follow." } else { "" };
@@ -199,46 +200,66 @@ fn port_rules<'a>(
     rules
 }
 
-/// Up to `room` rules, largest first: those for pure modules, and those for the others. None repeats what an enclosing
-/// one says.
-fn module_rules<'a>(
+/// What one module could be denied.
+struct Candidate {
+    scope: Scope,
+    is_pure: bool,
+    effects: EffectSet,
+    /// Its size, times the spread of the commonest effect that it is denied. To keep out what one module performs
+    /// tells least.
+    weight: usize,
+}
+
+/// The modules that lack something which no enclosing one is denied, most telling first.
+fn candidates<'a>(
     analysis: &'a Analysis,
     areas: Vec<Area<'a>>,
     denied_everywhere: EffectSet,
     mut denied: Vec<(Area<'a>, EffectSet)>,
-    room: usize,
-) -> (Vec<String>, Vec<String>) {
+) -> Vec<Candidate> {
     let boundaries: EffectSet = BOUNDARIES.into_iter().collect();
-    let (mut pure, mut layers, mut resolved, mut left_out) = (Vec::new(), Vec::new(), 0, 0);
+    let spread = Effect::ALL.map(|effect| {
+        let sources = analysis.functions().filter(|function| function.direct_set().contains(effect));
+        BTreeSet::from_iter(sources.map(|function| home(function, usize::MAX))).len().max(1).ilog2() as usize
+    });
+    let mut found = Vec::new();
     for area in areas {
-        let Some(scope) = scope(analysis, &area).filter(|scope| analysis.functions().any(|f| scope.contains(f))) else {
-            continue;
-        };
+        let Some(scope) = scope(analysis, &area) else { continue };
+        let size = analysis.functions().filter(|&function| scope.contains(function)).count();
         let inherited = denied.iter().filter(|(outer, _)| encloses(outer, &area)).map(|(_, effects)| *effects);
         let present = effects_in(analysis, &scope);
         let is_pure = !present.intersects(EffectSet::REAL);
-        let telling = if is_pure { EffectSet::REAL } else { boundaries };
         // Code with effects comes by an Unknown through changes that mean no harm, such as a new callback.
         let deniable = if is_pure { EffectSet::ALL } else { boundaries };
-        let new = deniable - present - inherited.collect() - denied_everywhere;
-        if !new.intersects(telling) {
-            continue;
+        let effects = deniable - present - inherited.collect() - denied_everywhere;
+        if size > 0 && effects.intersects(EffectSet::REAL) {
+            let weight = size * effects.effects().map(|effect| spread[effect as usize]).max().unwrap_or(0);
+            found.push(Candidate { scope, is_pure, effects, weight });
+            denied.push((area, effects));
         }
-        denied.push((area, new));
+    }
+    found.sort_by_key(|candidate| Reverse(candidate.weight));
+    found
+}
+
+/// Up to `room` rules: those for pure modules, and those for the others.
+fn module_rules(candidates: Vec<Candidate>, room: usize) -> (Vec<String>, Vec<String>) {
+    let (mut pure, mut layers, mut resolved, mut left_out) = (Vec::new(), Vec::new(), 0, 0);
+    for Candidate { scope, is_pure, effects, .. } in candidates {
         let free = room - pure.len() - layers.len();
         if free == 0 {
             left_out += 1;
         } else if is_pure {
             pure.push(format!("pure {scope}"));
-            if free > 1 && new.has_unknown() && resolved < MOST_RESOLVED {
+            if free > 1 && effects.has_unknown() && resolved < MOST_RESOLVED {
                 pure.extend(deny(EffectSet::UNKNOWN, scope.as_str()));
                 resolved += 1;
             }
         } else {
-            layers.extend(deny(new, scope.as_str()));
+            layers.extend(deny(effects, scope.as_str()));
         }
     }
     let last = if layers.is_empty() { &mut pure } else { &mut layers };
-    last.extend((left_out > 0).then(|| format!("# Smaller modules, left out to keep this short: {left_out}.")));
+    last.extend((left_out > 0).then(|| format!("# Modules that were left out to keep this short: {left_out}.")));
     (pure, layers)
 }

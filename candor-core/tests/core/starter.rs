@@ -138,3 +138,9 @@ fn it_keeps_a_domain_to_its_ports_and_a_get_to_reading() {
     }
     assert!(!rules(&format!("{SERVICE}api::get -> infra::purge")).concat().contains("GET"));
 }
+
+#[test]
+fn a_common_effect_tells_more_than_a_rare_one() {
+    let rules = rules("big::a does Fs ?\nbig::b\nbig::c\nother::a does Fs ?\nsmall::a does Ipc");
+    assert_eq!(rules[3..], ["deny Fs crate::small::", "deny Ipc crate::big::", "deny Ipc crate::other::"]);
+}
