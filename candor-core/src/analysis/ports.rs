@@ -104,7 +104,10 @@ impl<'a> Ports<'a> {
             for (edge, to) in naming(node) {
                 callers[to as usize] -= 1;
                 pending.extend((callers[to as usize] == 0 && !in_adapter(to)).then_some(to));
-                if kind(edge) == EdgeKind::HandOver {
+                // The method of another trait can be in a vtable that no edge shows.
+                let is_method = |id: u32| graph.functions[id as usize].declaration != Sym::default();
+                let is_elsewhere = graph.owner(to) != graph.owner(node) && graph.owner(to).is_some_and(is_method);
+                if kind(edge) == EdgeKind::HandOver && !is_elsewhere {
                     makers[to as usize] -= 1;
                     made[to as usize] = makers[to as usize] == 0;
                 }

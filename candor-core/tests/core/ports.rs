@@ -101,7 +101,11 @@ fn a_future_is_the_ports_if_only_adapters_box_it() {
         !std::poll -> infra::Pg::purge dispatch\n"
     );
     check(&boxed, RULES, &[], &[]);
-    for edit in ["main -> !futures::boxed", "main -> infra::Pg::purge hand-over"] {
+    for edit in [
+        "infra::Pg::purge implements shop::Admin::purge",
+        "main -> !futures::boxed",
+        "main -> infra::Pg::purge hand-over",
+    ] {
         check(&format!("{boxed}{edit}"), "deny Db domain except via ports", &["006 domain::place Db"], &[4]);
     }
 }
