@@ -68,6 +68,7 @@ pub fn scan(
         rules: config.rules.clone(),
         details: Details { capabilities: config.strict.is_some(), flows: config.taint, instances: config.instances },
         paranoid: config.paranoid,
+        libraries: config.libraries.clone(),
         targets,
         target_dir: copy.map(|(target_dir, _)| target_dir.into()),
         launch: copy.map(|(_, launch)| launch.clone()),

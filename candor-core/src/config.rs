@@ -43,6 +43,8 @@ pub struct Config {
     pub aliases: Aliases,
     /// Hosts that count as `known-partner`.
     pub net_partners: Vec<String>,
+    /// Whether each of these packages has users outside the workspace.
+    pub libraries: BTreeMap<String, bool>,
     /// The release that scans must run with.
     pub engine: Option<String>,
     /// The builds that gates judge.
@@ -94,7 +96,7 @@ const SETTINGS: [(&str, Setter); 12] = [
     ("review", |config, value, _| switch(value).map(|on| config.review = on)),
 ];
 const PATH_KEYS: [&str; 4] = ["policy", "baseline", "rules", "deps"];
-const FILE_ONLY: [&str; 4] = ["build", "unknown-alias", "net-partner", "engine"];
+const FILE_ONLY: [&str; 5] = ["build", "library", "unknown-alias", "net-partner", "engine"];
 const OTHER_ENGINES: [&str; 5] = ["java", "ts", "swift", "agents", "rust"];
 
 fn path(value: &str, base: &Path) -> Result<PathBuf, String> {
@@ -161,6 +163,7 @@ impl Config {
             match key.text.to_ascii_lowercase().as_str() {
                 "unknown-alias" => config.add_alias(value).unwrap_or_else(|problem| config.warnings.push(bad(problem))),
                 "net-partner" => config.net_partners.push(partner(rest).map_err(bad)?),
+                "library" => config.add_library(rest).map_err(bad)?,
                 "build" => config.add_build(rest, &line).map_err(bad)?,
                 "engine" => config.pin_engine(rest).map_err(bad)?,
                 name => {
@@ -215,6 +218,17 @@ impl Config {
         let flags = line.text[name.span().end..].trim().into();
         self.builds.push(NamedBuild { name: name.text.into(), flags, line: line.clone() });
         Ok(())
+    }
+
+    fn add_library(&mut self, words: &[Word<'_>]) -> Result<(), String> {
+        let (name, is_open) = match words {
+            [name, state] if ["open", "closed"].contains(&state.text) => (name.text, state.text == "open"),
+            _ => return Err("write a package and then `open` or `closed`".into()),
+        };
+        match self.libraries.insert(name.replace('-', "_"), is_open) {
+            Some(earlier) if earlier != is_open => Err(format!("`{name}` cannot be both open and closed")),
+            _ => Ok(()),
+        }
     }
 
     fn add_alias(&mut self, value: &str) -> Result<(), String> {

@@ -76,7 +76,7 @@ struct Stored {
 }
 
 fn path(options: &Options, target_dir: &Path) -> PathBuf {
-    let modes = (options.details, options.paranoid, &options.launch);
+    let modes = (options.details, options.paranoid, &options.libraries, &options.launch);
     // Cargo acts alike in every folder below the nearest settings, so those folders share an answer.
     let here = options.dir.canonicalize().unwrap_or_else(|_| options.dir.clone());
     let settled = here.ancestors().find(|folder| SETTINGS.iter().any(|name| folder.join(name).exists()));

@@ -47,6 +47,9 @@ pub enum Error {
         /// What is wrong with it.
         why: String,
     },
+    /// A library that is said to be open or closed is no package of the workspace.
+    #[error("the config has `library {0}`, but the workspace has no package of that name")]
+    NoSuchLibrary(String),
     /// A crate cannot be vetted as it was named.
     #[error("{0}")]
     Subject(String),

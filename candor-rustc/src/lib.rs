@@ -15,6 +15,7 @@
 
 mod answer;
 mod build;
+mod closed;
 mod compile;
 mod entry;
 mod error;

@@ -1,5 +1,6 @@
 //! What a caller asks of a scan.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -43,6 +44,9 @@ pub struct Options {
     pub details: Details,
     /// Whether a call to an inert trait, such as `Display`, on a type that cannot be seen is `Unknown`.
     pub paranoid: bool,
+    /// Whether each of these packages has users outside the workspace. Any other has, unless it is
+    /// unpublished and a selected binary uses it.
+    pub libraries: BTreeMap<String, bool>,
     /// The paths whose callers are wanted in [`Scan::traces`](crate::Scan::traces), such as a policy's `targets`.
     pub targets: Vec<String>,
 }

@@ -14,6 +14,7 @@ use crate::build::replay::Replay;
 use crate::build::store;
 use crate::build::toolchain::Toolchain;
 use crate::build::units::Loaded;
+use crate::closed::closed_packages;
 use crate::compile::compile_shipped;
 use crate::error::{At, Error};
 use crate::link::{Setting, reads_variables};
@@ -77,6 +78,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
         details: options.details,
         paranoid: options.paranoid,
+        closed: closed_packages(&loaded.units, &project, options)?,
     };
     let search = Search::new(&loaded.units, &project, options);
     let (mut linked, left_out) = search.beside(|| link_build(&mut loaded.units, &setting, toolchain.is_stable()))?;

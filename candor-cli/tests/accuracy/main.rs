@@ -7,6 +7,7 @@ mod incremental;
 mod layouts;
 mod linker;
 mod project;
+mod services;
 mod shipped;
 mod staleness;
 mod wrapper;
@@ -23,7 +24,7 @@ macro_rules! fixtures {
     )*};
 }
 
-fixtures!(dependencies dispatch identity language literals macros names standard uninstantiated writes);
+fixtures!(dependencies dispatch errors identity language literals macros names routers standard uninstantiated writes);
 
 #[test]
 fn facades() {

@@ -147,6 +147,8 @@ fn a_config_slip_drops_no_gate() {
         ("strict a b", "one scope"),
         ("strict a\u{200b}", "U+200B"),
         ("engine latest", "X.Y.Z"),
+        ("library shop", "`open` or `closed`"),
+        ("library a-b open\nlibrary a_b closed", "both open and closed"),
     ] {
         let message = Config::parse(text, Path::new("")).expect_err(text).to_string();
         assert!(message.contains(expected), "{message}");

@@ -42,6 +42,8 @@ pub struct Context<'t> {
     pub handles: Value<'t>,
     /// Closures and futures that a caller made and paid for, by id, with what they capture.
     pub made: &'t [(u64, Value<'t>)],
+    /// Futures, by their own id or their `dyn` type's trait's, whose running and dropping the workspace's calling function has been charged with.
+    pub started: &'t [u64],
     /// A function's arguments.
     pub arguments: &'t [Value<'t>],
     /// Values of the type parameters of a body read from MIR.
@@ -52,6 +54,8 @@ pub struct Context<'t> {
     pub for_database: bool,
     /// Whether the code only turns one reference into another, so that nothing is dropped through its vtables.
     pub only_lends: bool,
+    /// Whether the caller only asks an error for its source, and calls nothing of the result.
+    pub only_finds_source: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,11 +64,22 @@ pub struct InstanceKey<'t> {
     pub context: Context<'t>,
 }
 
+/// What an edge or a site has to do with the `dyn` values of a dependency's trait.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Via {
+    Plain,
+    /// It hands over a slot of a vtable, and whoever calls that slot is charged with it by dispatch.
+    Slot,
+    /// It is a dependency's call to that slot of any vtable in the program.
+    AnyVtable,
+}
+
 /// An edge to a node, which is an [`InstanceKey`] until the walk has numbered it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Edge<'t, To> {
     pub to: To,
     pub kind: EdgeKind,
+    pub via: Via,
     /// Decided after the walk.
     pub binding: Binding,
     pub at: Location<'t>,
@@ -79,6 +94,7 @@ pub struct Site<'t> {
     pub api: &'t str,
     /// How it is reached.
     pub kind: EdgeKind,
+    pub via: Via,
     pub at: Location<'t>,
     pub repeats: bool,
     /// Whether its function's caller chose what is called. Decided after the walk.
@@ -100,10 +116,13 @@ pub enum Condition<To> {
     DoesIo(UnitId),
 }
 
+#[derive(Clone)]
 pub struct Node<'t> {
     pub key: InstanceKey<'t>,
     /// The reported function that it is part of.
     pub function: Option<FunctionId>,
+    /// The workspace's closure or future that it drops. Decided after the walk.
+    pub glue_of: Option<Body<'t>>,
     pub edges: Vec<Edge<'t, NodeId>>,
     pub sites: Vec<Site<'t>>,
     pub conditional: Vec<(Site<'t>, Condition<NodeId>)>,
@@ -189,11 +208,13 @@ mod tests {
         let node = |function, to: &[usize]| Node {
             key: InstanceKey::bare(Code::Unbounded),
             function,
+            glue_of: None,
             edges: to
                 .iter()
                 .map(|to| Edge {
                     to: NodeId(*to),
                     kind: EdgeKind::Call,
+                    via: Via::Plain,
                     binding: Binding::Fixed,
                     at: Location::default(),
                     repeats: false,

@@ -1,5 +1,6 @@
 //! What the linker is given, and what it gives back.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use candor_core::{Build, CallGraph, FunctionId, Package, Traces};
@@ -30,6 +31,8 @@ pub struct Setting<'a> {
     pub details: Details,
     /// Takes no trait to be inert.
     pub paranoid: bool,
+    /// The places in `packages` of those whose libraries have no users outside the workspace.
+    pub closed: BTreeSet<usize>,
     /// The paths whose callers are wanted.
     pub targets: &'a [String],
     /// The text of the workspace's files, if there are targets or `env!` reads a variable.
@@ -74,6 +77,7 @@ impl<'a> Setting<'a> {
             unmuted: false,
             details,
             paranoid: false,
+            closed: BTreeSet::new(),
             targets: &[],
             sources: None,
         }

@@ -41,7 +41,7 @@ pub fn with_session<R>(input: &Input<'_>, work: impl FnOnce(Session<'_>) -> R) -
     let impls = [0, 1].map(|at| Impls::new(&names[at], &lower[at]));
     let [workspace, everything] = &[0, 1].map(|at| View::new(&names[at], &lower[at], &impls[at], bodies));
     let (instances, vtables) = (&Instances::new(workspace, definitions), &Vtables::new(workspace, definitions));
-    let (setting, exports) = (input.setting, &Exports::new(workspace));
+    let (setting, exports) = (input.setting, &Exports::new(workspace, &input.setting.closed));
     let index =
         Index { setting, terms, crates, definitions, bodies, workspace, everything, instances, vtables, exports };
 

@@ -216,7 +216,7 @@ fn default_members<'a>(project: &Project, members: &[&'a Package]) -> Vec<&'a Pa
     members.map(|member| &member.id).collect()
 }
 
-fn is_published(member: &Package) -> bool {
+pub fn is_published(member: &Package) -> bool {
     member.publish.as_ref().is_none_or(|registries| !registries.is_empty())
 }
 

@@ -68,7 +68,7 @@ pub fn origins<'t>(index: Index<'t>, rows: &Rows<'t>) -> FxHashMap<&'t str, Vec<
         for (callee, result) in body.mir.calls.iter().filter(|(_, result)| is_indirect(body, *result)) {
             returned(index, rows, body, *callee, *result).into_iter().for_each(|(ty, how)| add(ty, how));
         }
-        if body.mir.has_indirect && index.crates.unit(body.unit).is_library() {
+        if body.mir.has_indirect && index.exports.has_users(body.unit) {
             let found = body.statements().iter().flat_map(|statement| conjured(index, body, statement));
             found.filter(|ty| index.exports.can_implement(index.workspace, ty)).for_each(|ty| add(ty, How::Supplied));
         }

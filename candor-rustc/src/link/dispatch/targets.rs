@@ -172,6 +172,22 @@ impl<'t> Dispatcher<'t> {
         named.into_iter().flatten().filter(move |origin| self.index.alike(origin.ty, ty))
     }
 
+    /// Whether every call to a method of this trait on a `dyn` value of this type finds it by dispatch.
+    pub fn finds_callers(&self, concrete: Term<'t>, of_trait: Term<'t>) -> bool {
+        let (crates, terms) = (self.index.crates, self.index.terms);
+        // A modelled crate's calls are not read.
+        let is_modelled = || self.rows.of(terms.make(Kind::Value, "", 0, &[of_trait.base()])).is_some();
+        // The workspace takes a value that a dependency returns to do what that call was charged with.
+        let is_returned = || {
+            let named = self.origins.get_or_init(|| origins(self.index, self.rows)).get(of_trait.last());
+            named.into_iter().flatten().any(|origin| matches!(origin.how, How::Returned(_)))
+        };
+        matches!(crates.owner(of_trait), Owner::Dependency(_))
+            && !is_callback(self.index, concrete)
+            && !is_modelled()
+            && !is_returned()
+    }
+
     /// Whether a library's user can put a value of this type where the library's code will find it.
     pub fn is_open(&self, ty: Term<'t>) -> bool {
         self.index.exports.open_namesakes(ty).iter().any(|open| self.index.alike(open, ty))
@@ -198,12 +214,11 @@ impl<'t> Search<'_, 't> {
     }
 
     fn anywhere(&mut self, owner: Owner, is_supplied: bool) {
-        let (crates, vtables) = (self.index.crates, self.index.vtables);
+        let (index, vtables) = (self.index, self.index.vtables);
         match (owner, self.call.ty.principal().filter(|of_trait| !of_trait.is_standard())) {
             (Owner::Workspace, _) => self.in_workspace(is_supplied),
             (_, Some(of_trait)) => {
-                // A trait that wraps the workspace's closures, as a thread pool's jobs do, is `Fn` by another name.
-                let is_callback = |ty: Term<'t>| ty.kind == Kind::Closure && crates.owner(ty) == Owner::Workspace;
+                let is_callback = |ty| is_callback(index, ty);
                 let all =
                     vtables.of_trait(of_trait).iter().filter(|it| !vtables.concrete(**it).is_some_and(is_callback));
                 all.for_each(|vtable| self.vtable(*vtable));
@@ -500,6 +515,11 @@ impl<'t> Search<'_, 't> {
         self.found.open |= meant.is_empty() && call.method.is_some_and(|(_, name)| name != ANY_METHOD);
         self.found.add_value(meant);
     }
+}
+
+/// A trait that wraps the workspace's closures, as a thread pool's jobs do, is `Fn` by another name.
+fn is_callback<'t>(index: Index<'t>, concrete: Term<'t>) -> bool {
+    concrete.kind == Kind::Closure && index.crates.owner(concrete) == Owner::Workspace
 }
 
 /// The trait and name of the method in a path such as `<dyn Trait as Trait>::name`.

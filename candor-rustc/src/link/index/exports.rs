@@ -1,5 +1,7 @@
 //! What code outside a library can call, and which `dyn` values it can put in.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bodies::Body;
@@ -10,6 +12,7 @@ use crate::link::traits;
 use crate::link::types::{alike, positional};
 use crate::read::items::{ItemId, ItemKind, Visibility};
 use crate::term::{Kind, Term, holds};
+use crate::unit::Unit;
 
 /// Standard types that give their owner a value, and no way to put another where the library will find it.
 #[rustfmt::skip]
@@ -19,16 +22,20 @@ const OUTWARD: [&str; 14] = [
 
 #[derive(Default)]
 pub struct Exports<'t> {
+    /// The libraries that have users outside the workspace.
+    libraries: Vec<UnitId>,
     reachable: FxHashSet<DefKey>,
     /// The `dyn` and function pointer types that an outsider can supply, by their principal trait's name.
     open: FxHashMap<&'t str, Vec<Term<'t>>>,
 }
 
 impl<'t> Exports<'t> {
-    pub fn new(view: &View<'t>) -> Self {
+    pub fn new(view: &View<'t>, closed: &BTreeSet<usize>) -> Self {
         let crates = view.names.crates;
-        let mut exports = Self::default();
-        for unit in crates.workspace().filter(|unit| crates.unit(*unit).is_library()) {
+        let is_open = |unit: &Unit| unit.is_library() && unit.package.is_some_and(|it| !closed.contains(&it));
+        let libraries = crates.workspace().filter(|unit| is_open(crates.unit(*unit))).collect();
+        let mut exports = Self { libraries, ..Self::default() };
+        for unit in exports.libraries.clone() {
             let mut search = Search::new(view, unit, &mut exports);
             search.run();
             search.open_kept_references();
@@ -37,10 +44,13 @@ impl<'t> Exports<'t> {
         exports
     }
 
+    pub fn has_users(&self, unit: UnitId) -> bool {
+        self.libraries.contains(&unit)
+    }
+
     /// Whether another Rust crate can call a function. One without an item is taken to be.
-    pub fn has(&self, view: &View<'t>, body: Body<'t>) -> bool {
-        let is_library = view.names.crates.unit(body.unit).is_library();
-        is_library
+    pub fn has(&self, body: Body<'t>) -> bool {
+        self.has_users(body.unit)
             && body.is_function()
             && !body.is_closure()
             && body.def.is_none_or(|def| self.reachable.contains(&def))

@@ -63,7 +63,7 @@ impl<'t> Index<'t> {
 
     /// Whether code that we cannot see, in Rust or C, can call a body with types and values of its own.
     pub fn is_exported(&self, body: Body<'t>) -> bool {
-        self.exports.has(self.workspace, body) || self.instances.of(body).iter().any(|def| def.is_unmangled())
+        self.exports.has(body) || self.instances.of(body).iter().any(|def| def.is_unmangled())
     }
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::annotated::Annotated;
 use super::binding::bind;
 use super::capabilities::{capabilities, is_mediated};
+use super::captures::{adopt_glue, forget_modelled_glue};
 use super::empty_impls::empty_impls;
 use super::files::Files;
 use super::glue::open_glue;
@@ -16,6 +17,7 @@ use super::macros::place_macros;
 use super::nodes::{body_of, node_label, package_spec};
 use super::risk::flows;
 use super::settle::settle;
+use super::stored::cut_stored;
 use super::traces::traces;
 use super::variables::Variables;
 use crate::error::Error;
@@ -35,7 +37,10 @@ pub fn project<'t>(
 ) -> Result<Linked, Error> {
     let (index, setting) = (session.index, session.index.setting);
     settle(&mut graph, &senders);
+    cut_stored(&mut graph);
     let asks = bind(session, &mut graph);
+    adopt_glue(session, &mut graph);
+    forget_modelled_glue(session, &mut graph);
     if !setting.details.instances {
         open_glue(index, &mut graph);
     }
@@ -136,7 +141,7 @@ impl<'t> Emitter<'_, 't> {
         let mut entries = vec![0; count];
         for (node, is_reached_from_own) in graph.nodes.iter().zip(is_reached_from_own) {
             let is_part = is_reached_from_own && body_of(self.index, node).is_some_and(|body| body.is_closure());
-            if let Some(function) = node.function.filter(|_| !is_part) {
+            if let Some(function) = node.function.filter(|_| !is_part && node.glue_of.is_none()) {
                 entries[function.0] += 1;
             }
         }

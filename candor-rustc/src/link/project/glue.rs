@@ -5,7 +5,8 @@
 
 use candor_core::EdgeKind;
 
-use crate::link::graph::{Code, Edge, Graph, Node};
+use super::nodes::dropped_type;
+use crate::link::graph::{Edge, Graph, Node};
 use crate::link::ids::{NodeId, Owner};
 use crate::link::index::Index;
 use crate::link::traits;
@@ -38,12 +39,7 @@ fn joined<'t>(outer: &Edge<'t, NodeId>, inner: &Edge<'t, NodeId>) -> Edge<'t, No
 }
 
 fn is_straight_glue<'t>(index: Index<'t>, node: &Node<'t>) -> bool {
-    let dropped = match node.key.code {
-        Code::Drop(ty) => Some(ty),
-        Code::Compiled(def) => index.definitions.path(def.sym()).and_then(traits::dropped),
-        _ => None,
-    };
-    let is_straight = dropped.is_some_and(|ty| match ty.base().kind {
+    let is_straight = dropped_type(index, node.key.code).is_some_and(|ty| match ty.base().kind {
         Kind::Type => index.crates.owner(ty) == Owner::Workspace || traits::is(ty, "Option"),
         kind => kind == Kind::Tuple,
     });

@@ -3,6 +3,7 @@
 mod annotated;
 mod binding;
 mod capabilities;
+mod captures;
 mod emit;
 mod empty_impls;
 mod files;
@@ -11,6 +12,7 @@ mod macros;
 mod nodes;
 mod risk;
 mod settle;
+mod stored;
 mod traces;
 mod variables;
 

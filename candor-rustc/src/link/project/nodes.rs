@@ -42,9 +42,19 @@ pub fn package_spec<'t>(index: Index<'t>, code: Code<'t>) -> String {
     }
 }
 
+/// The type that a piece of code is the drop glue of.
+pub fn dropped_type<'t>(index: Index<'t>, code: Code<'t>) -> Option<Term<'t>> {
+    match code {
+        Code::Drop(ty) => Some(ty),
+        Code::Compiled(def) => index.definitions.path(def.sym()).and_then(traits::dropped),
+        _ => None,
+    }
+}
+
 /// The body that a node of a reported function comes from.
 pub fn body_of<'t>(index: Index<'t>, node: &Node<'t>) -> Option<Body<'t>> {
     match node.function.map(|_| node.key.code)? {
+        _ if node.glue_of.is_some() => node.glue_of,
         Code::Compiled(def) => index.instances.namesake(def),
         Code::Body(body) => Some(body),
         _ => None,

@@ -5,10 +5,10 @@ use candor_core::EdgeKind;
 use super::expansion::{Arguments, CallSite, Step};
 use super::frame::Frame;
 use super::indirect::through_pointer;
-use super::sites;
+use super::{boxed, futures, sites};
 use crate::link::dispatch::{Erasure, Indirect};
 use crate::link::generic::{Callee, Instance, needs_of_vtable};
-use crate::link::graph::{Code, Context, InstanceKey};
+use crate::link::graph::{Code, Context, InstanceKey, Via};
 use crate::link::ids::Owner;
 use crate::link::index::{Body, Coercion};
 use crate::link::reason::Reason;
@@ -26,6 +26,9 @@ pub fn expand<'t>(frame: &mut Frame<'_, 't>, instance: &Instance<'t>) {
     sites::own_rows(frame, start.as_kind(EdgeKind::Call));
     for closure in index.bodies.closures(body) {
         note_captures(frame, instance, closure);
+        if let Some(span) = closure.span_name().filter(|_| futures::site_of(closure, start).kind == EdgeKind::Call) {
+            frame.started.push(instance.of(index.terms.leaf(Kind::Anonymous, span)).id);
+        }
         frame.then(Step::MakeClosure(closure), CallSite::hand_over(closure.location(closure.mir.span)));
     }
     for item in &body.mir.items {
@@ -45,7 +48,12 @@ pub fn expand<'t>(frame: &mut Frame<'_, 't>, instance: &Instance<'t>) {
         }
         let site = CallSite::call(at).with(Arguments::Of(statement));
         let handed = CallSite::hand_over(at);
+        let only_polls_or_drops = match &statement.value {
+            Rvalue::Call(Operand::Item(callee), _) => body.text(*callee).ends_with("Future>::poll"),
+            value => matches!(value, Rvalue::Drop),
+        };
         match &statement.value {
+            _ if only_polls_or_drops && body.mir.has_indirect && boxed::is_own(frame, &[statement]) => {}
             Rvalue::Call(Operand::Item(callee), _) => {
                 let path = instance.path(*callee);
                 if path.kind == Kind::Hole {
@@ -155,8 +163,13 @@ fn erase<'t>(frame: &mut Frame<'_, 't>, maker: Body<'t>, number: u32, coercion: 
     }
     let mut foreign = solver.in_vtable(erased);
     foreign.retain(|of_trait| crates.owner(of_trait) != Owner::Workspace);
-    for need in foreign.iter().flat_map(|of_trait| needs_of_vtable(solver, concrete, of_trait)) {
-        frame.then(Step::Need(need), site);
+    let finds_callers = |of_trait| concrete.is_path() && frame.session.dispatcher.finds_callers(concrete, of_trait);
+    let is_dispatched = foreign.iter().copied().filter(|of_trait| !of_trait.is_standard()).all(finds_callers);
+    for of_trait in &foreign {
+        let via = if is_dispatched && !of_trait.is_standard() { Via::Slot } else { Via::Plain };
+        for need in needs_of_vtable(solver, concrete, of_trait) {
+            frame.then(Step::Need(need), site.via(via));
+        }
     }
     let leaves_sight = |of_trait: &Term<'t>| of_trait.last() != "Debug" && !traits::is_marker(of_trait);
     let has_own_trait = erased.principal().is_some_and(|principal| crates.owner(principal) == Owner::Workspace);

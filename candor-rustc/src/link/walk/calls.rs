@@ -4,7 +4,7 @@ use candor_core::EdgeKind;
 
 use super::expansion::{CallSite, Step};
 use super::frame::Frame;
-use super::{sites, symbols};
+use super::{futures, sites, sources, symbols};
 use crate::link::dispatch::{Indirect, method_of};
 use crate::link::generic::{Callee, Need, left_open, missing, needs_of_call, needs_of_drop, needs_of_use};
 use crate::link::graph::{Code, Context};
@@ -242,6 +242,7 @@ fn open<'t>(frame: &mut Frame<'_, 't>, method: Term<'t>, site: CallSite<'t>) {
     let (trait_name, name) = (of_trait.last().to_owned(), function.name.to_owned());
     let reason = match openness {
         _ if traits::is_marker(of_trait) => return,
+        _ if sources::is_lender(frame.index, method) && !frame.index.setting.paranoid => return,
         Openness::Lost => Some(Reason::Ambiguous(format!("{trait_name}.{name}"))),
         Openness::Inert => None,
         Openness::Callers if frame.index.assumes_pure(of_trait) => None,
@@ -288,6 +289,9 @@ fn use_arguments<'t>(frame: &mut Frame<'_, 't>, function: &FnPath<'t>, of_trait:
 /// Calls a closure, or polls an async body, given its type.
 fn run_closure<'t>(frame: &mut Frame<'_, 't>, ty: Term<'t>, site: CallSite<'t>) {
     let (index, solver) = (frame.index, frame.session.solver);
+    if frame.started.contains(&ty.id) {
+        return;
+    }
     if let Some(def) = index.definitions.with_id(ty.id) {
         return frame.then(Step::Symbol(def.sym()), site);
     }
@@ -345,7 +349,7 @@ fn closure_context<'t>(
 
 /// Charges a closure or async body that has no IR to the function that makes it.
 pub fn make_closure<'t>(frame: &mut Frame<'_, 't>, closure: Body<'t>, site: CallSite<'t>) {
-    let (index, site) = (frame.index, site.as_kind(frame.edge_to_closures()));
+    let (index, site) = (frame.index, futures::site_of(closure, site));
     // A constant has no IR, but the closures in it do.
     if frame.body().is_some_and(|body| !body.is_function())
         && frame.context.bindings.is_empty()

@@ -6,8 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::escape::is_only_called;
 use super::expansion::{Arguments, CallSite, Step};
 use super::frame::Frame;
-use super::{indirect, sites};
+use super::{boxed, futures, indirect, sites, sources, symbols};
 use crate::link::dispatch::Indirect;
+use crate::link::graph::{Code, Context, Via};
 use crate::link::ids::Owner;
 use crate::link::index::{Body, Def, Sym, Vtable};
 use crate::link::reason::Reason;
@@ -27,6 +28,8 @@ pub fn expand<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>) {
         return indirect::from_symbol(frame, Indirect::drop(ty, frame.context.supply), start);
     }
     sites::own_rows(frame, start);
+    let own_trait = boxed::own_trait(frame, def);
+    frame.started.extend(own_trait);
     let started = hand_over_closures(frame, def);
     let mut tables = FxHashSet::default();
     for reference in def.references() {
@@ -58,12 +61,19 @@ fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, reference: &Reference, star
     let site = match frame.index.definitions.path(sym) {
         // Awaiting a future that is made right here adds nothing to making it.
         Some(path) if path.kind == Kind::Closure && started.contains(&path.kids[0].id) => return,
+        Some(path) if frame.context.only_finds_source && sources::is_lender(frame.index, path) => return,
         Some(path) if traits::dropped(path).is_some() => {
             site.with(Arguments::OfDrop).as_kind(if reference.cold { EdgeKind::Unwind } else { EdgeKind::Drop })
         }
         Some(path) => site.with(Arguments::OfCallTo(path.last())),
         None => site.with(Arguments::OfCallTo(sym.text().split('.').next().unwrap_or_default())),
     };
+    let path = frame.index.definitions.path(sym).filter(|path| path.holds(holds::INDIRECT));
+    let polled = |path: Term<'t>| FnPath::of(path).filter(|it| it.name == "poll" && !it.inner)?.own();
+    let subject = path.and_then(|path| traits::dropped(path).or_else(|| polled(path)));
+    if subject.is_some_and(boxed::is_boxed_future) && boxed::is_own(frame, &frame.statements(site)) {
+        return;
+    }
     frame.then(Step::Symbol(sym), site);
 }
 
@@ -87,18 +97,41 @@ fn hand_over_closures<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>) -> Vec<u64> {
             }
         }
     }
+    let (stored, mut joined) = (stored_types(frame, def, closures), Vec::new());
     for closure in closures {
         let body = index.instances.body(*closure).filter(|_| frame.flow.is_some());
         // The calls of a closure that goes nowhere else say how often it runs.
         let is_called_here = |body| def.calls().any(|sym| sym == closure.sym()) && is_only_called(body);
-        if !body.is_some_and(|body| body.is_left_out() || is_called_here(body)) {
-            frame.then(
-                Step::Symbol(closure.sym()),
-                CallSite::hand_over(closure.start()).as_kind(frame.edge_to_closures()),
-            );
+        let handed = CallSite::hand_over(closure.start());
+        match body.map(|body| (body, futures::site_of(body, handed))) {
+            Some((body, _)) if body.is_left_out() || is_called_here(body) => {}
+            Some((_, site)) if site.kind == EdgeKind::Call => {
+                symbols::definition(frame, *closure, site);
+                frame.started.push(closure.sym().id);
+            }
+            Some((body, _)) if futures::is_joined(body) => joined.push(*closure),
+            _ if stored.iter().any(|ty| ty.any(|part| part.id == closure.sym().id)) => {
+                frame.then(Step::Symbol(closure.sym()), handed.via(Via::Slot))
+            }
+            _ => frame.then(Step::Symbol(closure.sym()), handed),
         }
     }
+    for closure in joined {
+        let (arguments, started) = (frame.captures(closure.sym().id), index.terms.list(&frame.started));
+        let context = Context { arguments, started, ..Context::default() };
+        frame.link(Code::Compiled(closure), context, CallSite::hand_over(closure.start()));
+        frame.started.push(closure.sym().id);
+    }
     started
+}
+
+/// The types that a dependency's function puts behind a trait of its own. A closure in one runs as its slots do.
+fn stored_types<'t>(frame: &Frame<'_, 't>, def: Def<'t>, closures: &[Def<'t>]) -> Vec<Term<'t>> {
+    if closures.is_empty() || frame.is_reported {
+        return Vec::new();
+    }
+    let is_dispatched = |vtable: &Vtable<'t>| dispatched_slots(frame, *vtable).iter().any(|slot| *slot != 0);
+    Vtable::made_by(def).filter(is_dispatched).filter_map(|vtable| frame.index.vtables.concrete(vtable)).collect()
 }
 
 /// Notes the closures that a callee may give back. Returns its id if awaiting its result adds nothing to calling it.
@@ -118,6 +151,9 @@ fn note_returned<'t>(frame: &mut Frame<'_, 't>, callee: Sym<'t>, site: CallSite<
     let arguments = frame.bound_arguments(body, site.with(Arguments::OfCallTo(path.last())));
     let captured = captured(frame, &frame.session.dataflow.flow(body, arguments).compiled(def), closures);
     frame.made.extend(captured);
+    let is_future =
+        |closure: &&Def<'t>| index.instances.body(**closure).is_some_and(|it| it.is_async() && !it.is_left_out());
+    frame.started.extend(closures.iter().filter(is_future).map(|closure| closure.sym().id));
     index.bodies.children(body).iter().all(|child| child.is_async() || !child.is_function()).then_some(callee.id)
 }
 
@@ -137,20 +173,42 @@ fn hand_over<'t>(
     site: CallSite<'t>,
     seen: &mut FxHashSet<u32>,
 ) {
-    let mut pending = vec![target];
-    while let Some(target) = pending.pop() {
+    let mut pending = vec![(target, Via::Plain)];
+    while let Some((target, via)) = pending.pop() {
         match target {
-            Target::Address(symbol) => frame.then(Step::Symbol(def.named(symbol)), site),
+            Target::Address(symbol) => frame.then(Step::Symbol(def.named(symbol)), site.via(via)),
             Target::Table(table) if seen.insert(table) => {
-                let vtable = Vtable::of(def, table).filter(|_| frame.index.crates.is_workspace(def.unit));
+                let any = Vtable::of(def, table);
+                let vtable = any.filter(|_| frame.index.crates.is_workspace(def.unit));
+                let dispatched = any.map(|any| dispatched_slots(frame, any)).unwrap_or_default();
                 let slots = def.module.tables[table as usize].slots.iter().rev();
                 let slots = slots.filter(|(slot, _)| *slot != 0 || !frame.context.only_lends);
                 let handed = slots.filter(|(slot, _)| vtable.is_none_or(|vtable| is_handed_over(frame, vtable, *slot)));
-                pending.extend(handed.map(|(_, target)| *target));
+                pending.extend(
+                    handed.map(|(slot, target)| {
+                        (*target, if dispatched.contains(slot) { Via::Slot } else { Via::Plain })
+                    }),
+                );
             }
             _ => {}
         }
     }
+}
+
+/// The slots of a dependency's traits whose callers are all charged by dispatch.
+fn dispatched_slots<'t>(frame: &Frame<'_, 't>, vtable: Vtable<'t>) -> Vec<u16> {
+    let (index, dispatcher) = (frame.index, frame.session.dispatcher);
+    let Some(concrete) = index.vtables.concrete(vtable) else { return Vec::new() };
+    let mut own = index.vtables.traits(vtable).filter(|of_trait| !of_trait.is_standard()).peekable();
+    if own.peek().is_none() || !own.all(|of_trait| dispatcher.finds_callers(concrete, of_trait)) {
+        return Vec::new();
+    }
+    // Behind an upcast to one of std's traits, a dependency calls and drops only what it made itself.
+    let of_trait = |sym| index.vtables.method(sym).map(|(of_trait, _)| of_trait);
+    let is_dispatched = |sym| of_trait(sym).is_some_and(|it| !it.is_standard());
+    let stays_in_sight = |sym| is_dispatched(sym) || of_trait(sym).is_some_and(|it| it.last() == "Debug");
+    let methods = vtable.functions().filter(|(slot, sym)| *slot != 0 && is_dispatched(*sym)).map(|(slot, _)| slot);
+    methods.chain(vtable.methods().all(stays_in_sight).then_some(0)).collect()
 }
 
 /// Whether a slot can be called where we do not look, so that making the vtable must pay for it.

@@ -1,5 +1,7 @@
 //! Expands one node, whatever kind of code it is.
 
+use std::hash::Hash;
+
 use candor_core::EdgeKind;
 use rustc_hash::FxHashMap;
 
@@ -8,7 +10,7 @@ use super::frame::Frame;
 use super::{body, calls, compiled, indirect, muted, symbols};
 use crate::link::dispatch::Erasures;
 use crate::link::generic::Instance;
-use crate::link::graph::{Code, InstanceKey};
+use crate::link::graph::{Code, InstanceKey, Site};
 use crate::link::reason::Reason;
 use crate::link::session::Session;
 use crate::link::types::Bindings;
@@ -82,19 +84,32 @@ fn merged<'t>(mut first: Expansion<'t>, mut other: Expansion<'t>) -> Expansion<'
 }
 
 /// A value is dropped at the end of its scope or while unwinding out of it, and never both.
-fn count_each_drop_once(expansion: &mut Expansion<'_>) {
-    if !expansion.edges.iter().any(|edge| edge.kind == EdgeKind::Unwind) {
+fn count_each_drop_once<'t>(expansion: &mut Expansion<'t>) {
+    pair_drops(&mut expansion.edges, |edge| (edge.kind, (edge.to, edge.at)));
+    // Sites are alike only if their destinations are, and those cannot be hashed.
+    let is_drop = |site: &&Site<'t>| matches!(site.kind, EdgeKind::Drop | EdgeKind::Unwind);
+    let drops: Vec<_> = expansion.sites.iter().filter(is_drop).map(|site| site.what.clone()).collect();
+    let what = |site: &Site<'t>| drops.iter().position(|what| *what == site.what);
+    pair_drops(&mut expansion.sites, |site| (site.kind, (site.api, site.at, what(site))));
+}
+
+/// Leaves out one drop while unwinding for each ordinary one with the same key.
+fn pair_drops<T, K: Eq + Hash>(all: &mut Vec<T>, key: impl Fn(&T) -> (EdgeKind, K)) {
+    if !all.iter().any(|it| key(it).0 == EdgeKind::Unwind) {
         return;
     }
     let mut ordinary: FxHashMap<_, usize> = FxHashMap::default();
-    for edge in expansion.edges.iter().filter(|edge| edge.kind == EdgeKind::Drop) {
-        *ordinary.entry((edge.to, edge.at)).or_default() += 1;
+    for (_, key) in all.iter().map(&key).filter(|(kind, _)| *kind == EdgeKind::Drop) {
+        *ordinary.entry(key).or_default() += 1;
     }
-    expansion.edges.retain(|edge| match ordinary.get_mut(&(edge.to, edge.at)) {
-        Some(left @ 1..) if edge.kind == EdgeKind::Unwind => {
-            *left -= 1;
-            false
+    all.retain(|it| {
+        let (kind, key) = key(it);
+        match ordinary.get_mut(&key) {
+            Some(left @ 1..) if kind == EdgeKind::Unwind => {
+                *left -= 1;
+                false
+            }
+            _ => true,
         }
-        _ => true,
     });
 }

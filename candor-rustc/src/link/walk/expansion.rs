@@ -4,7 +4,7 @@ use candor_core::EdgeKind;
 
 use crate::link::dispatch::{Erasure, Indirect};
 use crate::link::generic::Need;
-use crate::link::graph::{Condition, Edge, InstanceKey, Site};
+use crate::link::graph::{Condition, Edge, InstanceKey, Site, Via};
 use crate::link::ids::{Location, RowId};
 use crate::link::index::{Body, Sym};
 use crate::read::mir::Statement;
@@ -47,6 +47,7 @@ pub enum Step<'t> {
 #[derive(Clone, Copy)]
 pub struct CallSite<'t> {
     pub kind: EdgeKind,
+    pub via: Via,
     pub at: Location<'t>,
     pub arguments: Arguments<'t>,
 }
@@ -65,7 +66,7 @@ pub enum Arguments<'t> {
 impl<'t> CallSite<'t> {
     /// A handing over with no call behind it.
     pub fn hand_over(at: Location<'t>) -> Self {
-        Self { kind: EdgeKind::HandOver, at, arguments: Arguments::Unknown }
+        Self { kind: EdgeKind::HandOver, via: Via::Plain, at, arguments: Arguments::Unknown }
     }
 
     pub fn call(at: Location<'t>) -> Self {
@@ -74,6 +75,10 @@ impl<'t> CallSite<'t> {
 
     pub fn as_kind(self, kind: EdgeKind) -> Self {
         Self { kind, ..self }
+    }
+
+    pub fn via(self, via: Via) -> Self {
+        Self { via, ..self }
     }
 
     pub fn with(self, arguments: Arguments<'t>) -> Self {

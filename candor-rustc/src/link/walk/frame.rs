@@ -42,6 +42,8 @@ pub struct Frame<'a, 't> {
     pub flow: Option<Flow<'t>>,
     /// The context's closures and futures, and those made here.
     pub made: Vec<(u64, Value<'t>)>,
+    /// The context's started futures, and those started here.
+    pub started: Vec<u64>,
     pub out: Expansion<'t>,
     /// The steps that the one in hand has led to.
     pub next: Vec<(Step<'t>, CallSite<'t>)>,
@@ -89,6 +91,7 @@ impl<'a, 't> Frame<'a, 't> {
             path,
             flow,
             made: context.made.to_vec(),
+            started: context.started.to_vec(),
             out: Expansion::default(),
             next: Vec::new(),
             dispatched: FxHashSet::default(),
@@ -106,6 +109,7 @@ impl<'a, 't> Frame<'a, 't> {
         self.out.edges.push(Edge {
             to: InstanceKey { code, context },
             kind: site.kind,
+            via: site.via,
             binding: Binding::Fixed,
             at: site.at,
             repeats,
@@ -126,7 +130,15 @@ impl<'a, 't> Frame<'a, 't> {
 
     pub fn site(&self, what: What<'t>, api: &str, site: CallSite<'t>) -> Site<'t> {
         let repeats = site.kind == EdgeKind::HandOver || self.repeats(site);
-        Site { what, api: self.index.terms.text(api), kind: site.kind, at: site.at, repeats, is_given: false }
+        Site {
+            what,
+            api: self.index.terms.text(api),
+            kind: site.kind,
+            via: site.via,
+            at: site.at,
+            repeats,
+            is_given: false,
+        }
     }
 
     pub fn unknown(&mut self, reason: Reason, api: &str, site: CallSite<'t>) {
@@ -154,12 +166,6 @@ impl<'a, 't> Frame<'a, 't> {
             |body| bindings_in(solver, self.path.filter(|_| !solver.view.parameters(body).is_empty())?, self.unit);
         let read = |body| Instance::readings(solver, body, &bindings(body).unwrap_or_default()).into_iter().next();
         self.instance.get_or_init(|| read(self.body()?)).as_ref()
-    }
-
-    /// An async function's body runs once for each call, unlike a closure that is handed on.
-    pub fn edge_to_closures(&self) -> EdgeKind {
-        let result = self.body().map_or("", |body| body.text(body.mir.signature[0]));
-        if result.starts_with("{async fn body") { EdgeKind::Call } else { EdgeKind::HandOver }
     }
 
     /// Whose code this counts as when it uses a value of this `dyn` or function pointer type.
@@ -275,8 +281,7 @@ impl<'a, 't> Frame<'a, 't> {
         if self.made.is_empty() {
             return &[];
         }
-        let closures =
-            path.find(holds::CLOSURE, |part| matches!(part.kind, Kind::Closure | Kind::Anonymous | Kind::Future));
+        let closures = closures_in(path);
         let made = self.made.iter().copied().filter(|(id, _)| closures.iter().any(|closure| closure.id == *id));
         self.index.terms.list(&made.collect::<Vec<_>>())
     }
@@ -285,6 +290,12 @@ impl<'a, 't> Frame<'a, 't> {
     pub fn external(&self, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
         let mut context =
             Context { made: self.made_in(path), for_database: self.context.for_database, ..Context::default() };
+        if !self.started.is_empty() {
+            let erased = path.indirect_types().into_iter().filter_map(|ty| Some(ty.principal()?.base().id));
+            let started =
+                closures_in(path).into_iter().map(|it| it.id).chain(erased).filter(|id| self.started.contains(id));
+            context.started = self.index.terms.list(&started.collect::<Vec<_>>());
+        }
         if let Some(ty) = path.indirect_types().into_iter().find(|ty| !is_panic_payload(ty, path)) {
             (context.owner, context.supply) = (self.owner_of(ty), self.supply(site));
         }
@@ -334,6 +345,10 @@ impl<'a, 't> Frame<'a, 't> {
         let carriers = arguments.iter().filter(|(ty, _)| carries(ty)).map(|(_, value)| *value);
         reduced(terms, either(terms, carriers), &Atom::is_handle).unwrap_or_default()
     }
+}
+
+fn closures_in(path: Term<'_>) -> Vec<Term<'_>> {
+    path.find(holds::CLOSURE, |part| matches!(part.kind, Kind::Closure | Kind::Anonymous | Kind::Future))
 }
 
 /// Whether `ty` is the error of a `thread::Result` in `path`. Whoever panicked with it has paid for its drop.

@@ -4,9 +4,10 @@ use candor_core::EdgeKind;
 
 use super::expansion::{Arguments, CallSite, Step};
 use super::frame::Frame;
+use super::{boxed, sources};
 use crate::link::dispatch::{Candidate, Indirect, Targets, method_of};
 use crate::link::generic::ANY_METHOD;
-use crate::link::graph::{Code, Condition, Context, InstanceKey, What};
+use crate::link::graph::{Code, Condition, Context, InstanceKey, Via, What};
 use crate::link::ids::Owner;
 use crate::link::label::{label, short_type};
 use crate::link::reason::Reason;
@@ -22,8 +23,15 @@ const MAX_CANDIDATES: usize = 12;
 /// Takes an indirect call whose type is as a symbol has it.
 pub fn from_symbol<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, site: CallSite<'t>) {
     let owner = frame.owner_of(indirect.ty);
+    if owner == Owner::Workspace && is_started(frame, indirect.ty) {
+        return;
+    }
     let ty = frame.index.workspace.canonical.ty(indirect.ty, frame.unit);
     dispatch_as(frame, Indirect { ty, ..indirect }, owner, site);
+}
+
+fn is_started<'t>(frame: &Frame<'_, 't>, ty: Term<'t>) -> bool {
+    boxed::trait_id(ty).is_some_and(|id| frame.started.contains(&id))
 }
 
 pub fn virtual_call<'t>(frame: &mut Frame<'_, 't>, of_trait: Term<'t>, slot: u16, arity: u16, site: CallSite<'t>) {
@@ -33,7 +41,10 @@ pub fn virtual_call<'t>(frame: &mut Frame<'_, 't>, of_trait: Term<'t>, slot: u16
     }
     let (view, terms) = (frame.index.workspace, frame.index.terms);
     let call = Indirect { slot: Some(slot), arity, ..Indirect::new(terms.make(Kind::Dyn, "", 0, &[of_trait]), &[]) };
-    let mut written = Vec::new();
+    if frame.is_reported && is_started(frame, call.ty) {
+        return;
+    }
+    let (mut written, mut is_charged) = (Vec::new(), false);
     if let Some(flow) = &frame.flow {
         let of_trait = view.canonical.ty(of_trait, frame.unit);
         let on_dyn = |statement: &'t Statement| match &statement.value {
@@ -51,13 +62,17 @@ pub fn virtual_call<'t>(frame: &mut Frame<'_, 't>, of_trait: Term<'t>, slot: u16
         for (statement, (ty, method, receiver)) in
             frame.nearest(site.at, &calls).into_iter().filter_map(|it| Some((it, on_dyn(it)?)))
         {
+            if sources::is_concrete(frame, receiver) {
+                is_charged = true;
+                continue;
+            }
             written.push((Indirect { ty, method: Some(method), value: flow.operand(receiver), ..call }, statement));
         }
     }
     // Otherwise the `dyn` came in as a type argument, and the symbol has it in full.
     let mut given = frame.path.map(|path| path.indirect_types()).unwrap_or_default();
     given.retain(|ty| ty.principal().is_some_and(|principal| principal.base() == of_trait.base()));
-    if written.is_empty() && given.is_empty() {
+    if written.is_empty() && given.is_empty() && !is_charged {
         return from_symbol(frame, call, site);
     }
     for (indirect, statement) in written {
@@ -125,10 +140,12 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
     }
     let targets = dispatcher.targets(indirect, owner, frame.erasures);
     frame.out.reads.extend(&targets.reads);
-    let site = site.as_kind(EdgeKind::Dispatch);
+    let is_to_any = owner != Owner::Workspace && own_trait.is_some() && !targets.is_sharp;
+    let site = site.as_kind(EdgeKind::Dispatch).via(if is_to_any { Via::AnyVtable } else { site.via });
     let shared = (targets.known.len() > MAX_CANDIDATES).then(|| {
         let value = if targets.is_sharp || targets.open { indirect.value } else { &[] };
-        let context = Context { owner, for_database: frame.context.for_database, ..Context::default() };
+        let (for_database, only_finds_source) = (frame.context.for_database, sources::only_finds_source(frame, site));
+        let context = Context { owner, for_database, only_finds_source, ..Context::default() };
         InstanceKey { code: Code::Candidates(index.terms.keep(Indirect { value, ..indirect })), context }
     });
     match shared {

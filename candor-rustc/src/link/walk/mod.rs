@@ -4,16 +4,19 @@
 //! that come back, and expands those in turn.
 
 mod body;
+mod boxed;
 mod calls;
 mod compiled;
 mod escape;
 mod expand;
 mod expansion;
 mod frame;
+mod futures;
 mod indirect;
 mod muted;
 mod roots;
 mod sites;
+mod sources;
 mod symbols;
 mod worklist;
 

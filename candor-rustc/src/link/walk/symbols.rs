@@ -4,7 +4,7 @@ use candor_core::Effect;
 
 use super::expansion::{CallSite, Step};
 use super::frame::Frame;
-use super::sites;
+use super::{boxed, futures, sites, sources};
 use crate::link::dispatch::Indirect;
 use crate::link::generic::missing;
 use crate::link::graph::{Code, Context};
@@ -27,6 +27,9 @@ pub fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, site: CallSite<'t>) {
         Symbol::Plain => return unmangled(frame, sym.text(), sym.unit, site),
         Symbol::Unreadable => return frame.unknown(Reason::Unreadable, "", site),
     };
+    if !frame.started.is_empty() && futures::is_started(frame, sym, path) {
+        return;
+    }
     sites::wake(frame, path, site);
     if is_skipped {
         return frame.leaf(path, site);
@@ -61,9 +64,16 @@ pub fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, site: CallSite<'t>) {
 
 /// The context for what lies beneath a modelled function.
 pub fn beneath<'t>(frame: &Frame<'_, 't>, modelled: Modelled<'t>, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
-    let context = frame.external(path, site);
+    let context = outside(frame, path, site);
     let for_database = context.for_database || modelled.operations().any(|operation| operation.effect == Effect::Db);
     Context { for_database, ..context }
+}
+
+/// The context for an instance that is not the workspace's.
+fn outside<'t>(frame: &Frame<'_, 't>, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
+    let context = frame.external(path, site);
+    let held = traits::dropped(path).and_then(|ty| boxed::held(frame, ty));
+    Context { supply: held.unwrap_or(context.supply), ..context }
 }
 
 pub fn definition<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>, site: CallSite<'t>) {
@@ -74,11 +84,12 @@ pub fn definition<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>, site: CallSite<'t
             let arguments =
                 if body.is_closure() { frame.captures(def.sym().id) } else { frame.bound_arguments(body, site) };
             let made = path.filter(|path| path.kind != Kind::Closure).map_or(&[][..], |path| frame.made_in(path));
-            Context { arguments, made, ..Context::default() }
+            let only_finds_source = body.name() == "source" && sources::only_finds_source(frame, site);
+            Context { arguments, made, only_finds_source, ..Context::default() }
         }
         (None, Some(path)) => {
             check_supplied(frame, path, site);
-            Context { only_lends: only_lends(frame, def, site), ..frame.external(path, site) }
+            Context { only_lends: only_lends(frame, def, site), ..outside(frame, path, site) }
         }
         (None, None) => Context::default(),
     };

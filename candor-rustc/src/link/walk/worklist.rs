@@ -73,7 +73,14 @@ impl<'t> Worklist<'t> {
         let (node, function) = (NodeId(self.graph.nodes.len()), self.session.function_of(key.code));
         let hash = FxBuildHasher.hash_one(key);
         self.known.insert_unique(hash, (hash, node), |(hash, _)| *hash);
-        self.graph.nodes.push(Node { key, function, edges: Vec::new(), sites: Vec::new(), conditional: Vec::new() });
+        self.graph.nodes.push(Node {
+            key,
+            function,
+            glue_of: None,
+            edges: Vec::new(),
+            sites: Vec::new(),
+            conditional: Vec::new(),
+        });
         if !matches!(key.code, Code::Leaf(_)) {
             *self.counts.entry(family(key.code)).or_default() += 1;
             self.contexts_left = self.contexts_left.saturating_sub(usize::from(has_values(&key)));
@@ -107,7 +114,8 @@ impl<'t> Worklist<'t> {
             Some(known) => known,
             None => self.add(limits.apply(self.session, key)),
         };
-        let edge = |Edge { to, kind, binding, at, repeats }| Edge { to: number(to), kind, binding, at, repeats };
+        let edge =
+            |Edge { to, kind, via, binding, at, repeats }| Edge { to: number(to), kind, via, binding, at, repeats };
         // Collecting would reuse the list of keys, which is several times as large.
         let edges = expansion.edges.iter().copied().map(edge).collect();
         let condition = |(site, condition)| match condition {
@@ -117,7 +125,7 @@ impl<'t> Worklist<'t> {
         let conditional = expansion.conditional.into_iter().map(condition).collect();
         expansion.roots.into_iter().for_each(|key| _ = number(key));
         let Node { key, function, .. } = self.graph[node];
-        self.graph.nodes[node.0] = Node { key, function, edges, sites: expansion.sites, conditional };
+        self.graph.nodes[node.0] = Node { key, function, glue_of: None, edges, sites: expansion.sites, conditional };
         expansion.rows.iter().for_each(|row| self.used_rows[row.0] = true);
         for name in expansion.reads {
             self.readers.entry(name).or_default().insert(node);

@@ -29,6 +29,7 @@ pub fn place_functions(krate: &mut Crate, read: impl Fn(&str) -> String) {
         let file = files.entry(body.span.file).or_insert_with(|| File::new(&read(&krate.strings[body.span.file])));
         if let Some(keyword) = file.keyword(name, file.offset(body.span.start)) {
             body.span.start = file.position(file.header_start(keyword));
+            body.span.end = body.span.end.max(body.span.start);
         }
     }
 }
@@ -59,12 +60,32 @@ impl File {
             let is_named = rest.strip_prefix(name).is_some_and(|after| !after.starts_with(is_word));
             (!self.text[..at].ends_with(is_word)).then_some(is_named || rest.starts_with(['$', '[']))
         };
+        // `#[async_trait]` and `#[instrument]` write a result type of their own, which is placed at the attribute.
+        if self.text[result..].starts_with("#[") {
+            let item = self.item_at(result);
+            return item.match_indices("fn").map(|(at, _)| result + at).find(|at| declares(*at) == Some(true));
+        }
+        // What a derive writes is placed at the derive's name, and has no `fn` here.
+        let earlier = self.text[..result].rsplit([']', ';', '{']).next().unwrap_or_default();
+        if earlier.contains("#[") {
+            return None;
+        }
         let before = self.text[..result].rmatch_indices("fn").take(MAX_OTHERS).map(|(at, _)| at);
         let nearest = before.filter_map(|at| Some((at, declares(at)?))).next().filter(|(_, is_it)| *is_it);
         // Generated code may put its result type's span on the name, the keyword or the `pub`.
         let line = self.text[result..].lines().next().unwrap_or_default();
         let mut ahead = line.match_indices("fn").take(MAX_OTHERS).map(|(at, _)| result + at);
         nearest.map(|(at, _)| at).or_else(|| ahead.find(|at| declares(*at) == Some(true)))
+    }
+
+    /// The text of an item from one of its attributes on, as far as its brackets tell.
+    fn item_at(&self, attribute: usize) -> &str {
+        let (rest, mut depth) = (&self.text[attribute..], 0);
+        let end = rest.bytes().position(|letter| {
+            depth += i32::from(b"([{".contains(&letter)) - i32::from(b")]}".contains(&letter));
+            depth <= 0 && letter == b'}'
+        });
+        &rest[..end.unwrap_or(rest.len())]
     }
 
     fn header_start(&self, keyword: usize) -> usize {

@@ -1,0 +1,167 @@
+//! Ports, their futures, and the libraries that only a service's own binary uses.
+
+use crate::project::Project;
+
+const PORTS: &str = r#"//- src/main.rs
+use std::{fs::File, future::Future, io::BufWriter, pin::Pin};
+type Boxed<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
+trait Repo { fn save(&self) -> Boxed<'_>; fn load(&self) -> Boxed<'_>; fn rest(&self) -> Boxed<'_>; }
+struct Disk;
+impl Repo for Disk {
+    fn save(&self) -> Boxed<'_> { //= Fs direct=Fs
+        Box::pin(async { let _held = BufWriter::new(File::create("x").unwrap()); std::future::ready(()).await })
+    }
+    fn load(&self) -> Boxed<'_> { Box::pin(async move { std::env::args(); }) } //= Env direct=Env
+    fn rest(&self) -> Boxed<'_> { Box::pin(async {}) } //= pure
+}
+struct Wrapper<F>(Pin<Box<F>>);
+impl<F: Future> Future for Wrapper<F> {
+    type Output = F::Output;
+    fn poll(mut self: Pin<&mut Self>, cx: &mut std::task::Context) -> std::task::Poll<F::Output> { self.0.as_mut().poll(cx) } //= Env
+}
+async fn saves(repo: &dyn Repo) { repo.save().await } //= Fs direct=
+async fn rests(repo: &dyn Repo) { repo.rest().await } //= pure
+async fn loads_once(repo: &dyn Repo) { repo.load().await } //= Env direct=
+async fn loads_twice(repo: &dyn Repo) { loads_once(repo).await; repo.load().await }
+async fn loads_each(repo: &dyn Repo) { for _ in 0..3 { repo.load().await } }
+async fn block_once() { async { std::env::args(); }.await }
+async fn block_each() { for _ in 0..3 { async { std::env::args(); }.await } }
+async fn block_either(fast: bool) { let work = async { std::env::args(); }; if fast { work.await } else { Box::pin(work).await } }
+async fn loads_wrapped(repo: &dyn Repo) { std::panic::AssertUnwindSafe(repo.load()).await } //= Env
+async fn wraps_given(given: Boxed<'_>) { std::panic::AssertUnwindSafe(given).await } //= Env Fs
+async fn wraps_swapped(repo: &dyn Repo, other: &mut Vec<Boxed<'static>>) { //= Env Fs
+    let mut wrapped = std::panic::AssertUnwindSafe(Box::pin(async {}) as Boxed<'static>);
+    std::mem::swap(&mut wrapped.0, &mut other[0]);
+    wrapped.await
+}
+async fn joins(repo: &dyn Repo) { //= Env
+    let mut both = (repo.load(), Box::pin(block_once()));
+    std::future::poll_fn(|cx| { let _ = both.0.as_mut().poll(cx); both.1.as_mut().poll(cx) }).await
+}
+async fn wraps() { Wrapper(Box::pin(async { std::env::args(); })).await } //= Env
+async fn awaits_given(future: Pin<Box<dyn Future<Output = u8>>>) { future.await; } //= Env
+async fn gives() { awaits_given(Box::pin(async { std::env::args(); 1 })).await }
+fn cancels(all: &mut Vec<Boxed<'_>>) { all.clear() } //= Fs direct=
+fn keeps(out: BufWriter<File>) -> impl Fn() { move || { let _ = &out; } } //= Fs direct=Fs
+fn lets_go(out: BufWriter<File>) { keeps(out); } //= Fs direct=
+fn run(future: impl Future) {
+    let _ = std::pin::pin!(future).poll(&mut std::task::Context::from_waker(std::task::Waker::noop()));
+}
+fn runs_rest() { run(rests(&Disk)) } //= pure
+fn main() {
+    run(saves(&Disk)); run(loads_twice(&Disk)); run(loads_each(&Disk)); run(gives()); run(wraps());
+    run(loads_wrapped(&Disk)); run(wraps_given(Disk.save())); run(wraps_swapped(&Disk, &mut vec![])); run(joins(&Disk));
+    run(block_once()); run(block_each()); run(block_either(true)); runs_rest();
+}
+"#;
+
+#[test]
+fn a_ports_future_is_its_adapters_act_and_counts_once() {
+    let project = Project::new(PORTS);
+    project.check_without_ir(&project.check(&[]), &[]);
+    #[rustfmt::skip]
+    let limits = [
+        ("Disk::load", 1, 0), ("loads_once", 1, 0), ("loads_twice", 2, 0), ("loads_twice", 1, 1), ("loads_each", 9, 1),
+        ("block_once", 1, 0), ("block_either", 1, 0), ("block_each", 9, 1), ("loads_wrapped", 1, 0), ("joins", 2, 0), ("joins", 1, 1),
+    ];
+    for (function, limit, code) in limits {
+        project.write("policy", &format!("limit Env in {function} {limit}"));
+        assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function} {limit}");
+    }
+}
+
+const MEMBERS: &str = r#"//- Cargo.toml
+workspace = { members = ["app", "domain"], resolver = "2" }
+//- app/Cargo.toml
+package = { name = "app", version = "0.1.0", edition = "2021" }
+dependencies.domain.path = "../domain"
+//- app/src/main.rs
+struct Real;
+impl domain::Clock for Real { fn now(&self) { std::time::Instant::now(); } }
+fn main() { domain::Service { clock: Box::new(Real) }.stamp(); domain::each(|| ()); domain::load("/a") }
+//- domain/Cargo.toml
+package = { name = "domain", version = "0.1.0", edition = "2021", publish = false }
+//- domain/examples/show.rs
+fn main() {}
+//- domain/src/lib.rs
+pub trait Clock { fn now(&self); }
+pub trait Unfilled { fn go(&self); }
+pub struct Service { pub clock: Box<dyn Clock> }
+impl Service { pub fn stamp(&self) { self.clock.now() } } //= Clock
+pub fn each(work: impl Fn()) { work() } //= pure
+pub fn load(path: &str) { let _ = std::fs::read(path); } //= Fs paths=/a
+pub fn uncalled_generic(work: impl Fn()) { work() } //= Unknown
+pub fn uncalled_port(port: &dyn Unfilled) { port.go() } //= Unknown
+pub fn uncalled_wrapper(path: &str) { let _ = std::fs::read(path); } //= Fs paths= incomplete=Fs
+"#;
+
+#[test]
+fn an_unpublished_member_that_a_binary_uses_is_closed() {
+    let project = Project::new(MEMBERS);
+    project.check(&[]);
+    let is_open = |flags: &[&str]| project.scan(flags).effects("stamp").contains(&"Unknown");
+    assert!(is_open(&["-p", "domain", "--all-targets"]), "an example is no binary");
+
+    project.write(".candor/config", "library domain open");
+    assert!(is_open(&[]));
+    project.write(".candor/config", "library domian open");
+    assert_eq!(project.candor(&["scan"]).status.code(), Some(2));
+    project.write(".candor/config", "");
+
+    let manifest = project.read("domain/Cargo.toml");
+    project.append("domain/Cargo.toml", "lib.crate-type = ['cdylib', 'rlib']");
+    assert!(is_open(&[]));
+    project.write("domain/Cargo.toml", &manifest.replace(", publish = false", ""));
+    assert!(is_open(&[]));
+    project.write(".candor/config", "library domain closed");
+    assert!(!is_open(&[]));
+}
+
+#[test]
+fn a_published_library_opens_the_members_under_it() {
+    let project = Project::new(MEMBERS);
+    project.write("app/src/lib.rs", "pub use domain::*;");
+    assert!(project.scan(&[]).effects("stamp").contains(&"Unknown"));
+}
+
+#[test]
+fn a_method_under_an_attribute_is_placed_at_its_own_line() {
+    let project = Project::new(
+        r##"//- Cargo.toml
+package = { name = "demo", edition = "2021" }
+dependencies.mark.path = "mark"
+//- mark/Cargo.toml
+package = { name = "mark", edition = "2021" }
+lib.proc-macro = true
+//- mark/src/lib.rs
+use proc_macro::{Group, TokenStream, TokenTree};
+/// Gives each method a result type, as `async_trait` does.
+#[proc_macro_attribute]
+pub fn typed(_: TokenStream, item: TokenStream) -> TokenStream {
+    let mut item: Vec<_> = item.into_iter().collect();
+    let Some(TokenTree::Group(block)) = item.pop() else { panic!() };
+    let mut methods = TokenStream::new();
+    for token in block.stream() {
+        if token.to_string().starts_with('{') { methods.extend("-> ()".parse::<TokenStream>().unwrap()) }
+        methods.extend([token]);
+    }
+    item.into_iter().chain([Group::new(block.delimiter(), methods).into()]).collect()
+}
+//- src/lib.rs
+pub struct A; pub struct B;
+impl A { pub fn save() {} }
+#[mark::typed]
+impl B {
+    pub fn load() { std::env::args(); }
+    pub fn save() { std::env::args(); }
+}
+impl B { pub fn default() {} }
+#[derive(Default)] pub struct C(Loud);
+struct Loud; impl Default for Loud { fn default() -> Self { std::env::args(); Loud } }"##,
+    );
+    let answers = project.scan(&[]);
+    assert_eq!(
+        ["B::load", "B::save", "C::default"].map(|name| &answers.entry(name)["loc"]),
+        ["src/lib.rs:5:5", "src/lib.rs:6:5", "src/lib.rs:9:10"]
+    );
+}
