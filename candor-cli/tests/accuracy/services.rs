@@ -91,6 +91,10 @@ impl Service { pub fn stamp(&self) { self.clock.now() } } //= Clock
 pub fn each(work: impl Fn()) { work() } //= pure
 pub fn load(path: &str) { let _ = std::fs::read(path); } //= Fs paths=/a
 pub fn uncalled_generic(work: impl Fn()) { work() } //= Unknown
+pub struct Page<T>(T);
+#[automatically_derived] impl<T: Unfilled> Unfilled for Page<T> { fn go(&self) { self.0.go() } } //= Page::go: pure
+pub struct Written<T>(T);
+impl<T: Unfilled> Unfilled for Written<T> { fn go(&self) { self.0.go() } } //= Written::go: Unknown
 pub fn uncalled_port(port: &dyn Unfilled) { port.go() } //= Unknown
 pub fn uncalled_wrapper(path: &str) { let _ = std::fs::read(path); } //= Fs paths= incomplete=Fs
 "#;
@@ -104,6 +108,7 @@ fn an_unpublished_member_that_a_binary_uses_is_closed() {
 
     project.write(".candor/config", "library domain open");
     assert!(is_open(&[]));
+    assert_eq!(project.scan(&[]).effects("Page::go"), ["Unknown"]);
     project.write(".candor/config", "library domian open");
     assert_eq!(project.candor(&["scan"]).status.code(), Some(2));
     project.write(".candor/config", "");

@@ -1,7 +1,7 @@
 //! Reads a body's types with values for its parameters.
 
 use super::solver::{Callee, Solver};
-use crate::link::ids::UnitId;
+use crate::link::ids::{DefKey, UnitId};
 use crate::link::index::{Body, Coercion, View};
 use crate::link::reason::Resolution;
 use crate::link::types::{Bindings, Openness};
@@ -28,15 +28,19 @@ pub struct Instance<'t> {
 pub fn left_open<'t>(view: &View<'t>, body: Body<'t>) -> Bindings<'t> {
     // A derived `serialize` hands fields to its caller's serializer as a derived `hash` does to a
     // hasher, so its own type parameters are inert. Those of the type are not.
-    let outermost = body.ancestors().filter(|outer| outer.is_function()).last().and_then(|outer| view.item_of(outer));
-    let block = outermost.map(|def| view.names.parent(def));
-    let derived = block.filter(|def| matches!(view.names.item(*def).kind, ItemKind::Impl { derived: true, .. }));
-    let of_type = derived.map(|def| view.lower.parameters(def));
+    let of_type = derived_impl(view, body).map(|def| view.lower.parameters(def));
     let value = |parameter: Term<'t>| match &of_type {
         Some(of_type) if !of_type.contains(&parameter) => (parameter, Openness::Inert.term(view.terms)),
         _ => (parameter, Openness::Callers.term(view.terms)),
     };
     Bindings(view.parameters(body).into_iter().map(value).collect()).sorted()
+}
+
+/// The impl that a body is written in, if a derive wrote that.
+pub fn derived_impl<'t>(view: &View<'t>, body: Body<'t>) -> Option<DefKey> {
+    let outermost = body.ancestors().filter(|outer| outer.is_function()).last().and_then(|outer| view.item_of(outer));
+    let block = outermost.map(|def| view.names.parent(def));
+    block.filter(|def| matches!(view.names.item(*def).kind, ItemKind::Impl { derived: true, .. }))
 }
 
 /// The values of the parameters of the function that a symbol names, or that it is a closure of.

@@ -10,5 +10,5 @@ mod solver;
 
 pub use bounds::{Need, needs_of_call, needs_of_use, needs_of_vtable};
 pub use drops::needs_of_drop;
-pub use instance::{Instance, bindings_in, left_open};
+pub use instance::{Instance, bindings_in, derived_impl, left_open};
 pub use solver::{ANY_METHOD, Callee, Solver, missing};

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::worklist::Worklist;
 use crate::link::functions::is_entry_point;
-use crate::link::generic::{bindings_in, left_open};
+use crate::link::generic::{bindings_in, derived_impl, left_open};
 use crate::link::graph::{Code, Condition, Context, Graph, InstanceKey};
 use crate::link::ids::{DefKey, NodeId, UnitId};
 use crate::link::index::{Body, Index, Namespace, View};
@@ -112,7 +112,11 @@ fn start_at<'t>(session: Session<'t>, work: &mut Worklist<'t>, body: Body<'t>, i
     if is_exported && view.signature(body).skip(1).any(is_supplied) {
         context.arguments = index.terms.list(&view.signature(body).skip(1).map(argument).collect::<Vec<_>>());
     }
-    let bindings = left_open(view, body);
+    let mut bindings = left_open(view, body);
+    // A derive only passes a call on to its fields. `Page<T>` derives `Deserialize`, and may only ever be written out.
+    if !is_exported && derived_impl(view, body).is_some() {
+        bindings.0.iter_mut().for_each(|(_, value)| *value = Openness::Inert.term(index.terms));
+    }
     let is_generic =
         !bindings.0.is_empty() || (body.def.is_none() && view.signature(body).any(|ty| ty.holds(holds::PARAM)));
     // Inert parameters can add nothing to what the instances show.
