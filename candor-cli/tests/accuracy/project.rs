@@ -3,6 +3,7 @@
 //! A fixture is one text. A line `//- path` starts a file; without one, the text is `src/lib.rs`.
 //! A comment `//= Fs Net paths=/a,/b` on the line that names a function gives its exact effects,
 //! and `//= pure` that it has none. If it gives any literals, it gives `incomplete` too.
+//! `reads=` and `writes=` give the tables of the function's own calls, and either stands for both.
 //! A line that ends in `// 1.91` holds only from that release of Rust on.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -148,7 +149,11 @@ impl Project {
     /// Scans, and holds the answers to the fixture's comments.
     #[track_caller]
     pub fn check(&self, arguments: &[&str]) -> Answers {
-        let answers = self.scan(arguments);
+        let mut answers = self.scan(arguments);
+        if self.text.contains(" reads=") || self.text.contains(" writes=") {
+            let graph = succeeds(self.command(env!("CARGO_BIN_EXE_cargo-candor")).arg("graph").args(arguments));
+            answers.add_tables(&serde_json::from_str(&graph).unwrap());
+        }
         let applies = |line| match str::rsplit_once(line, " // 1.") {
             Some((line, minor)) => (minor.parse::<u32>().unwrap() <= rust_minor()).then_some(line),
             None => Some(line),
@@ -200,6 +205,23 @@ impl Answers {
         strings(&self.entry(name)["inferred"]).into_iter().collect()
     }
 
+    /// Adds to each entry the tables that its sites in `graph` read and write.
+    fn add_tables(&mut self, graph: &Value) {
+        fn each<'a>(value: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+            value[key].as_array().into_iter().flatten()
+        }
+        for package in each(graph, "packages") {
+            for function in each(package, "functions") {
+                let [package, name] = [package, function].map(|it| it["name"].as_str().unwrap().to_owned());
+                let Some(Value::Object(entry)) = self.0.get_mut(&(package, name)) else { continue };
+                for key in ["reads", "writes"] {
+                    let sites = each(function, "nodes").flat_map(|node| each(node, "sites"));
+                    entry.insert(key.into(), sites.flat_map(|site| each(site, key)).cloned().collect());
+                }
+            }
+        }
+    }
+
     /// An expectation may start with `name:`, where the line does not show the name.
     fn mismatch(&self, code: &str, expected: &str) -> Option<String> {
         let written = || code.split_once("fn ")?.1.split(['(', '<']).next().map(|name| (name, expected));
@@ -213,7 +235,11 @@ impl Answers {
             let (key, values) = word.split_once('=').unwrap_or(("inferred", word));
             wanted.entry(key).or_default().extend(values.split(',').filter(|value| !value.is_empty()));
         }
-        if ["paths", "hosts", "cmds", "tables"].iter().any(|key| wanted.contains_key(key)) {
+        if wanted.contains_key("reads") || wanted.contains_key("writes") {
+            wanted.entry("reads").or_default();
+            wanted.entry("writes").or_default();
+        }
+        if ["paths", "hosts", "cmds", "tables", "reads"].iter().any(|key| wanted.contains_key(key)) {
             wanted.entry("incomplete").or_default();
         }
         wanted

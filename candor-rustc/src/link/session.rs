@@ -1,5 +1,7 @@
 //! The index, with the tools that answer questions about it.
 
+use std::cell::OnceCell;
+
 use super::dispatch::Dispatcher;
 use super::functions::Functions;
 use super::generic::Solver;
@@ -10,7 +12,7 @@ use super::index::{
 };
 use super::input::Input;
 use super::label::{Quiet, Rows};
-use super::values::{Dataflow, Demand};
+use super::values::{Dataflow, Demand, Schema};
 use crate::term::Terms;
 
 /// Each part only remembers what it has worked out, so no answer depends on what was asked before.
@@ -27,6 +29,7 @@ pub struct Session<'t> {
     pub dataflow: &'t Dataflow<'t>,
     pub demand: &'t Demand<'t>,
     quiet: &'t Quiet<'t>,
+    schema: &'t OnceCell<Schema<'t>>,
 }
 
 /// Does some work in a session. Its parts borrow from one another, so it cannot be returned.
@@ -50,8 +53,9 @@ pub fn with_session<R>(input: &Input<'_>, work: impl FnOnce(Session<'_>) -> R) -
     let (dataflow, generic_dataflow) = (&Dataflow::new(near, rows), &Dataflow::new(solver, rows));
     let (dispatcher, demand, quiet) =
         (&Dispatcher::new(index, rows, near, solver), &Demand::new(index, rows), &Quiet::new(index, rows));
+    let schema = &OnceCell::new();
     drop(span);
-    work(Session { index, rows, functions, dispatcher, solver, generic_dataflow, dataflow, demand, quiet })
+    work(Session { index, rows, functions, dispatcher, solver, generic_dataflow, dataflow, demand, quiet, schema })
 }
 
 impl<'t> Session<'t> {
@@ -62,6 +66,10 @@ impl<'t> Session<'t> {
             Code::Body(body) if body.is_function() => self.functions.of_body(body),
             _ => None,
         }
+    }
+
+    pub fn schema(&self) -> &'t Schema<'t> {
+        self.schema.get_or_init(|| Schema::new(self.index.workspace, self.dataflow))
     }
 
     /// Whether an instance can be left out of the graph, as it leads to nothing.

@@ -11,6 +11,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use pattern::glob;
 pub use row::{Action, Destination, Operation, Row};
 pub use table::Models;
 

@@ -106,14 +106,14 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
         Some((name, "write]")) => (name, Some(Access::Write)),
         _ => (word, None),
     };
-    let effect = Effect::ALL
-        .into_iter()
-        .find(|effect| effect.name().eq_ignore_ascii_case(name) && (access.is_none() || *effect == Effect::Fs));
+    let effect = Effect::ALL.into_iter().find(|effect| {
+        effect.name().eq_ignore_ascii_case(name) && access.is_none_or(|access| effect.accesses().contains(&access))
+    });
     let effect = effect.ok_or_else(|| {
         let known: Vec<_> = Effect::ALL
             .iter()
             .map(|effect| effect.name())
-            .chain(["Fs[read]", "Fs[write]"])
+            .chain(["Fs[read]", "Fs[write]", "Db[write]"])
             .chain(PLAIN_ACTIONS.iter().map(|(name, _)| *name))
             .collect();
         format!("`{word}` is not one of {}", known.join(", "))
@@ -134,6 +134,20 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             ("handle", _) => operation.destination = Destination::Handle,
             ("nowhere", _) => operation.destination = Destination::Nowhere,
             ("builds", _) => operation.builds = true,
+            ("assembled", _) | (_, Some(("appends" | "separates" | "typed", _))) if effect != Effect::Db => {
+                return Err(format!("`{option}` goes with `Db`, and not with `{word}`"));
+            }
+            ("assembled", _) => (operation.destination, operation.builds) = (Destination::Pieces, true),
+            (_, Some((key @ ("appends" | "separates"), number))) => {
+                let why = |_| format!("`{option}` should give an argument's number, as in `{key}=1`");
+                let piece = if key == "appends" { Destination::Piece } else { Destination::Separator };
+                (operation.destination, operation.builds) = (piece(number.parse().map_err(why)?), true);
+            }
+            (_, Some(("typed", numbers))) => {
+                let why = |_| format!("`{option}` should give arguments' numbers, as in `typed=0`");
+                let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
+                operation.destination = Destination::Types(numbers.map_err(why)?);
+            }
             ("options", _) => operation.by_options = true,
             ("opened", _) if effect == Effect::Fs && access.is_none() => operation.as_opened = true,
             ("opened", _) => return Err(format!("`opened` goes with `Fs`, and not with `{word}`")),
@@ -156,7 +170,8 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             }
             _ => {
                 return Err(format!(
-                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N, descriptors=N"
+                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N, descriptors=N, \
+                     appends=N, separates=N, assembled, typed=N"
                 ));
             }
         }
@@ -207,7 +222,7 @@ fn add(models: &mut Models, kind: &str, name: &str) -> Result<(), String> {
     let krate = if is_symbol { "*".into() } else { segments.remove(0).replace('-', "_") };
     let krate = if is_std(&krate) { "std".into() } else { krate };
     if let Action::Performs(
-        Operation { destination: Destination::Handle | Destination::Arguments(_), .. }
+        Operation { destination: Destination::Handle | Destination::Arguments(_) | Destination::Piece(_), .. }
         | Operation { family: Some(_), .. },
     ) = models.rows[row].action
     {

@@ -56,4 +56,12 @@ pub enum Destination {
     Arguments(Vec<usize>),
     /// That of the handle or builder that is its first argument.
     Handle,
+    /// This argument is added to the text of the builder that it is called on. It may be a closure that adds more.
+    Piece(usize),
+    /// This argument goes between later pieces.
+    Separator(usize),
+    /// The text that its first argument, a builder, was given in pieces.
+    Pieces,
+    /// The tables in its types, and in those of the calls that built these arguments.
+    Types(Vec<usize>),
 }

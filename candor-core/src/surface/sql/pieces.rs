@@ -43,7 +43,8 @@ pub(super) fn tables(sql: &str) -> Tables {
         match stems.iter().rev().find_map(|stem| stem.then(piece)) {
             Some(stem) => stems.push(stem),
             None if is_inert(piece) => {}
-            None => all.opaque = all.opaque.or(Some(UNPARSED)),
+            // One of the values in a row that the builder has opened, such as `now()`.
+            None => all.add(parse::tables(&format!("SELECT {piece}"))),
         }
     }
     stems.into_iter().for_each(|stem| all.add(stem.tables));

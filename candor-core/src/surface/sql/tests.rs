@@ -167,6 +167,7 @@ fn any_piece_may_be_left_out() {
         a /       | SELECT ~id~name~ FROM a
         / a       | INSERT INTO a (x, y) ~ ON CONFLICT (x) DO UPDATE SET y = excluded.y~ RETURNING id
         / a       | INSERT INTO a (~x~y~) VALUES (~)
+        / a       | INSERT INTO a (x, y) ~now()~DEFAULT
         / a       | UPDATE a SET ~x = ~y = ~ WHERE id = ~
         / a       | UPDATE a SET x = v.x FROM (~) AS v(id, x) WHERE a.id = v.id
         a b /     | SELECT * FROM a~ JOIN b ON a.id = b.id~ WHERE x = ~

@@ -77,7 +77,9 @@ impl<'t> Modelled<'t> {
 
     /// Whether a row takes a destination from its arguments.
     pub fn locates(self) -> bool {
-        let takes = |it: &Operation| matches!(it.destination, Destination::Arguments(_) | Destination::Handle);
+        let takes = |it: &Operation| {
+            matches!(it.destination, Destination::Arguments(_) | Destination::Handle | Destination::Piece(_))
+        };
         self.operations().any(|operation| takes(operation) || operation.family.is_some())
     }
 }

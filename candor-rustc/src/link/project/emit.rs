@@ -231,6 +231,12 @@ impl<'t> Emitter<'_, 't> {
                     .iter()
                     .map(|text| self.variables.destination(text, site.at, &mut self.out))
                     .collect(),
+                tables: Vec::from_iter(
+                    destinations
+                        .tables
+                        .iter()
+                        .map(|&(name, access)| candor_core::Table { name: name.to_lowercase(), access: Some(access) }),
+                ),
                 opaque: destinations.unknown.map(|origin| origin.to_string()),
                 ..candor_core::Site::effect(*effect, site.api)
             },

@@ -2,21 +2,52 @@
 
 use candor_core::{Access, Effect};
 
+use super::calls::is_address;
+use super::locals::Locals;
+use super::pieces::assembled;
 use super::text::authority;
 use super::value::{Atom, Origin, UNKNOWN, Value};
-use crate::term::Terms;
+use crate::models::{Destination, Operation};
+use crate::read::mir::Operand;
+use crate::term::{Term, Terms};
 
 /// Where an operation goes, as far as that is known.
 #[derive(Clone, Default, PartialEq)]
 pub struct Destinations<'t> {
     pub known: Vec<&'t str>,
+    /// Tables that are known without SQL.
+    pub tables: Vec<(&'t str, Access)>,
     /// Where a destination that is not known comes from.
     pub unknown: Option<Origin<'t>>,
 }
 
 impl<'t> Destinations<'t> {
     pub fn unknown(origin: Origin<'t>) -> Self {
-        Self { known: Vec::new(), unknown: Some(origin) }
+        Self { unknown: Some(origin), ..Self::default() }
+    }
+
+    /// Where an operation with these arguments goes.
+    pub fn of(locals: &impl Locals<'t>, operation: &Operation, operands: &'t [Operand]) -> Self {
+        let (mut found, terms) = (Self::default(), locals.writes().view.terms);
+        let argument = |number: usize| operands.get(number).map_or(UNKNOWN, |operand| locals.value(operand));
+        match &operation.destination {
+            Destination::Arguments(numbers) => {
+                for &number in numbers {
+                    // Text that came out of a handle is what was read there, and not where that is.
+                    let is_contents =
+                        argument(number).iter().any(Atom::is_handle) && !is_request(locals.type_of(&operands[number]));
+                    found.add_named(terms, operation.effect, if is_contents { UNKNOWN } else { argument(number) });
+                }
+            }
+            Destination::Handle => found.add_handle(operation.effect, argument(0)),
+            Destination::Pieces => {
+                let text = operands.first().map_or(UNKNOWN, |builder| assembled(locals, builder));
+                found.add_named(terms, operation.effect, text)
+            }
+            Destination::Nowhere => {}
+            _ => found = Self::unknown(Origin::NoArgument),
+        }
+        found
     }
 
     /// Adds what an argument that names the destination says of it.
@@ -42,7 +73,14 @@ impl<'t> Destinations<'t> {
 
     pub fn merge(&mut self, other: Self) {
         other.known.into_iter().for_each(|text| self.add_text(text));
+        other.tables.into_iter().for_each(|(table, access)| self.add_table(table, access));
         self.unknown = self.unknown.or(other.unknown);
+    }
+
+    pub fn add_table(&mut self, table: &'t str, access: Access) {
+        if !self.tables.contains(&(table, access)) {
+            self.tables.push((table, access));
+        }
     }
 
     fn add_text(&mut self, text: &'t str) {
@@ -78,6 +116,12 @@ pub fn accesses_of(value: Value<'_>, as_opened: bool) -> Vec<Option<Access>> {
     accesses.sort();
     accesses.dedup();
     if accesses.is_empty() { vec![None] } else { accesses.into_iter().map(Some).collect() }
+}
+
+/// Whether a type is a library's own, such as a request or a prepared statement.
+fn is_request(ty: Term<'_>) -> bool {
+    let ty = ty.peeled();
+    ty.is_path() && !ty.is_standard() && !is_address(ty) && !ty.last().contains("Path")
 }
 
 fn opened<'t>(atom: &Atom<'t>, effect: Effect) -> Option<&'t str> {

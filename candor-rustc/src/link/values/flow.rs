@@ -10,6 +10,7 @@ use super::address::{self, is_typed_address};
 use super::calls::{Call, Transfer, is_address};
 use super::destinations::{Destinations, accesses_of};
 use super::fields::Fields;
+use super::locals::Locals;
 use super::text;
 use super::value::{
     Atom, Erased, Origin, Part, Reading, Taint, UNKNOWN, Value, derived, either, reduced, taints, value,
@@ -20,7 +21,7 @@ use crate::link::index::{Body, Def, View};
 use crate::link::label::Rows;
 use crate::link::reason::Resolution;
 use crate::link::types::alike;
-use crate::models::{Destination, Operation};
+use crate::models::Operation;
 use crate::read::mir::{self, Operand, Place, Rvalue, Statement, Step};
 use crate::read::strings::Str;
 use crate::term::{Kind, Term, Terms, holds, is_std};
@@ -168,26 +169,6 @@ impl<'t> Flow<'t> {
         if values.is_empty() { UNKNOWN } else { either(self.terms, values) }
     }
 
-    /// Where an operation with these arguments goes.
-    pub fn destinations(&self, operation: &Operation, operands: &'t [Operand]) -> Destinations<'t> {
-        let mut found = Destinations::default();
-        let argument = |number: usize| operands.get(number).map_or(UNKNOWN, |operand| self.operand(operand));
-        match &operation.destination {
-            Destination::Arguments(numbers) => {
-                for &number in numbers {
-                    // Text that came out of a handle is what was read there, and not where that is.
-                    let is_contents =
-                        argument(number).iter().any(Atom::is_handle) && !self.is_request(&operands[number]);
-                    found.add_named(self.terms, operation.effect, if is_contents { UNKNOWN } else { argument(number) });
-                }
-            }
-            Destination::Handle => found.add_handle(operation.effect, argument(0)),
-            Destination::Opaque => found = Destinations::unknown(Origin::NoArgument),
-            Destination::Nowhere => {}
-        }
-        found
-    }
-
     /// Whether an operation with these arguments reads or writes. `None` is either.
     pub fn accesses(&self, operation: &Operation, operands: &'t [Operand]) -> Vec<Option<Access>> {
         if !operation.by_options && !operation.as_opened {
@@ -202,12 +183,6 @@ impl<'t> Flow<'t> {
         let is_local = is_whole(place) && place.local as usize >= self.body.mir.signature.len();
         let is_unchanged = is_local && self.shared.writes.to(self.body, place.local).is_empty();
         self.shared.writes.mentions(self.body).written.get(&place.local).filter(|_| is_unchanged).cloned()
-    }
-
-    /// Whether an operand is a library's own type, such as a request or a prepared statement.
-    fn is_request(&self, operand: &Operand) -> bool {
-        let ty = self.operand_type(operand).peeled();
-        ty.is_path() && !ty.is_standard() && !is_address(ty) && !ty.last().contains("Path")
     }
 
     /// A value where a cycle can no longer be carried along unchanged.
@@ -468,6 +443,10 @@ impl<'t> Flow<'t> {
         if is_standard && ty.ends_with("Addr") && is_typed_address(self.place_type(&statement.into)) {
             return either(self.terms, parts.iter().copied());
         }
+        // sqlx's `AssertSqlSafe(text)` only vouches for its text.
+        if let ([text], "AssertSqlSafe") = (parts, mir::last_name(built)) {
+            return text;
+        }
         let mut futures = self.view.bodies.children(self.body).iter().filter(|_| built.starts_with("{coroutine"));
         let atom = match futures.find(|child| child.is_async() && child.has_type(ty)) {
             Some(body) => Atom::Future(body, parts),
@@ -489,7 +468,7 @@ impl<'t> Flow<'t> {
         }
         let found = match call.transfer {
             Transfer::Opens(operation) => {
-                let Destinations { known, unknown } = self.destinations(operation, operands);
+                let Destinations { known, unknown, .. } = Destinations::of(self, operation, operands);
                 let access = match self.accesses(operation, operands)[..] {
                     [only] => only,
                     _ => None,
@@ -616,5 +595,28 @@ impl<'t> Flow<'t> {
         let found = either(self.terms, impls.iter().filter(is_chosen).map(|body| self.result_of(body, &[])));
         let is_erased = !found.is_empty() && found.iter().all(|atom| matches!(atom, Atom::Erased(_)));
         is_erased.then(|| value(self.terms, found.iter().copied().chain(taints(receiver).into_iter().map(Atom::Taint))))
+    }
+}
+
+impl<'t> Locals<'t> for Flow<'t> {
+    fn body(&self) -> Body<'t> {
+        self.body
+    }
+
+    fn writes(&self) -> &'t Writes<'t> {
+        &self.shared.writes
+    }
+
+    fn value(&self, operand: &'t Operand) -> Value<'t> {
+        self.operand(operand)
+    }
+
+    fn enter(&self, callee: Body<'t>, operands: &'t [Operand]) -> Self {
+        let arguments = if callee.is_closure() {
+            vec![self.captures(callee)]
+        } else {
+            operands.iter().map(|it| self.operand(it)).collect()
+        };
+        Flow { calls: self.calls + 1, reads_fields: false, ..self.shared.flow(callee, &arguments) }
     }
 }

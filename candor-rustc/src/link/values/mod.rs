@@ -9,7 +9,12 @@ mod demand;
 mod destinations;
 mod fields;
 mod flow;
+mod locals;
 mod operands;
+mod orms;
+mod pieces;
+mod schema;
+mod tables;
 mod text;
 mod value;
 mod writes;
@@ -19,6 +24,8 @@ pub use demand::Demand;
 pub use destinations::Destinations;
 pub use flow::{Dataflow, Flow};
 pub use operands::{of_descriptor, of_family};
+pub use schema::Schema;
+pub use tables::{Query, tables};
 pub use value::{
     Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, reduced, taints, value,
 };

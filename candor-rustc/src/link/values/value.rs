@@ -104,6 +104,9 @@ pub enum Origin<'t> {
     NoArgument,
     OtherCode,
     InsideDependency,
+    NoTable,
+    OtherQuery,
+    RawSql,
 }
 
 impl fmt::Display for Origin<'_> {
@@ -124,6 +127,9 @@ impl fmt::Display for Origin<'_> {
             Self::NoArgument => "something that no argument names",
             Self::OtherCode => "an argument that other code supplies",
             Self::InsideDependency => "a value inside a dependency",
+            Self::NoTable => "a type whose table is not known",
+            Self::OtherQuery => "a query, or a part of one, that is built elsewhere",
+            Self::RawSql => "a fragment of raw SQL",
         })
     }
 }

@@ -87,12 +87,12 @@ pub struct Write<'t> {
 #[derive(Default)]
 pub struct Mentions<'t> {
     pub written: FxHashMap<u32, Vec<&'t Statement>>,
-    read: FxHashMap<u32, Vec<(&'t Place, &'t Statement)>>,
+    pub read: FxHashMap<u32, Vec<(&'t Place, &'t Statement)>>,
 }
 
 pub struct Writes<'t> {
     solver: &'t Solver<'t>,
-    view: &'t View<'t>,
+    pub view: &'t View<'t>,
     rows: &'t Rows<'t>,
     mentions: RefCell<FxHashMap<Body<'t>, Rc<Mentions<'t>>>>,
     writes: RefCell<FxHashMap<Local<'t>, Rc<[Write<'t>]>>>,

@@ -1,6 +1,6 @@
 //! Turns model rows into sites.
 
-use candor_core::{EdgeKind, Effect};
+use candor_core::{Access, EdgeKind, Effect};
 
 use super::expansion::{CallSite, Step};
 use super::frame::Frame;
@@ -11,7 +11,7 @@ use crate::link::ids::Owner;
 use crate::link::label::Modelled;
 use crate::link::reason::Reason;
 use crate::link::traits;
-use crate::link::values::{Atom, Destinations, Flow, Origin, SUPPLIED, of_descriptor, of_family, value};
+use crate::link::values::{Atom, Destinations, Flow, Origin, Query, SUPPLIED, of_descriptor, of_family, tables, value};
 use crate::models::{Action, Destination, Operation};
 use crate::read::INSTRUCTION;
 use crate::read::mir::{Operand, Rvalue, Statement, last_name};
@@ -77,7 +77,7 @@ pub fn apply<'t>(
             Action::Performs(Operation { builds: true, .. }) => {}
             Action::Performs(Operation { effect: Effect::Net | Effect::Ipc, .. }) if frame.context.for_database => {}
             Action::Performs(operation) => {
-                perform(frame, operation, modelled.api, site);
+                perform(frame, operation, modelled.api, path, site);
                 is_charged = true;
             }
             Action::Unknown => {
@@ -164,7 +164,13 @@ fn makes_channel<'t>(frame: &Frame<'_, 't>, send: Term<'t>) -> bool {
     compiled.any(|sym| definitions.path(sym).is_some_and(is_channel)) || in_mir()
 }
 
-fn perform<'t>(frame: &mut Frame<'_, 't>, operation: &Operation, api: &str, site: CallSite<'t>) {
+fn perform<'t>(
+    frame: &mut Frame<'_, 't>,
+    operation: &Operation,
+    api: &str,
+    path: Option<Term<'t>>,
+    site: CallSite<'t>,
+) {
     let statements = frame.statements(site);
     let calls: Vec<_> = statements
         .iter()
@@ -178,9 +184,30 @@ fn perform<'t>(frame: &mut Frame<'_, 't>, operation: &Operation, api: &str, site
     accesses.sort();
     accesses.dedup();
     let mut destinations = Destinations::default();
-    match flow {
-        Some(flow) => calls.iter().for_each(|operands| destinations.merge(flow.destinations(operation, operands))),
-        None => destinations = inherited(frame, operation, site),
+    let function = path.and_then(FnPath::of);
+    match (flow, &operation.destination, function) {
+        // Whoever made a query's boxed future has its tables, and one `dyn Future` type may stand for many queries.
+        (_, _, Some(FnPath { inner: true, .. }))
+            if operation.effect == Effect::Db && site.kind == EdgeKind::Dispatch =>
+        {
+            accesses = vec![None];
+        }
+        (_, Destination::Types(numbers), Some(function)) => {
+            let operands = calls.iter().flat_map(|operands| numbers.iter().filter_map(|at| operands.get(*at)));
+            let query = Query {
+                function,
+                writes: operation.access == Some(Access::Write),
+                arguments: flow.map(|flow| (flow, operands.collect())),
+                instantiate: &|term| frame.instance().map_or(term, |instance| instance.of(term)),
+            };
+            let (session, view) = (frame.session, frame.index.workspace);
+            let (found, access) = tables(session.schema(), view, session.dataflow, &query);
+            (destinations, accesses) = (found, vec![access]);
+        }
+        (Some(flow), ..) => {
+            calls.iter().for_each(|operands| destinations.merge(Destinations::of(flow, operation, operands)))
+        }
+        (None, ..) => destinations = inherited(frame, operation, site),
     }
     let Some(effects) = effects(operation, flow, &calls) else {
         return frame.unknown(Reason::Native(api.into()), api, site);

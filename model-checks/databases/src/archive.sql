@@ -1,0 +1,3 @@
+-- Keeps a copy.
+INSERT INTO archive
+SELECT * FROM users;
