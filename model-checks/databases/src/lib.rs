@@ -84,7 +84,7 @@ pub async fn sqlx_execute(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM
 pub async fn sqlx_fetch_all_generic<T>(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").fetch_all(p).await; } //= Db tables=users
 pub async fn sqlx_fetch_one(m: &sqlx::MySqlPool) { let _ = sqlx::query_as::<_, (i32,)>("SELECT a FROM users").fetch_one(m).await; } //= Db tables=users
 pub async fn sqlx_fetch_optional(p: &sqlx::PgPool) { let _ = sqlx::query_scalar::<_, i32>("SELECT a FROM users").fetch_optional(p).await; } //= Db tables=users
-pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db Unknown tables=users
+pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db tables=users
 pub async fn sqlx_execute_3(p: &sqlx::PgPool) { let _ = sqlx::raw_sql("SELECT a FROM users").execute(p).await; } //= Db tables=users
 pub async fn sqlx_connect() { let _ = sqlx::PgPool::connect("").await; } //= Db Env Fs
 pub async fn sqlx_commit(p: &sqlx::PgPool) { let _ = p.begin().await.unwrap().commit().await; } //= Db incomplete=
@@ -238,6 +238,17 @@ pub mod diesel_tables {
     pub fn d_sql_extended(c: Db) { diesel::sql_query("DELETE FROM users").sql(" USING posts").execute(c); } //= Db writes=users incomplete=Db
     pub fn d_transaction(c: Db) { c.transaction(|c| diesel::delete(users::table).execute(c)); } //= Db writes=users
     pub async fn d_async(c: &mut diesel_async::AsyncPgConnection) { diesel_async::RunQueryDsl::execute(diesel::delete(users::table), c).await; } //= Db writes=users
+    pub fn d_sqlite(c: &mut SqliteConnection) { users::table.load::<(i32,)>(c); diesel::insert_into(audit::table).values(&vec![audit::id.eq(1)]).execute(c); } //= Db reads=users writes=auditlog
+    pub fn d_pooled(p: &diesel::r2d2::Pool<diesel::r2d2::ConnectionManager<PgConnection>>) { let c = &mut p.get().unwrap(); c.transaction(|c| users::table.load::<(i32,)>(c)); } //= Db reads=users
+    pub async fn d_async_first(c: &mut diesel_async::AsyncPgConnection) { diesel_async::RunQueryDsl::first::<(i32,)>(users::table.find(1), c).await; } //= Db reads=users
+    #[derive(Queryable, Selectable, Insertable, Identifiable, Associations, AsChangeset)]
+    #[diesel(table_name = posts, belongs_to(User))]
+    pub struct Post { id: i32, user_id: i32 }
+    #[derive(Identifiable)]
+    pub struct User { id: i32 }
+    pub fn d_derived(c: Db, u: &User) { Post::belonging_to(u).select(Post::as_select()).load(c); } //= Db reads=posts
+    pub fn d_upsert(c: Db, p: &Post) { diesel::insert_into(posts::table).values(p).on_conflict(posts::id).do_update().set(p).returning(Post::as_returning()).get_result(c); } //= Db writes=posts
+    pub fn d_changed(c: Db, p: &Post) { diesel::update(p).set(p).execute(c); } //= Db writes=posts
     pub fn d_pool_dropped(_: diesel::r2d2::Pool<diesel::r2d2::ConnectionManager<PgConnection>>, _: diesel::r2d2::PooledConnection<diesel::r2d2::ConnectionManager<PgConnection>>) {} //= pure
 }
 
@@ -270,6 +281,11 @@ pub mod sea_orm_tables {
     pub async fn s_insert_many(c: Db<'_>, all: Vec<post::ActiveModel>) { post::Entity::insert_many(all).exec(c).await; } //= Db writes=posts
     pub async fn s_update_many(c: Db<'_>) { post::Entity::update_many().col_expr(post::Column::UserId, Expr::value(1)).filter(post::Column::Id.gt(1)).exec(c).await; } //= Db writes=posts
     pub async fn s_delete_by_id(c: Db<'_>) { let t = c.begin().await.unwrap(); user::Entity::delete_by_id(1).exec(&t).await; t.commit().await; } //= Db writes=users
+    pub async fn s_joined_futures(c: Db<'_>) { let (a, b) = (user::Entity::find().count(c), post::Entity::find().all(c)); a.await; b.await; } //= Db reads=posts,users
+    pub async fn s_in_transaction(c: Db<'_>, u: user::ActiveModel) { c.transaction::<_, _, DbErr>(|t| Box::pin(async move { u.insert(t).await })).await; } //= Db writes=users
+    pub async fn s_optional(c: Db<'_>, id: Option<i32>) { user::Entity::find().apply_if(id, |q, id| q.filter(user::Column::Id.eq(id)).left_join(post::Entity)).all(c).await; } //= Db reads=posts,users
+    pub async fn s_listed(c: Db<'_>, all: &[user::Model]) { post::Entity::find().filter(post::Column::UserId.is_in(all.iter().map(|u| u.id))).all(c).await; } //= Db reads=posts
+    pub async fn s_from_sql(c: Db<'_>) { user::Entity::find().from_raw_sql(Statement::from_string(DbBackend::Postgres, "SELECT * FROM users, bans")).all(c).await; } //= Db reads=bans,users
     pub async fn s_generic(c: Db<'_>) { every::<post::Entity>(c).await; } //= Db tables=posts
-    pub async fn s_any_connection(c: &impl ConnectionTrait, u: user::ActiveModel) { u.update(c).await; } //= Db writes=users
+    pub async fn s_any_connection(c: &impl ConnectionTrait, m: member::ActiveModel) { m.update(c).await; } //= Db Unknown writes=members
 }

@@ -12,6 +12,8 @@ pub struct Orm {
     pub columns: &'static [&'static str],
     /// The same, for rows. A row is only data, unless the call is one of its methods.
     pub rows: &'static [&'static str],
+    /// Types whose argument has a hook that gives a table.
+    pub aliases: &'static [&'static str],
     /// Statements that write the table of their first type argument.
     pub writers: &'static [&'static str],
     /// Types that read every table in their type arguments, and write none.
@@ -34,6 +36,7 @@ static ORMS: [Orm; 2] = [
         tables: &["table", "view"],
         columns: &[],
         rows: &[],
+        aliases: &["Alias"],
         writers: &["InsertStatement", "UpdateStatement", "DeleteStatement", "CopyFromQuery"],
         readers: &["FromClause", "*SelectStatement"],
         opaque_types: &["Boxed*", "SqlQuery"],
@@ -47,6 +50,7 @@ static ORMS: [Orm; 2] = [
         tables: &["Entity"],
         columns: &["Column"],
         rows: &["Model", "ModelEx", "ActiveModel", "ActiveModelEx"],
+        aliases: &[],
         writers: &[
             "Insert",
             "InsertMany",

@@ -29,7 +29,12 @@ pub struct Schema<'t> {
 }
 
 pub fn key<'t>(ty: Term<'t>) -> Key<'t> {
-    ty.home().map(|krate| krate.name).into_iter().chain(ty.segments()).collect()
+    // Only a symbol names the function that a type is declared in.
+    let path = std::iter::successors(Some(ty.base()), |part| part.kids.first().map(|parent| parent.base()));
+    let named = path.filter(|part| matches!(part.kind, Kind::Type | Kind::Crate));
+    let mut key: Vec<_> = named.map(|part| part.name).collect();
+    key.reverse();
+    key
 }
 
 impl<'t> Schema<'t> {
@@ -45,8 +50,8 @@ impl<'t> Schema<'t> {
             let result = || dataflow.flow(body, &[]).value_of(&Place::default());
             match body.name() {
                 _ if Orm::of(of_trait).is_none() && !of_trait.is_standard() => {}
-                DIESEL_NAME => drop(schema.tables.insert(key(own), literals(view, body))),
-                TABLE_NAME => drop(schema.tables.insert(key(own), text(result()))),
+                DIESEL_NAME => schema.declare(own, literals(view, body)),
+                TABLE_NAME => schema.declare(own, text(result())),
                 SCHEMA_NAME => prefixes.push((key(own), result())),
                 _ => {
                     let mut types = Vec::new();
@@ -68,6 +73,12 @@ impl<'t> Schema<'t> {
             *table = prefix.zip(*table).map(|(prefix, table)| view.terms.text(&format!("{prefix}.{table}")));
         }
         schema
+    }
+
+    fn declare(&mut self, ty: Term<'t>, table: Option<&'t str>) {
+        // Types that are declared in two functions can have one key.
+        let known = self.tables.entry(key(ty)).or_insert(table);
+        *known = known.filter(|_| *known == table);
     }
 }
 

@@ -125,6 +125,13 @@ impl<'t> Search<'_, 't> {
                 (Kind::Generic, sources) if orm.names(orm.readers, part) => {
                     sources.iter().for_each(|source| self.mention(source, Role::Source, with_rows, keys));
                 }
+                (Kind::Generic, [source]) if orm.names(orm.aliases, part) => {
+                    let before = self.named.len();
+                    self.hooks(&[key(source)]);
+                    if self.named.len() == before {
+                        self.doubt(Origin::NoTable);
+                    }
+                }
                 (Kind::Type, _) => self.named_type(part, role, with_rows, keys),
                 // A closure's path holds the types of the function that it is written in.
                 (Kind::Closure | Kind::Future | Kind::Function, _) => {}
@@ -182,7 +189,8 @@ impl<'t> Search<'_, 't> {
 
     /// Whether a value can reach tables that its type does not show.
     fn may_hide(&self, ty: Term<'t>) -> bool {
-        ty.holds(holds::PARAM | holds::CLOSURE) || ty.any(|part| part.kind == Kind::Dyn || self.orm.is_opaque(part))
+        ty.holds(holds::PARAM | holds::CLOSURE)
+            || any_type(ty, |part| part.kind == Kind::Dyn || self.orm.is_opaque(part))
     }
 
     fn is_root(&self, flow: &Flow<'t>) -> bool {
@@ -234,7 +242,7 @@ impl<'t> Search<'_, 't> {
         // The hook of a Diesel alias gives its table.
         let result = self.view.result(body).peeled();
         if self.is_table(result) {
-            self.named_type(result, Role::Other, false, &mut Vec::new());
+            self.named_type(result, Role::Source, false, &mut Vec::new());
         }
         for local in 0..body.mir.signature.len() as u32 {
             if self.may_hide(flow.local_type(local)) {
@@ -279,7 +287,7 @@ impl<'t> Search<'_, 't> {
     fn call(&mut self, flow: &Flow<'t>, call: Call<'t>, function: &FnPath<'t>, operands: &'t [Operand]) {
         let (orm, own) = (self.orm, function.own().map(|own| own.peeled()));
         let declaring = function.of_trait().or(own).unwrap_or(function.parent);
-        let is_lock = |operand: &Operand| flow.type_of(operand).any(is_shared);
+        let is_lock = |operand: &Operand| any_type(flow.type_of(operand), is_shared);
         match call.transfer {
             Transfer::Opens(operation) if operation.effect == Effect::Db => {
                 self.is_raw = true;
@@ -330,6 +338,16 @@ impl<'t> Search<'_, 't> {
     fn doubt(&mut self, origin: Origin<'t>) {
         self.found.unknown.get_or_insert(origin);
     }
+}
+
+/// Whether a type or one of its arguments is `wanted`. The modules in their paths are not asked about.
+fn any_type<'t>(ty: Term<'t>, wanted: impl Fn(Term<'t>) -> bool) -> bool {
+    let mut found = false;
+    ty.walk(&mut |part| {
+        found |= wanted(part);
+        !found && part.kind != Kind::Type
+    });
+    found
 }
 
 fn is_shared(ty: Term<'_>) -> bool {

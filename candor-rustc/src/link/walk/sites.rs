@@ -186,10 +186,8 @@ fn perform<'t>(
     let mut destinations = Destinations::default();
     let function = path.and_then(FnPath::of);
     match (flow, &operation.destination, function) {
-        // Whoever made a query's boxed future has its tables, and one `dyn Future` type may stand for many queries.
-        (_, _, Some(FnPath { inner: true, .. }))
-            if operation.effect == Effect::Db && site.kind == EdgeKind::Dispatch =>
-        {
+        // The call that made a query's future has its tables, and one `dyn Future` type may stand for many queries.
+        (_, _, Some(FnPath { inner: true, .. })) if operation.effect == Effect::Db => {
             accesses = vec![None];
         }
         (_, Destination::Types(numbers), Some(function)) => {
