@@ -24,7 +24,7 @@ macro_rules! fixtures {
     )*};
 }
 
-fixtures!(dependencies dispatch errors identity language literals macros names routers standard uninstantiated writes);
+fixtures!(dependencies dispatch errors identity language literals macros names routers sql standard uninstantiated writes);
 
 #[test]
 fn facades() {

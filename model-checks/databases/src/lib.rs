@@ -102,7 +102,7 @@ pub fn diesel_load_generic<T>(c: &mut diesel::PgConnection) { let _ = diesel::Ru
 pub fn diesel_establish() { let _ = <diesel::PgConnection as diesel::Connection>::establish(""); } //= Db
 pub fn diesel_execute_returning_count(c: &mut diesel::PgConnection) { let _ = diesel::Connection::execute_returning_count(c, &diesel::sql_query("")); } //= Db
 pub fn diesel_get(p: diesel::r2d2::Pool<diesel::r2d2::ConnectionManager<diesel::PgConnection>>) { let _ = p.get(); } //= Db
-pub async fn diesel_async_load(a: &mut diesel_async::AsyncPgConnection) { let _ = diesel_async::RunQueryDsl::load::<(i32,)>(schema::users::table, a).await; } //= Db Unknown
+pub async fn diesel_async_load(a: &mut diesel_async::AsyncPgConnection) { let _ = diesel_async::RunQueryDsl::load::<(i32,)>(schema::users::table, a).await; } //= Db reads=users
 pub fn diesel_transaction(c: &mut diesel::PgConnection) { let _ = diesel::Connection::transaction(c, |_| diesel::QueryResult::Ok(std::env::args().len())); } //= Db Env
 pub fn diesel_limit() { let _ = diesel::QueryDsl::limit(schema::users::table, 1); } //= pure
 

@@ -58,7 +58,11 @@ impl Stem {
         let closing = ")".repeat(text.matches('(').count().saturating_sub(text.matches(')').count()));
         let attempts = ENDINGS.into_iter().flat_map(|ending| GAPS.map(|gap| (gap, ending)));
         let mut parsed = attempts.map(|(gap, ending)| (gap, parse::tables(&[&text, gap, &closing, ending].concat())));
-        let (gap, tables) = parsed.find(|(_, tables)| tables.opaque != Some(UNPARSED))?;
+        let first = parsed.find(|(_, tables)| tables.opaque != Some(UNPARSED))?;
+        // The ending itself may be what is not understood, as in `DELETE FROM VALUES (0)`.
+        let is_ours = first.1.opaque.is_some() && !first.0.is_empty();
+        let better = if is_ours { parsed.find(|(_, tables)| tables.opaque.is_none()) } else { None };
+        let (gap, tables) = better.unwrap_or(first);
         Some(Stem { text, gap, tables })
     }
 

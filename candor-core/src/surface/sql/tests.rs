@@ -175,6 +175,7 @@ fn any_piece_may_be_left_out() {
         a b /     | SELECT * FROM a WHERE x = ~ AND EXISTS (SELECT 1 FROM b WHERE y = ~)
         a b /     | SELECT * FROM a~ WHERE x = 1~ JOIN b ON true
         a b /     | SELECT * FROM ~a ~ WHERE ~b
+        / a b     | DELETE FROM ~a ~b
         a ab ac / | SELECT * FROM a~b ~c
         a / b     |~SELECT * FROM a~DELETE FROM b
         a / b     | SELECT * FROM a~; DELETE FROM b

@@ -126,12 +126,16 @@ impl<'t> Rows<'t> {
         let (Some(first), Some(next)) = (self.of(outer), self.of(inner)) else { return false };
         let unit = |path| self.index.crates.unit_of(path);
         let of_trait = FnPath::of(inner).and_then(|function| function.of_trait());
-        let is_same_crate = match unit(outer) {
+        let is_same_crate = match unit(traits::dropped(outer).unwrap_or(outer)) {
             Some(own) => unit(inner) == Some(own) || of_trait.and_then(unit) == Some(own),
             None => of_trait.is_some_and(|of_trait| traits::is(of_trait, "ToSocketAddrs")),
         };
+        // As `sqlx_core` takes a connection back, it has `sqlx_postgres` test or replace it.
+        let family = |path: Term<'t>| path.home().and_then(|krate| krate.name.split('_').next());
+        let is_upkeep = first.effects().next().is_none()
+            && traits::dropped(outer).is_some_and(|ty| !ty.is_standard() && family(ty) == family(inner));
         let is_covered = |effect| first.operations().any(|operation| operation.effect == effect);
-        is_same_crate && next.effects().next().is_some() && next.effects().all(is_covered)
+        (is_same_crate || is_upkeep) && next.effects().next().is_some() && next.effects().all(is_covered)
     }
 
     /// Whether a value of this type can be, or wrap, something that a row uses as a handle.

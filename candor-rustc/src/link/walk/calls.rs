@@ -298,7 +298,14 @@ fn run_closure<'t>(frame: &mut Frame<'_, 't>, ty: Term<'t>, site: CallSite<'t>) 
     // A modelled function's future or closure does what the function is said to do.
     let maker = solver.maker(ty).filter(|maker| index.crates.owner(maker) != Owner::Workspace);
     if let Some(maker) = maker.filter(|maker| maker.is_standard() || is_modelled(frame, maker)) {
-        if !frame.has_paid_for(ty.id) {
+        if frame.has_paid_for(ty.id) {
+            return;
+        }
+        let modelled = match solver.resolve(maker).into_result().as_deref() {
+            Ok([Callee::Item { path, .. }]) => frame.modelled(path),
+            _ => None,
+        };
+        if !modelled.is_some_and(|modelled| sites::run_query(frame, modelled, site)) {
             frame.then(Step::Call(maker), site);
         }
         return;

@@ -68,6 +68,13 @@ pub fn apply<'t>(
     path: Option<Term<'t>>,
     site: CallSite<'t>,
 ) -> bool {
+    // An ORM's methods are generic, and so in no vtable: a `dyn` value can only be their future.
+    let is_typed = || modelled.operations().any(|operation| matches!(operation.destination, Destination::Types(_)));
+    let is_future =
+        path.and_then(FnPath::of).is_some_and(|it| it.inner) || site.kind == EdgeKind::Dispatch && is_typed();
+    if is_future && run_query(frame, modelled, site) {
+        return true;
+    }
     let mut is_charged = false;
     for action in modelled.actions() {
         match action {
@@ -92,6 +99,17 @@ pub fn apply<'t>(
         force(frame, path, site);
     }
     is_charged
+}
+
+/// Runs a modelled function's future, if that is a `Db` operation and nothing else. It gets no tables here: the call
+/// that made it has those, and one `dyn Future` type may stand for many queries.
+pub fn run_query<'t>(frame: &mut Frame<'_, 't>, modelled: Modelled<'t>, site: CallSite<'t>) -> bool {
+    if modelled.effects().next().is_none() || modelled.effects().any(|effect| effect != Effect::Db) {
+        return false;
+    }
+    let what = What::Effect { effect: Effect::Db, access: None, destinations: Destinations::default() };
+    frame.out.sites.push(frame.site(what, modelled.api, site));
+    true
 }
 
 /// Waking a task runs the waker's code, which std reaches through a table of its own.
@@ -186,10 +204,6 @@ fn perform<'t>(
     let mut destinations = Destinations::default();
     let function = path.and_then(FnPath::of);
     match (flow, &operation.destination, function) {
-        // The call that made a query's future has its tables, and one `dyn Future` type may stand for many queries.
-        (_, _, Some(FnPath { inner: true, .. })) if operation.effect == Effect::Db => {
-            accesses = vec![None];
-        }
         (_, Destination::Types(numbers), Some(function)) => {
             let operands = calls.iter().flat_map(|operands| numbers.iter().filter_map(|at| operands.get(*at)));
             let query = Query {
