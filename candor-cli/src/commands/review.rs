@@ -35,7 +35,7 @@ struct Gain<'a> {
     function: FunctionRef<'a>,
     effect: Mark,
     /// What is new about an effect that the function already had.
-    detail: Option<&'a str>,
+    detail: Option<String>,
     is_introduced: bool,
 }
 
@@ -124,7 +124,7 @@ fn gains_over_all<'a>(current: &'a Analysis, earlier: &'a [Analysis]) -> Vec<Gai
     new
 }
 
-/// New effects, hosts, commands and file writes. A function that only moved has none.
+/// New effects, hosts, commands and writes. A function that only moved has none.
 fn gains<'a>(current: &'a Analysis, earlier: &'a Analysis) -> Vec<Gain<'a>> {
     let mut gains = Vec::new();
     for change in Comparison::new(current, earlier).diff().changes {
@@ -139,19 +139,23 @@ fn gains<'a>(current: &'a Analysis, earlier: &'a Analysis) -> Vec<Gain<'a>> {
             is_introduced: function.direct().known.contains(effect),
         };
         gains.extend(effects.iter().map(|effect| own(effect, None)));
-        gains.extend(change.now_writes.then(|| own(Effect::Fs.into(), Some("writes"))));
-        let destinations = change.destinations.iter().filter(|new| [Effect::Net, Effect::Exec].contains(&new.effect));
+        gains.extend(change.now_writes.then(|| own(Effect::Fs.into(), Some("writes".into()))));
+        let writes_unnamed = change.now_writes_db && !change.destinations.iter().any(|new| new.written);
+        gains.extend(writes_unnamed.then(|| own(Effect::Db.into(), Some("writes".into()))));
+        let destinations =
+            change.destinations.iter().filter(|new| new.written || [Effect::Net, Effect::Exec].contains(&new.effect));
         let destinations = destinations.filter(|new| !effects.contains(new.effect));
-        gains.extend(
-            destinations.map(|new| Gain { is_introduced: new.introduced, ..own(new.effect.into(), Some(new.value)) }),
-        );
+        gains.extend(destinations.map(|new| {
+            let detail = if new.written { format!("writes {}", new.value) } else { new.value.into() };
+            Gain { is_introduced: new.introduced, ..own(new.effect.into(), Some(detail)) }
+        }));
     }
     gains
 }
 
 impl Gain<'_> {
     fn key(&self) -> String {
-        format!("{} {} {}", self.function.hash(), self.effect, self.detail.unwrap_or_default())
+        format!("{} {} {}", self.function.hash(), self.effect, self.detail.as_deref().unwrap_or_default())
     }
 
     fn describe(&self) -> String {

@@ -61,7 +61,7 @@ pub static TOOLS: [Tool; 10] = [
     },
     Tool {
         name: "candor_diff",
-        description: "The effects and destinations that each function gained or lost, since the project's baseline \
+        description: "The effects and destinations that each route and function gained or lost, since the project's baseline \
             or a git revision, and what dependencies have started to do. Use it to review an edit.",
         required: &[],
         optional: &["against", "baseline"],
@@ -230,7 +230,7 @@ fn diff(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> 
         });
         Ok(json!(Noted { answer, notes: comparison.notes() }))
     })?;
-    Ok(page(&held.loaded, answer, &["/changes", "/dependencies"], [], arguments))
+    Ok(page(&held.loaded, answer, &["/routes", "/changes", "/dependencies"], [], arguments))
 }
 
 fn explain(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {

@@ -1,6 +1,10 @@
 //! Text for what changed between two states.
 
-use candor_core::compare::{Change, Diff, Gains, Status};
+use std::collections::BTreeSet;
+
+use candor_core::compare::{Change, Diff, Gains, RouteChange, Status};
+use candor_core::report::Work;
+use candor_core::{Effect, EffectSet};
 
 use super::*;
 
@@ -29,8 +33,13 @@ pub(super) fn sections<'a>(diff: &'a Diff<'a>) -> [(&'static str, Vec<Item<'a>>)
                 .map(|name| format!("+{name}"))
                 .collect();
             parts.extend((change.now_writes && writes_itself == introduced).then(|| "+file writes".into()));
-            for group in destinations.chunk_by(|a, b| a.effect == b.effect) {
-                parts.push(format!("+{} ({})", group[0].effect, some_of(group.iter().map(|new| new.value))));
+            let writes_unnamed = change.now_writes_db && !change.destinations.iter().any(|new| new.written);
+            if writes_unnamed && change.function.direct().has("Db") == introduced {
+                parts.push("+Db[write] (not known)".into());
+            }
+            for group in destinations.chunk_by(|a, b| (a.effect, a.written) == (b.effect, b.written)) {
+                let access = if group[0].written { "[write]" } else { "" };
+                parts.push(format!("+{}{access} ({})", group[0].effect, some_of(group.iter().map(|new| new.value))));
             }
             parts.join(", ")
         };
@@ -52,11 +61,55 @@ pub(super) fn sections<'a>(diff: &'a Diff<'a>) -> [(&'static str, Vec<Item<'a>>)
     sections
 }
 
+/// What became of a route, as in "`GET /orders` now writes `orders`". All of the user's text goes through `quote`.
+pub(super) fn route_sentence(route: &RouteChange<'_>, quote: fn(&str) -> String) -> String {
+    let name = quote(&format!("{} {}", route.method, route.path));
+    let [gained, lost] = [&route.gained, &route.lost].map(|work| doings(work, quote));
+    match route.status {
+        Status::New if gained.is_empty() => format!("{name} is new, and has no effect"),
+        Status::New => format!("{name} is new, and {gained}"),
+        Status::Removed => format!("{name} is removed"),
+        Status::Changed => {
+            let moved = route.moved_from.map(|path| format!("was at {}", quote(path)));
+            let parts = [("now", gained), ("no longer", lost)].into_iter().filter(|(_, what)| !what.is_empty());
+            format!("{name} {}", join(parts.map(|(when, what)| format!("{when} {what}")).chain(moved), "; "))
+        }
+    }
+}
+
+/// Writes come first. An effect is named only if nothing more is said of it.
+fn doings(work: &Work<&str>, quote: fn(&str) -> String) -> String {
+    let listed = |verb: &str, names: &BTreeSet<&str>| {
+        (!names.is_empty()).then(|| format!("{verb} {}", join(names.iter().map(|name| quote(name)), ", ")))
+    };
+    let unknown = |effect, text: &str| work.incomplete.contains(effect).then(|| text.to_owned());
+    let writes_unnamed = work.may_write.contains(Effect::Db) && work.writes.is_empty();
+    let details = [
+        (Effect::Db, listed("writes", &work.writes)),
+        (Effect::Db, writes_unnamed.then(|| "may write tables that are not known".into())),
+        (Effect::Db, listed("reads", &work.reads)),
+        (Effect::Db, unknown(Effect::Db, "uses tables that are not known").filter(|_| !writes_unnamed)),
+        (Effect::Net, listed("calls", &work.hosts)),
+        (Effect::Net, unknown(Effect::Net, "calls a host that is not known")),
+        (Effect::Exec, listed("runs", &work.cmds)),
+        (Effect::Exec, unknown(Effect::Exec, "runs a command that is not known")),
+        (Effect::Fs, work.may_write.contains(Effect::Fs).then(|| "may write files".into())),
+        (Effect::Fs, unknown(Effect::Fs, "uses a path that is not known")),
+    ];
+    let told: EffectSet = details.iter().filter(|it| it.1.is_some()).map(|it| EffectSet::from(it.0)).collect();
+    let rest = work.effects - told;
+    let rest = (!rest.is_empty()).then(|| format!("has {}", join(rest.iter(), ", ")));
+    join(details.into_iter().filter_map(|it| it.1).chain(rest), " and ")
+}
+
 pub(super) const NO_CHANGE: &str = "No function's effects or destinations changed.";
 
 impl Render for Diff<'_> {
     fn render(&self, page: &mut Page) {
+        page.heading(&format!("Routes ({})", self.routes.len()), self.routes.len());
+        page.table(&self.routes, |route| [route_sentence(route, |text| format!("`{text}`")), place(route.loc)]);
         if self.changes.is_empty() {
+            page.gap();
             page.line(NO_CHANGE);
         }
         supply::gains(page, &self.dependencies);

@@ -5,7 +5,7 @@
 use candor_core::compare::Diff;
 use candor_core::supply::{GapKind, Ledger};
 
-use super::changes::{NO_CHANGE, sections};
+use super::changes::{NO_CHANGE, route_sentence, sections};
 use super::verdict::{Cause, Judged, inheritors_text};
 use super::*;
 
@@ -89,6 +89,9 @@ pub fn verdict(page: &mut Page, judged: &Judged<'_>) {
 
 pub fn diff(page: &mut Page, diff: &Diff<'_>) {
     page.line("### candor: changes in effects");
+    section(page, &format!("Routes ({})", diff.routes.len()), &diff.routes, |page, route| {
+        page.line(format!("- {}", route_sentence(route, |text| code(text))));
+    });
     if diff.changes.is_empty() {
         page.gap();
         page.line(NO_CHANGE);

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use candor_core::Effect;
-use candor_core::query::{RouteRow, Routes, Work};
+use candor_core::query::{RouteRow, Routes};
+use candor_core::report::Work;
 
 use super::*;
 
@@ -37,7 +38,7 @@ fn route(page: &mut Page, row: &RouteRow<'_>) {
     labelled(page, &details);
 }
 
-fn destinations(work: &Work<'_>) -> Vec<(&'static str, String)> {
+fn destinations(work: &Work<&str>) -> Vec<(&'static str, String)> {
     let list = |known: &BTreeSet<&str>, effect: Effect| {
         let others = if known.is_empty() { "not known" } else { "and others that are not known" };
         let doubt = work.incomplete.contains(effect).then(|| Ink::Doubt.on(others));

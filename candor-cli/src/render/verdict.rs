@@ -175,11 +175,11 @@ pub(super) fn chain_text(finding: &Finding<'_>, arrow: &str) -> Option<String> {
 pub(super) fn inheritors_text(finding: &Finding<'_>) -> Option<String> {
     let others = finding.inheritors.as_ref().filter(|others| !others.is_empty())?;
     let verb = if others.len() == 1 { "inherits" } else { "inherit" };
-    Some(format!(
-        "{} {verb} it: {}",
-        count(others.len(), "other function"),
-        some_of(others.iter().map(|other| format!("`{other}`")))
-    ))
+    let (routes, functions): (Vec<_>, Vec<_>) = others.iter().copied().partition(|other| other.is_route());
+    let kinds = [(routes.len(), "route"), (functions.len(), "other function")];
+    let counts = kinds.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| count(number, noun));
+    let names = some_of([routes, functions].concat().iter().map(|other| format!("`{other}`")));
+    Some(format!("{} {verb} it: {names}", join(counts, " and ")))
 }
 
 /// A finding as plain lines, for formats that show the source themselves.

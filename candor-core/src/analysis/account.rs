@@ -105,6 +105,16 @@ impl Analysis {
         self.stated.as_ref().is_none_or(|stated| !stated.lacks_conduct)
     }
 
+    /// Whether it is known which tables each function writes.
+    pub(crate) fn has_written(&self) -> bool {
+        self.stated.as_ref().is_none_or(|stated| !stated.lacks_written)
+    }
+
+    /// Whether its routes, if it has any, are on record.
+    pub(crate) fn has_routes(&self) -> bool {
+        self.stated.as_ref().is_none_or(|stated| !stated.lacks_routes)
+    }
+
     pub(crate) fn accounts(&self) -> &[Account] {
         match &self.stated {
             Some(stated) => &stated.accounts,

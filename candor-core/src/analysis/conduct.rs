@@ -71,7 +71,10 @@ impl<'a> Conducts<'a> {
     fn acts(&self, site: &'a SiteRecord) -> impl Iterator<Item = Act> + use<'a> {
         let literals = self.analysis.graph.literals.of(site.literals);
         let none = literals.is_empty().then(Sym::default);
-        literals.iter().copied().chain(none).map(|literal| (site.mark(), site.access(), literal))
+        // This keeps SQL that is not known apart from connecting, which has no kind of access either.
+        let is_query = site.mark() == Effect::Db.into() && (site.is_opaque() || !literals.is_empty());
+        let access = site.access().or(is_query.then_some(Access::Write));
+        literals.iter().copied().chain(none).map(move |literal| (site.mark(), access, literal))
     }
 
     fn performs_outside(&self, node: u32) -> bool {
@@ -183,7 +186,7 @@ impl<'a> Conducts<'a> {
             }
         }
         let destinations = |effect| {
-            let found = literals.iter().filter(|(kind, _)| *kind == LiteralKind::Destination(effect));
+            let found = literals.iter().filter(|(kind, _)| *kind == LiteralKind::guarded(effect));
             found.map(|&(_, literal)| graph.text(literal).into()).collect()
         };
         Some(Own {
@@ -191,6 +194,8 @@ impl<'a> Conducts<'a> {
             writes: facts.meets(Facts::possibly(Effect::Fs, Access::Write)),
             hosts: destinations(Effect::Net),
             cmds: destinations(Effect::Exec),
+            writes_db: facts.meets(Facts::possibly(Effect::Db, Access::Write)),
+            written: destinations(Effect::Db),
         })
     }
 }

@@ -11,12 +11,14 @@ use serde::Serialize;
 use super::{Analysis, FunctionRef, Walker};
 use crate::graph::{SiteRecord, Sym};
 use crate::solve::{Facts, Gathered, gather};
-use crate::{Effect, Mark, surface};
+use crate::{Access, Effect, Mark, surface};
 
 /// Which list a literal belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Destination(Effect),
+    /// A table that may be written, which is among the destinations too.
+    Written,
     /// An uncovered package, or a reason that names one.
     Invisible,
 }
@@ -36,6 +38,9 @@ pub struct Surfaces<'a> {
     /// Database tables.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<&'a str>,
+    /// Those of the tables that it may write.
+    #[serde(skip)]
+    pub(crate) written: Vec<&'a str>,
     /// Packages that it reaches and that could not be seen into.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub invisible: Vec<&'a str>,
@@ -45,6 +50,18 @@ impl<'a> Surfaces<'a> {
     /// The destinations of one effect.
     pub fn of(&self, effect: Effect) -> &[&'a str] {
         surface::pick(effect, [&self.hosts, &self.cmds, &self.paths, &self.tables])
+    }
+
+    /// The destinations of `effect` that the guard holds a function to.
+    pub(crate) fn guarded(&self, effect: Effect) -> &[&'a str] {
+        if effect == Effect::Db { &self.written } else { self.of(effect) }
+    }
+}
+
+impl Kind {
+    /// As in [`Surfaces::guarded`].
+    pub(super) fn guarded(effect: Effect) -> Kind {
+        if effect == Effect::Db { Kind::Written } else { Kind::Destination(effect) }
     }
 }
 
@@ -93,6 +110,7 @@ impl<'a> Details<'a> {
                 Kind::Destination(Effect::Fs) => found.paths.push(text),
                 Kind::Destination(Effect::Db) => found.tables.push(text),
                 Kind::Destination(_) => found.hosts.push(text),
+                Kind::Written => found.written.push(text),
                 Kind::Invisible => found.invisible.push(uncovered_package(text).unwrap_or(text)),
             }
         };
@@ -105,7 +123,8 @@ impl<'a> Details<'a> {
             }
             None => function.nodes().for_each(|node| self.literals().of(node).for_each(&mut add)),
         }
-        for list in [&mut found.hosts, &mut found.cmds, &mut found.paths, &mut found.tables, &mut found.invisible] {
+        let Surfaces { hosts, cmds, paths, tables, written, invisible } = &mut found;
+        for list in [hosts, cmds, paths, tables, written, invisible] {
             list.sort_unstable();
             list.dedup();
         }
@@ -150,17 +169,17 @@ impl<'a> Details<'a> {
         owner.into_iter().chain(owner.is_none().then(|| self.returns().of(node)).into_iter().flatten())
     }
 
-    /// The destinations of `effect` that only some of the calls to a function lead to. Reports do not tell calls apart.
+    /// The guarded destinations of `effect` that only some of the calls to a function lead to. Reports do not tell calls apart.
     pub(crate) fn varying(&self, function: FunctionRef<'a>, effect: Effect) -> Vec<&'a str> {
         let Analysis { graph, solution, callers, .. } = self.analysis;
         if self.analysis.is_from_reports() {
-            return self.surfaces(function).of(effect).to_vec();
+            return self.surfaces(function).guarded(effect).to_vec();
         }
         let is_entry = |&node: &u32| callers.of(node).iter().all(|&caller| graph.owner(caller) != Some(function.id));
         let entries = function.nodes().filter(is_entry).filter(|&node| solution.full[node as usize].has(effect));
         let (mut reaching, mut count) = (FxHashMap::<Sym, usize>::default(), 0);
         for node in entries {
-            let literals = self.literals().of(node).filter(|(kind, _)| *kind == Kind::Destination(effect));
+            let literals = self.literals().of(node).filter(|(kind, _)| *kind == Kind::guarded(effect));
             literals.for_each(|(_, literal)| *reaching.entry(literal).or_default() += 1);
             count += 1;
         }
@@ -213,7 +232,9 @@ impl<'a> Details<'a> {
             }
             _ => (Kind::Invisible, &[][..]),
         };
-        syms.iter().map(move |&sym| (kind, sym))
+        let is_written = kind == Kind::Destination(Effect::Db) && site.access() != Some(Access::Read);
+        let kinds = [kind].into_iter().chain(is_written.then_some(Kind::Written));
+        kinds.flat_map(move |kind| syms.iter().map(move |&sym| (kind, sym)))
     }
 
     pub(super) fn literals(&self) -> &Gathered<(Kind, Sym)> {

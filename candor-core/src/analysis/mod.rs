@@ -3,6 +3,7 @@
 mod account;
 mod conduct;
 mod details;
+mod endpoints;
 mod function;
 mod ports;
 mod rank;
@@ -22,6 +23,7 @@ pub(crate) use account::Account;
 pub use account::Caveats;
 pub use details::Surfaces;
 pub(crate) use details::{Details, uncovered_package};
+pub(crate) use endpoints::{Endpoint, Handlers};
 pub use function::FunctionRef;
 pub(crate) use ports::Ports;
 pub(crate) use rank::{Rank, RankedTrail};
@@ -80,6 +82,10 @@ pub(crate) struct Stated {
     /// By package and name.
     pub(crate) asks: FxHashMap<u32, std::collections::BTreeMap<String, String>>,
     pub(crate) lacks_conduct: bool,
+    pub(crate) lacks_written: bool,
+    pub(crate) lacks_routes: bool,
+    /// Each with its package.
+    pub(crate) routes: Vec<(u32, crate::report::RouteEntry)>,
     /// The reasons of refusal markers that cover the reports.
     pub(crate) refusals: Vec<String>,
     /// Whether the sidecars' calls were left out.

@@ -37,6 +37,11 @@ impl Analysis {
 }
 
 impl<'a> FunctionRef<'a> {
+    /// Whether it stands for a route, as it may in a violation or a finding.
+    pub fn is_route(self) -> bool {
+        self.route().is_some()
+    }
+
     /// The route that it stands for, if it is one.
     pub(crate) fn route(self) -> Option<&'a RouteRecord> {
         self.analysis.graph.routes.get(self.id.checked_sub(self.analysis.first_route?)? as usize)

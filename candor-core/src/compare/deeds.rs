@@ -1,4 +1,4 @@
-//! What the guard compares: effects, file writes, hosts and commands.
+//! What the guard compares: effects, writes, hosts, commands and written tables.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -7,26 +7,42 @@ use rustc_hash::FxHashMap;
 
 use super::side::Side;
 use crate::graph::is_concealed;
-use crate::report::{Conduct, Lines};
+use crate::report::{Conduct, Lines, Work};
 use crate::solve::Facts;
 use crate::surface::host;
 use crate::{Access, Effect, EffectSet, FunctionRef, Mark};
+
+/// The effects whose destinations are compared. Of tables, only those that are written count.
+pub(super) const GUARDED: [Effect; 3] = [Effect::Net, Effect::Exec, Effect::Db];
 
 /// Something that a function does now and did not before.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Gain {
     Effect(Mark),
-    /// It read files, and now may write them.
-    Write,
+    /// It at most read files or tables, and now may write them.
+    Write(Mark),
     Host(String),
     Command(String),
+    /// A table that it writes.
+    Table(String),
 }
 
 impl Gain {
+    /// What was added to a function or a route, in words. A new effect speaks for its details, and a table for writing.
+    pub(super) fn all_in(added: &Work<&str>) -> Vec<Gain> {
+        let writes = added.may_write.iter().filter(|&mark| mark != Effect::Db.into() || added.writes.is_empty());
+        let details = writes
+            .map(Gain::Write)
+            .chain(added.hosts.iter().map(|&it| Gain::Host(it.into())))
+            .chain(added.cmds.iter().map(|&it| Gain::Command(it.into())))
+            .chain(added.writes.iter().map(|&it| Gain::Table(it.into())));
+        added.effects.iter().map(Gain::Effect).chain(details.filter(|it| !added.effects.contains(it.mark()))).collect()
+    }
+
     pub(crate) fn mark(&self) -> Mark {
         match self {
-            Gain::Effect(mark) => *mark,
-            Gain::Write => Effect::Fs.into(),
+            Gain::Effect(mark) | Gain::Write(mark) => *mark,
+            Gain::Table(_) => Effect::Db.into(),
             Gain::Host(_) => Effect::Net.into(),
             Gain::Command(_) => Effect::Exec.into(),
         }
@@ -37,7 +53,9 @@ impl fmt::Display for Gain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Gain::Effect(mark) => mark.fmt(f),
-            Gain::Write => f.write_str("file writes"),
+            Gain::Write(Mark::Effect(Effect::Db)) => f.write_str("writes to tables that are not known"),
+            Gain::Write(_) => f.write_str("file writes"),
+            Gain::Table(table) => write!(f, "writes to the table `{table}`"),
             Gain::Host(host) => write!(f, "the host `{host}`"),
             Gain::Command(command) => write!(f, "the command `{command}`"),
         }
@@ -51,14 +69,15 @@ pub(super) struct Target(u32);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Deeds {
     pub(super) effects: EffectSet,
-    pub(super) writes: bool,
-    /// Hosts and commands.
+    /// Of `Db` and `Fs`, those with which it may write.
+    pub(super) writes: EffectSet,
+    /// Hosts, commands and written tables.
     pub(super) targets: BTreeSet<(Effect, Target)>,
 }
 
 impl Deeds {
     pub(super) fn is_empty(&self) -> bool {
-        self.effects.is_empty() && !self.writes && self.targets.is_empty()
+        self.effects.is_empty() && self.writes.is_empty() && self.targets.is_empty()
     }
 
     pub(super) fn add(&mut self, other: &Deeds) {
@@ -69,7 +88,7 @@ impl Deeds {
 
     pub(super) fn without(&self, other: &Deeds) -> Deeds {
         let targets = &self.targets - &other.targets;
-        Deeds { effects: self.effects - other.effects, writes: self.writes && !other.writes, targets }
+        Deeds { effects: self.effects - other.effects, writes: self.writes - other.writes, targets }
     }
 
     pub(super) fn within(&self, other: &Deeds) -> Deeds {
@@ -79,14 +98,7 @@ impl Deeds {
     /// Those that belong to one of `effects`.
     pub(super) fn about(mut self, effects: EffectSet) -> Deeds {
         self.targets.retain(|(effect, _)| effects.contains(*effect));
-        Deeds { effects: self.effects & effects, writes: self.writes && effects.contains(Effect::Fs), ..self }
-    }
-
-    /// What one of some lines does, when it goes to `target`.
-    pub(super) fn of_line(lines: &Lines, target: Option<Target>) -> Deeds {
-        let guarded = [Effect::Net, Effect::Exec].into_iter().find(|&effect| lines.effect == effect.into());
-        let writes = lines.effect == Effect::Fs.into() && lines.access != Some(Access::Read);
-        Deeds { effects: lines.effect.into(), writes, targets: guarded.zip(target).into_iter().collect() }
+        Deeds { effects: self.effects & effects, writes: self.writes & effects, ..self }
     }
 }
 
@@ -102,12 +114,14 @@ impl FromIterator<Deeds> for Deeds {
 pub(super) struct Targets {
     /// Whether both sides know what `$NAME` stands for. A stored one has only the spelling.
     reveals: bool,
+    /// Whether both sides know which tables are written.
+    pub(super) tells_tables: bool,
     numbers: std::cell::RefCell<FxHashMap<(Mark, String), Target>>,
 }
 
 impl Targets {
-    pub(super) fn new(reveals: bool) -> Targets {
-        Targets { reveals, numbers: Default::default() }
+    pub(super) fn new(reveals: bool, tells_tables: bool) -> Targets {
+        Targets { reveals, tells_tables, numbers: Default::default() }
     }
 
     pub(super) fn of(&self, side: &Side<'_>, mark: Mark, literal: &str) -> Vec<Target> {
@@ -130,50 +144,82 @@ impl Targets {
         known.map(Some).chain(lines.to.is_empty().then_some(None)).collect()
     }
 
-    fn guarded(&self, side: &Side<'_>, hosts: &[&str], cmds: &[&str]) -> BTreeSet<(Effect, Target)> {
+    /// The kind of access of some lines, if both sides record it.
+    pub(super) fn access(&self, lines: &Lines) -> Option<Access> {
+        lines.access.filter(|_| self.tells_tables || lines.effect == Effect::Fs.into())
+    }
+
+    /// Whether they are the same operation, wherever they go.
+    pub(super) fn are_alike(&self, a: &Lines, b: &Lines) -> bool {
+        (a.effect, &a.api, self.access(a)) == (b.effect, &b.api, self.access(b))
+    }
+
+    /// What one of some lines does, when it goes to `target`.
+    pub(super) fn of_line(&self, lines: &Lines, target: Option<Target>) -> Deeds {
+        let writes = match self.access(lines) {
+            None => lines.effect == Effect::Fs.into(),
+            Some(access) => access == Access::Write,
+        };
+        let guarded = GUARDED.into_iter().find(|&it| lines.effect == it.into() && (writes || it != Effect::Db));
+        let effects = EffectSet::from(lines.effect);
+        let writes = if writes { effects } else { EffectSet::default() };
+        Deeds { effects, writes, targets: guarded.zip(target).into_iter().collect() }
+    }
+
+    /// `lists` are by [`GUARDED`] effect.
+    fn deeds(&self, side: &Side<'_>, effects: EffectSet, writes: EffectSet, lists: [&[&str]; 3]) -> Deeds {
+        let untold = if self.tells_tables { EffectSet::default() } else { Effect::Db.into() };
         let mut targets = BTreeSet::new();
-        for (effect, literals) in [(Effect::Net, hosts), (Effect::Exec, cmds)] {
+        for (effect, literals) in GUARDED.into_iter().zip(lists).filter(|(effect, _)| !untold.contains(*effect)) {
             let numbered = literals.iter().flat_map(|literal| self.of(side, effect.into(), literal));
             targets.extend(numbered.map(|target| (effect, target)));
         }
-        targets
+        Deeds { effects, writes: writes - untold, targets }
     }
 
     /// All that a function does.
     pub(super) fn all<'a>(&self, side: &Side<'a>, function: FunctionRef<'a>) -> Deeds {
         let (facts, surfaces) = (function.facts(), side.details.surfaces(function));
-        let writes = facts.has(Effect::Fs) && facts.accesses(Effect::Fs) != [Access::Read];
-        Deeds { effects: facts.effects(), writes, targets: self.guarded(side, &surfaces.hosts, &surfaces.cmds) }
+        self.deeds(side, facts.effects(), facts.written(), GUARDED.map(|effect| surfaces.guarded(effect)))
     }
 
     /// The same, less what its callers hand it.
     pub(super) fn own<'a>(&self, side: &Side<'a>, function: FunctionRef<'a>, conduct: &Conduct) -> Deeds {
         let Some(own) = &conduct.own else { return self.all(side, function) };
-        let [hosts, cmds] = [&own.hosts, &own.cmds].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
-        Deeds { effects: own.effects, writes: own.writes, targets: self.guarded(side, &hosts, &cmds) }
+        let lists = [&own.hosts, &own.cmds, &own.written].map(|list| Vec::from_iter(list.iter().map(String::as_str)));
+        let writes = [(Effect::Fs, own.writes), (Effect::Db, own.writes_db)].into_iter().filter(|it| it.1);
+        self.deeds(side, own.effects, writes.map(|it| Mark::from(it.0)).collect(), lists.each_ref().map(Vec::as_slice))
     }
 
     /// What its own lines do. Where those are not on record, they may do all that it does with its direct effects.
     pub(super) fn direct<'a>(&self, side: &Side<'a>, function: FunctionRef<'a>, conduct: &Conduct) -> Deeds {
         if side.analysis.has_conduct() {
-            let each = |lines| self.of_lines(side, lines).into_iter().map(move |target| Deeds::of_line(lines, target));
+            let each = |lines| self.of_lines(side, lines).into_iter().map(move |target| self.of_line(lines, target));
             return conduct.lines.iter().flat_map(each).collect();
         }
         self.all(side, function).about(function.direct_set())
     }
 
-    /// A function's `deeds` in words. A new effect speaks for its hosts, commands and writes.
+    /// A function's `deeds` in words.
     pub(super) fn gains<'a>(&self, side: &Side<'a>, function: FunctionRef<'a>, deeds: &Deeds) -> Vec<Gain> {
-        let mut gains: Vec<_> = deeds.effects.iter().map(Gain::Effect).collect();
-        let details = deeds.without(&deeds.clone().about(deeds.effects));
-        gains.extend(details.writes.then_some(Gain::Write));
         let surfaces = side.details.surfaces(function);
-        let is_gained = |effect: Effect, literal: &str| {
-            self.of(side, effect.into(), literal).into_iter().any(|it| details.targets.contains(&(effect, it)))
-        };
-        gains.extend(surfaces.hosts.iter().filter(|it| is_gained(Effect::Net, it)).map(|&it| Gain::Host(it.into())));
-        gains.extend(surfaces.cmds.iter().filter(|it| is_gained(Effect::Exec, it)).map(|&it| Gain::Command(it.into())));
-        gains
+        let [hosts, cmds, writes] = GUARDED.map(|effect| {
+            let is_gained = |literal: &&str| {
+                self.of(side, effect.into(), literal).into_iter().any(|it| deeds.targets.contains(&(effect, it)))
+            };
+            surfaces.guarded(effect).iter().copied().filter(is_gained).collect()
+        });
+        Gain::all_in(&Work { effects: deeds.effects, may_write: deeds.writes, hosts, cmds, writes, ..Work::default() })
+    }
+
+    /// Tells the destinations of `effect` on one `side` that are not among some on the other.
+    pub(super) fn unlike<'s, 'l>(
+        &'s self,
+        (side, effect): (&'s Side<'_>, Effect),
+        (other, literals): (&Side<'_>, impl IntoIterator<Item = &'l str>),
+    ) -> impl Fn(&str) -> bool {
+        let known: BTreeSet<_> = literals.into_iter().flat_map(|it| self.of(other, effect.into(), it)).collect();
+        move |literal| self.of(side, effect.into(), literal).iter().any(|it| !known.contains(it))
     }
 
     /// Whether `deeds` have a gain of the other `side`.
@@ -183,13 +229,16 @@ impl Targets {
         };
         match gain {
             Gain::Effect(mark) => deeds.effects.contains(*mark),
-            Gain::Write => deeds.writes,
+            Gain::Write(mark) => deeds.writes.contains(*mark),
+            Gain::Table(table) => has(Effect::Db, table),
             Gain::Host(host) => has(Effect::Net, host),
             Gain::Command(command) => has(Effect::Exec, command),
         }
     }
 }
 
-pub(super) fn now_writes(now: FunctionRef<'_>, was: FunctionRef<'_>) -> bool {
-    was.facts().accesses(Effect::Fs) == [Access::Read] && now.facts().meets(Facts::possibly(Effect::Fs, Access::Write))
+/// Whether it had `effect` without writing, and now may write.
+pub(super) fn now_writes(effect: Effect, now: FunctionRef<'_>, was: FunctionRef<'_>) -> bool {
+    let may_write = now.facts().meets(Facts::possibly(effect, Access::Write));
+    was.facts().has(effect) && !was.facts().written().contains(effect) && may_write
 }

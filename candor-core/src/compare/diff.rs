@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::deeds::now_writes;
-use super::{Comparison, Origin};
+use super::{Comparison, Origin, RouteChange};
 use crate::json::is_default;
 use crate::report::Coverage;
 use crate::{Analysis, Caveats, Effect, EffectList, FunctionRef, Place, Surfaces, Unanalyzed};
@@ -42,6 +42,9 @@ pub struct Diff<'a> {
     /// What was compared.
     #[serde(flatten)]
     pub sides: Sides<'a>,
+    /// A row for each route that is new, gone, moved or does something else.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<RouteChange<'a>>,
     /// A row for each name whose effects or destinations changed, sorted.
     pub changes: Vec<Change<'a>>,
     /// What dependencies have started to do, which [`Supply::gains`](crate::supply::Supply::gains) finds.
@@ -84,7 +87,10 @@ pub struct Change<'a> {
     /// Whether it only read files, and now may write them.
     #[serde(skip_serializing_if = "is_default")]
     pub now_writes: bool,
-    /// Its new hosts, commands, paths and tables.
+    /// Whether it wrote no table, and now may write one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub now_writes_db: bool,
+    /// Its new hosts, commands, paths and tables, and the tables that it has started to write.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub destinations: Vec<NewDestination<'a>>,
     /// For a new name: the function that was moved or renamed to it.
@@ -102,6 +108,9 @@ pub struct NewDestination<'a> {
     pub effect: Effect,
     /// The host, command, path or table.
     pub value: &'a str,
+    /// Whether it is a table that the function has started to write. It may have read it before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub written: bool,
     /// Whether it starts here, as none of the function's callees reaches it.
     pub introduced: bool,
 }
@@ -158,6 +167,7 @@ impl<'a> Change<'a> {
             inherited: EffectList::default(),
             lost: EffectList::default(),
             now_writes: false,
+            now_writes_db: false,
             destinations: Vec::new(),
             moved_from: None,
             moved_to: None,
@@ -176,7 +186,7 @@ impl<'a> Comparison<'a> {
             ..Change::new(old, Status::Removed)
         }));
         changes.sort_by_key(|change| change.function);
-        Diff { sides: self.sides(), changes, dependencies: Vec::new() }
+        Diff { sides: self.sides(), routes: self.route_changes(), changes, dependencies: Vec::new() }
     }
 
     /// Every effect that a name has now and lacked.
@@ -217,7 +227,9 @@ impl<'a> Comparison<'a> {
         let change = Change {
             introduced: gained.without(&inherited),
             lost: namesake.map(|old| old.inferred().without(&function.inferred())).unwrap_or_default(),
-            now_writes: before.is_some_and(|before| now_writes(function, before)),
+            now_writes: before.is_some_and(|before| now_writes(Effect::Fs, function, before)),
+            now_writes_db: self.targets.tells_tables
+                && before.is_some_and(|before| now_writes(Effect::Db, function, before)),
             destinations: self
                 .destinations(function, before.map(|before| self.was.details.surfaces(before)).unwrap_or_default()),
             moved_from: before.filter(|_| namesake.is_none()),
@@ -225,8 +237,8 @@ impl<'a> Comparison<'a> {
             inherited,
             ..Change::new(function, if namesake.is_some() { Status::Changed } else { Status::New })
         };
-        let same =
-            change.gained.is_empty() && change.lost.is_empty() && !change.now_writes && change.destinations.is_empty();
+        let writes = change.now_writes || change.now_writes_db;
+        let same = change.gained.is_empty() && change.lost.is_empty() && !writes && change.destinations.is_empty();
         (!same).then_some(change)
     }
 
@@ -237,17 +249,19 @@ impl<'a> Comparison<'a> {
         }
         let callees = self.now.details.callees(function).into_iter().map(|id| self.current.at(id));
         let below: Vec<_> = callees.map(|callee| self.now.details.surfaces(callee)).collect();
-        let mut found = Vec::new();
-        for effect in [Effect::Db, Effect::Exec, Effect::Fs, Effect::Net] {
-            let old = was.of(effect).iter().flat_map(|value| self.targets.of(&self.was, effect.into(), value));
-            let old: BTreeSet<_> = old.collect();
-            let is_new =
-                |value: &str| self.targets.of(&self.now, effect.into(), value).iter().any(|it| !old.contains(it));
-            let new = now.of(effect).iter().filter(|value| is_new(value));
-            found.extend(new.map(|&value| {
-                let introduced = !below.iter().any(|surfaces| surfaces.of(effect).binary_search(&value).is_ok());
-                NewDestination { effect, value, introduced }
-            }));
+        let mut found: Vec<NewDestination<'a>> = Vec::new();
+        let written = self.targets.tells_tables.then_some((Effect::Db, true));
+        let lists =
+            written.into_iter().chain([Effect::Db, Effect::Exec, Effect::Fs, Effect::Net].map(|it| (it, false)));
+        for (effect, written) in lists {
+            let list = |surfaces| if written { Surfaces::guarded(surfaces, effect) } else { surfaces.of(effect) };
+            let is_new = self.targets.unlike((&self.now, effect), (&self.was, list(&was).iter().copied()));
+            for &value in list(&now).iter().filter(|value| is_new(value)) {
+                if effect != Effect::Db || !found.iter().any(|it| it.written && it.value == value) {
+                    let introduced = !below.iter().any(|surfaces| list(surfaces).binary_search(&value).is_ok());
+                    found.push(NewDestination { effect, value, written, introduced });
+                }
+            }
         }
         found
     }

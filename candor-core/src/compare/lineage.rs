@@ -271,7 +271,7 @@ fn traits<'a>(
         let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
         let lines = lines.flat_map(|lines| {
             let targets = comparison.targets.of_lines(side, lines).into_iter();
-            targets.map(|target| hash((lines.effect, &lines.api, lines.access, target)))
+            targets.map(|target| hash((lines.effect, &lines.api, comparison.targets.access(lines), target)))
         });
         let all_callees = side.callees(function);
         let callees = sorted(all_callees.iter().copied().filter_map(&kept));

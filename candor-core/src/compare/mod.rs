@@ -7,6 +7,7 @@ mod moves;
 mod namesakes;
 mod regression;
 mod renamed;
+mod routes;
 mod side;
 
 use std::collections::BTreeSet;
@@ -18,9 +19,11 @@ use serde::Serialize;
 pub(crate) use deeds::Gain;
 pub use diff::*;
 pub(crate) use regression::{Fault, Regression};
+pub use routes::RouteChange;
+pub(crate) use routes::RouteRegression;
 
 use crate::report::is_our_engine;
-use crate::{Analysis, Build, FunctionRef};
+use crate::{Analysis, Build, Effect, FunctionRef};
 use deeds::Targets;
 use side::Side;
 
@@ -61,6 +64,7 @@ impl<'a> Comparison<'a> {
             was: Side::new(baseline),
             targets: Targets::new(
                 [current, baseline].iter().all(|side| !side.is_from_reports() && side.graph.concealed.is_whole()),
+                current.has_written() && baseline.has_written(),
             ),
             same: Vec::new(),
             moved_from: FxHashMap::default(),
@@ -91,6 +95,21 @@ impl<'a> Comparison<'a> {
             so those are not compared; `cargo candor snapshot` records them"
                 .into()
         }));
+        let writes_tables = |it: FunctionRef<'_>| it.facts().written().contains(Effect::Db);
+        let unrecorded = [
+            ("written tables", !self.targets.tells_tables && self.current.functions().any(writes_tables)),
+            ("routes", self.lacks_routes()),
+        ];
+        for (what, _) in unrecorded.into_iter().filter(|(_, is_needed)| *is_needed) {
+            let side = if self.current.has_written() && self.current.has_routes() {
+                "the baseline does"
+            } else {
+                "the reports do"
+            };
+            notes.push(format!(
+                "{side} not record {what}, so those are not compared; `cargo candor snapshot` records them"
+            ));
+        }
         let has_signatures = |side: &Analysis| side.functions().any(|it| it.is_pure() && !it.signature().is_empty());
         if self.baseline.has_conduct()
             && has_signatures(self.current)

@@ -167,7 +167,7 @@ fn surplus(
     (other_side, other): (&Side<'_>, &Conduct),
 ) -> Vec<Option<Target>> {
     let mut targets = comparison.targets.of_lines(side, lines);
-    if let Some(kept) = other.lines.iter().find(|other| lines.is_like(other)) {
+    if let Some(kept) = other.lines.iter().find(|other| comparison.targets.are_alike(lines, other)) {
         let kept_targets = comparison.targets.of_lines(other_side, kept);
         let missing = targets.iter().filter(|target| !kept_targets.contains(target)).count() as u32;
         // If the count fell by more than the missing destinations explain, any of them may have gone.
@@ -186,10 +186,10 @@ fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Pi
     let (before, after) = (was.conduct(giver), heir.map(|heir| now.conduct(heir)).unwrap_or_default());
     let mut offers = Vec::new();
     for lines in &before.lines {
-        let kept = after.lines.iter().find(|other| lines.is_like(other)).map_or(0, |other| other.count);
+        let kept = after.lines.iter().find(|other| targets.are_alike(lines, other)).map_or(0, |other| other.count);
         let spare = lines.count.saturating_sub(kept).max(1);
         for target in surplus(comparison, (was, lines), (now, &after)) {
-            let (api, deeds) = (Some(lines.api.clone()), Deeds::of_line(lines, target));
+            let (api, deeds) = (Some(lines.api.clone()), targets.of_line(lines, target));
             offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare }));
         }
     }
@@ -230,7 +230,7 @@ fn claims_of<'a>(comparison: &Comparison<'a>, taker: FunctionRef<'a>) -> Vec<Cla
     let mut claims = Vec::new();
     for lines in &after.lines {
         for target in surplus(comparison, (now, lines), (was, &before)) {
-            let (piece, deeds) = (Piece::Line(lines.effect, target), Deeds::of_line(lines, target));
+            let (piece, deeds) = (Piece::Line(lines.effect, target), targets.of_line(lines, target));
             claims.push(Claim { taker, piece, api: lines.api.clone(), deeds });
         }
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::deeds::{Deeds, Gain};
+use super::deeds::{Deeds, GUARDED, Gain};
 use super::moves::{self, Move};
 use super::side::Side;
 use super::{Comparison, Origin};
@@ -79,6 +79,12 @@ impl<'a> Comparison<'a> {
     pub(crate) fn had(&self, function: FunctionRef<'a>, gain: &Gain) -> bool {
         let covers = |before| self.targets.covers(&self.targets.all(&self.was, before), &self.now, gain);
         self.predecessor(function).is_some_and(covers)
+    }
+
+    /// Whether an old `function`, which leads to a gain in the service, does so only by a message.
+    pub(crate) fn only_triggers(&self, function: FunctionRef<'a>, gain: &Gain) -> bool {
+        self.predecessor(function).is_some()
+            && !self.targets.covers(&self.targets.all(&self.now, function), &self.now, gain)
     }
 
     /// A baseline without conduct has a variable's value, and not its name.
@@ -203,9 +209,13 @@ impl<'a> Judge<'_, 'a> {
     fn chosen_by_callers(&self, function: FunctionRef<'a>) -> Deeds {
         let Comparison { now, was, targets, .. } = self.comparison;
         let mut chosen = Deeds::default();
-        for effect in [Effect::Net, Effect::Exec].into_iter().filter(|_| function.is_polymorphic()) {
+        for effect in GUARDED.into_iter().filter(|_| function.is_polymorphic()) {
             let literals = now.details.varying(function, effect).into_iter();
             chosen.targets.extend(literals.flat_map(|it| targets.of(now, effect.into(), it)).map(|it| (effect, it)));
+        }
+        // Whether a statement writes is chosen along with its tables.
+        if chosen.targets.iter().any(|(effect, _)| *effect == Effect::Db) {
+            chosen.writes.insert(Effect::Db);
         }
         chosen.within(self.everything.get_or_init(|| was.impure().map(|old| targets.all(was, old)).collect()))
     }

@@ -9,8 +9,8 @@ use super::QueryError;
 use crate::analysis::Walker;
 use crate::gate::{Queries, count_queries};
 use crate::json::is_default;
-use crate::solve::{Facts, Plane};
-use crate::{Access, Analysis, Caveats, Effect, EffectSet, FunctionRef, Mark, Place, Route, Scope};
+use crate::report::Work;
+use crate::{Analysis, Caveats, FunctionRef, Place, Route, Scope};
 
 /// The answer of [`routes`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -43,32 +43,12 @@ pub struct RouteRow<'a> {
     pub loc: Option<Place<'a>>,
     /// All that a request leads to, triggered work included.
     #[serde(flatten)]
-    pub work: Work<'a>,
+    pub work: Work<&'a str>,
     /// The database queries of one request, without triggered work.
     pub queries: Queries<'a>,
     /// What workers do for the messages that it sends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub triggered: Option<Triggered<'a>>,
-}
-
-/// The effects and destinations of a route, or of a part of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Work<'a> {
-    /// Its effects.
-    pub effects: EffectSet,
-    /// The tables that it reads.
-    pub reads: BTreeSet<&'a str>,
-    /// The tables that it writes.
-    pub writes: BTreeSet<&'a str>,
-    /// The hosts that it calls, as `host[:port]`.
-    pub hosts: BTreeSet<&'a str>,
-    /// The programs that it runs.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub cmds: BTreeSet<&'a str>,
-    /// The effects with a destination that is not known.
-    #[serde(skip_serializing_if = "is_default")]
-    pub incomplete: EffectSet,
 }
 
 /// What happens after a route has sent a message through a channel.
@@ -79,7 +59,7 @@ pub struct Triggered<'a> {
     pub workers: BTreeSet<&'a str>,
     /// What they do.
     #[serde(flatten)]
-    pub work: Work<'a>,
+    pub work: Work<&'a str>,
 }
 
 /// The routes in `scope`, which is empty or as in `GET:/orders`.
@@ -101,15 +81,14 @@ pub fn routes<'a>(analysis: &'a Analysis, scope: &Scope) -> Result<Routes<'a>, Q
 
 fn row<'a>(function: FunctionRef<'a>, queries: Queries<'a>, walker: &mut Walker<'a>) -> Option<RouteRow<'a>> {
     let (service, route) = (function.analysis, function.route()?);
-    let (graph, solution) = (&service.graph, &service.solution);
-    let acts = |node: u32| (solution.own[node as usize] | solution.full[node as usize]) != Facts::NONE;
+    let (graph, acts) = (&service.graph, |node| service.acts(node));
     let mut reached = walker.descend([route.node], acts);
     reached.sort_unstable();
     let sent = graph.messages.iter().filter(|message| acts(message.to) && reached.binary_search(&message.from).is_ok());
     let workers: Vec<_> = sent.map(|message| message.to).collect();
     let triggered = (!workers.is_empty()).then(|| Triggered {
         workers: workers.iter().map(|&node| graph.text(graph.nodes[node as usize].name)).collect(),
-        work: work(service, &walker.descend(workers, acts)),
+        work: service.work(&walker.descend(workers, acts)),
     });
     let (method, path) = (graph.text(route.method), graph.text(route.path));
     Some(RouteRow {
@@ -119,28 +98,8 @@ fn row<'a>(function: FunctionRef<'a>, queries: Queries<'a>, walker: &mut Walker<
         handler: graph.text(route.handler),
         package: function.package(),
         loc: function.place(),
-        work: work(service, &reached),
+        work: service.work(&reached),
         queries,
         triggered,
     })
-}
-
-/// What the sites of these nodes do.
-fn work<'a>(service: &'a Analysis, nodes: &[u32]) -> Work<'a> {
-    let (graph, mut work) = (&service.graph, Work::default());
-    for (node, site) in nodes.iter().flat_map(|&node| graph.sites.of(node).iter().map(move |site| (node, site))) {
-        work.effects.insert(site.mark());
-        work.incomplete |= service.site_facts(node, site).plane(Plane::Incomplete);
-        let literals = || graph.literals_of(site);
-        match site.mark() {
-            Mark::Effect(Effect::Net) => work.hosts.extend(literals()),
-            Mark::Effect(Effect::Exec) => work.cmds.extend(literals()),
-            Mark::Effect(Effect::Db) => {
-                work.reads.extend(literals().filter(|_| site.access() != Some(Access::Write)));
-                work.writes.extend(literals().filter(|_| site.access() != Some(Access::Read)));
-            }
-            _ => {}
-        }
-    }
-    work
 }

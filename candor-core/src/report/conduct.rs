@@ -11,6 +11,9 @@ use crate::{Access, EffectSet, Mark};
 /// Among a report's `resolves`, this says that each entry has its [`Conduct`].
 pub(crate) const CONDUCT: &str = "conduct";
 
+/// Among a report's `resolves`, this says that each entry has the tables that it writes.
+pub(crate) const WRITTEN: &str = "written";
+
 /// How a function comes by its effects.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -53,7 +56,7 @@ pub struct Lines {
     pub effect: Mark,
     /// The function called.
     pub api: String,
-    /// Whether they read or write files. Without it they may do either.
+    /// Their kind of access. Without it they may read or write files, and do neither to tables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub access: Option<Access>,
     /// Their known destinations, or for `Env` their variables, sorted.
@@ -61,13 +64,6 @@ pub struct Lines {
     pub to: Vec<String>,
     /// How many there are.
     pub count: u32,
-}
-
-impl Lines {
-    /// Whether they are the same operation, wherever they go.
-    pub(crate) fn is_like(&self, other: &Lines) -> bool {
-        (self.effect, &self.api, self.access) == (other.effect, &other.api, other.access)
-    }
 }
 
 /// What a function does whoever calls it.
@@ -87,4 +83,10 @@ pub struct Own {
     /// Its programs.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub cmds: BTreeSet<String>,
+    /// Whether it may write tables, known or not.
+    #[serde(rename = "writesDb", skip_serializing_if = "is_default")]
+    pub writes_db: bool,
+    /// The tables that it is known to write.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub written: BTreeSet<String>,
 }

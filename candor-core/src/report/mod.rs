@@ -3,6 +3,7 @@
 mod chain;
 mod conduct;
 mod read;
+mod routes;
 mod rows;
 mod sidecar;
 mod text;
@@ -10,9 +11,11 @@ mod wire;
 mod write;
 
 pub use chain::Dependencies;
-pub(crate) use conduct::CONDUCT;
+pub(crate) use conduct::{CONDUCT, WRITTEN};
 pub use conduct::{Conduct, Lines, Own};
 pub(crate) use read::Reader;
+pub(crate) use routes::ROUTES;
+pub use routes::{RouteEntry, Work};
 pub(crate) use sidecar::PIECE;
 pub use text::{ReportError, ReportText};
 pub use wire::*;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::rows::Rows;
 use super::sidecar::{Scanner, pieces};
 use super::write::from_root;
-use super::{CONDUCT, Conduct, Report, ReportError, ReportText, is_our_engine};
+use super::{CONDUCT, Conduct, ROUTES, Report, ReportError, ReportText, WRITTEN, is_our_engine};
 use crate::analysis::{Account, LiteralKind, Stated};
 use crate::graph::{FunctionRecord, Lists, SiteRecord, Spot, Sym};
 use crate::json::Fault;
@@ -133,7 +133,11 @@ impl Reader {
     }
 
     fn add_envelope(&mut self, package: u32, mut report: Report<'_>, account: Account) {
-        self.stated.lacks_conduct |= !report.resolves.iter().any(|analysis| analysis == CONDUCT);
+        let lacks = |analysis: &str| !report.resolves.iter().any(|it| it == analysis);
+        self.stated.lacks_conduct |= lacks(CONDUCT);
+        self.stated.lacks_written |= lacks(WRITTEN);
+        self.stated.lacks_routes |= lacks(ROUTES);
+        self.stated.routes.extend(report.routes.drain(..).map(|route| (package, route)));
         self.stated.asks.entry(package).or_default().append(&mut report.asks);
         for (name, conduct) in std::mem::take(&mut report.pure) {
             if let Some(id) = self.builder.names.find(&name).and_then(|name| self.find(package, name)) {

@@ -108,7 +108,8 @@ impl<'n, 't> Packer<'n, 't> {
         packed.reasons.push(entry.unknown_why.iter().map(|why| names.intern(why)));
         let destinations = [Effect::Net, Effect::Exec, Effect::Fs, Effect::Db]
             .map(|effect| (LiteralKind::Destination(effect), entry.destinations(effect)));
-        let lists = destinations.into_iter().chain([(LiteralKind::Invisible, &entry.invisible[..])]);
+        let others = [(LiteralKind::Written, &entry.written[..]), (LiteralKind::Invisible, &entry.invisible[..])];
+        let lists = destinations.into_iter().chain(others);
         let literals = lists.flat_map(|(kind, list)| list.iter().map(move |text| (kind, text)));
         packed.literals.push(literals.map(|(kind, text)| (kind, names.intern(text))));
         let counts = entry.direct_sites.iter().filter_map(|(name, &count)| Some((at, Mark::from_name(name)?, count)));

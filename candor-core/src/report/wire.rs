@@ -94,6 +94,9 @@ pub struct Report<'a> {
     /// In a baseline: the binary, trait and signature of each pure function, by which it is known under another name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pure: BTreeMap<String, super::Conduct>,
+    /// The routes that the package declares, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routes: Vec<super::RouteEntry>,
     /// An entry for each function that is not pure.
     #[serde(borrow)]
     pub functions: Vec<Entry<'a>>,
@@ -248,6 +251,9 @@ pub struct Entry<'a> {
     /// The tables that it is known to touch.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<Text<'a>>,
+    /// Those of them that it may write.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<Text<'a>>,
     /// The effects with a destination that is not known.
     #[serde(default, skip_serializing_if = "EffectList::is_empty")]
     pub incomplete: EffectList,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::*;
-use crate::analysis::{Conducts, Details};
+use crate::analysis::{Conducts, Details, Endpoint};
 use crate::gate::Balance;
 use crate::solve::{Facts, Plane};
 use crate::{Access, Analysis, Effect, FunctionRef, Mark, Place};
@@ -39,12 +39,16 @@ impl PackageReport<'_> {
     pub fn into_json(mut self) -> ReportJson {
         let entries = std::mem::take(&mut self.report.functions);
         let pure = std::mem::take(&mut self.report.pure);
+        let routes = std::mem::take(&mut self.report.routes);
         let mut envelope = compact(&self.report);
         // `functions` is the last key, so its empty array ends the text.
         envelope.truncate(envelope.len() - r#""functions":[]}"#.len());
         if !pure.is_empty() {
             let rows = pure.iter().map(|(name, conduct)| format!("{}:{}", compact(name), compact(conduct)));
             envelope = lines(envelope + r#""pure":{"#, rows, "},");
+        }
+        if !routes.is_empty() {
+            envelope = lines(envelope + r#""routes":["#, routes.iter().map(compact), "],");
         }
         envelope += r#""functions":["#;
         let rows = self.callgraph.iter().map(|(name, callees)| format!("{}:{}", compact(name), compact(callees)));
@@ -129,7 +133,13 @@ impl Analysis {
                 report.functions.push(entry);
             }
         }
+        for Endpoint { method, path, handler, package, work, .. } in self.endpoints() {
+            let [method, path, handler] = [method, path, handler].map(String::from);
+            let entry = RouteEntry { path, method, handler, work: work.map(|it| it.to_string()) };
+            reports[package as usize].report.routes.push(entry);
+        }
         for PackageReport { report, callgraph, .. } in &mut reports {
+            report.routes.sort();
             report.analyzed =
                 Some(Analyzed { count: callgraph.len() as u64, digest: digest(callgraph.keys().copied()) });
         }
@@ -145,7 +155,8 @@ impl Analysis {
             while stem.is_empty() || !stems.insert(stem.to_lowercase()) {
                 stem.push('_');
             }
-            let analyses = wire::ACCESS_KEYS.map(|(_, key)| key).into_iter().chain(["incomplete", CONDUCT]);
+            let analyses =
+                wire::ACCESS_KEYS.map(|(_, key)| key).into_iter().chain(["incomplete", CONDUCT, WRITTEN, ROUTES]);
             let report = Report {
                 candor: Engine::current(),
                 package: package.name.clone(),
@@ -195,6 +206,7 @@ fn entry<'a>(function: FunctionRef<'a>, dir: &str, details: &Details<'a>) -> Ent
         cmds: texts(surfaces.cmds),
         paths: texts(surfaces.paths),
         tables: texts(surfaces.tables),
+        written: texts(surfaces.written),
         incomplete: facts.plane(Plane::Incomplete).into(),
         net_class,
         net_class_of,

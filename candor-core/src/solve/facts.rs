@@ -166,6 +166,13 @@ impl Facts {
         effect.accesses().iter().copied().filter(|&kind| is_told && self.meets(Facts::possibly(effect, kind))).collect()
     }
 
+    /// Of `Db` and `Fs`, those that may write. So may what a report does not say the kind of.
+    pub(crate) fn written(self) -> EffectSet {
+        let writes =
+            |&effect: &Effect| self.meets(Facts::possibly(effect, Access::Write) | Facts::access_missing(effect));
+        [Effect::Db, Effect::Fs].into_iter().filter(writes).map(Mark::from).collect()
+    }
+
     pub(crate) fn reasons(self) -> Vec<ReasonClass> {
         ReasonClass::ALL.into_iter().filter(|&class| self.meets(Facts::reason(class))).collect()
     }

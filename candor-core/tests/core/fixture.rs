@@ -90,6 +90,12 @@ pub fn graph(text: &str) -> CallGraph {
                 });
                 program.builder.add_site(node, Site { repeats, ..site });
             }
+            ["serves", method, path, "by", handler] => {
+                let route = Route::new(method, path, program.packages["shop"]).to(handler).at(location);
+                let handler = program.node(handler, location);
+                program.builder.add_route(node, &route);
+                program.builder.add_edge(node, handler, Edge::call().at(location));
+            }
             _ => panic!("bad fixture line: {line}"),
         }
     }

@@ -7,6 +7,7 @@ mod fixture;
 mod fuzz;
 mod gate;
 mod guard;
+mod guard_service;
 mod limits;
 mod parsing;
 mod ports;
