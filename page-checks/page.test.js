@@ -195,6 +195,60 @@ test("findings and changes are shown, and lead to their functions", async () => 
   assert.deepEqual(await texts(".subtitle .tag"), ["1 finding", "+Net (api.example.com:443)"]);
 });
 
+test("routes are laid out by tables and hosts, and lead to their handlers", async () => {
+  /** @type {(name: string, sites: object[], edges?: object[]) => object} */
+  const fn = (name, sites, edges = []) => ({ name, nodes: [{ id: name, sites, edges }] });
+  const sql = (/** @type {string} */ text) => [{ effect: "Db", destinations: [text] }];
+  const functions = [
+    fn("list", sql("SELECT * FROM orders")),
+    fn("place", sql("INSERT INTO orders SELECT * FROM carts"), [{ to: "notify", kind: "message" }]),
+    fn("notify", [{ effect: "Net", destinations: ["hooks.example.com"] }, ...sql("DELETE FROM carts")]),
+    fn("raw", [{ effect: "Db", opaque: "parameter `sql`" }]),
+  ];
+  const served = [
+    ["GET", "/orders", "list"],
+    ["POST", "/orders", "place"],
+    ["PUT", `/z${HOSTILE_PATH}`, "raw"],
+  ];
+  const externals = served.map(([id, , to]) => ({ name: id, package: "", node: { id, edges: [{ to }] } }));
+  const routes = served.map(([method, path, handler]) => ({ method, path, handler, package: "api", node: method }));
+  await open(sample.pageOfGraph("service", { api: functions }, { externals, routes }));
+  await page.getByRole("link", { name: "Routes" }).click();
+  await arrivedAt("Routes");
+  assert.deepEqual(await texts(".routes .upright"), ["carts", "orders", "not known", "hooks.example.com"]);
+  const rows = await page.locator(".routes tbody tr").all();
+  assert.deepEqual(await Promise.all(rows.map((row) => row.locator(".name, td:not(.effects)").allTextContents())), [
+    ["GET /orders", "", "R", "", ""],
+    ["POST /orders", "RW", "W", "", "●"],
+    [`PUT /z${HOSTILE_PATH}`, "", "", "?", ""],
+  ]);
+  assert.deepEqual(await texts(".routes .triggered"), ["W", "●"]);
+  await page.getByRole("link", { name: "POST /orders" }).click();
+  await arrivedAt("place");
+  await page.getByRole("link", { name: "Changes" }).click();
+  await arrivedAt("Changes");
+  assert.equal((await texts("section:first-of-type li"))[0], "GET /orders is new, and reads orders");
+  await open(shop, { view: "routes" });
+  assert.ok(!(await texts("#tabs, h1")).join().includes("Routes"));
+});
+
+test("a function that only hands an effect over stands apart from those that run it", async () => {
+  const functions = [
+    { name: "run", nodes: [{ id: "run", sites: [{ effect: "Exec", destinations: ["sh"] }] }] },
+    { name: "calls", nodes: [{ id: "calls", edges: [{ to: "run" }] }] },
+    { name: "table", nodes: [{ id: "table", edges: [{ to: "run", kind: "hand-over" }] }] },
+  ];
+  await open(sample.pageOfGraph("handed", { p: functions }), { effect: "Exec" });
+  assert.deepEqual(await texts("main section :is(h2, .name)"), [
+    ...["Directly1", "run"],
+    ...["Through other functions1", "calls"],
+    ...["Only handed over1", "table"],
+  ]);
+  await page.getByRole("link", { name: "table" }).click();
+  await arrivedAt("table");
+  assert.deepEqual(await texts("main .chip.handed"), ["Exec"]);
+});
+
 test("the theme follows the system until one is chosen", async () => {
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   await open(shop);

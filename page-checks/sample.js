@@ -91,10 +91,11 @@ export class Sample {
    * The same for a call graph of these functions.
    * @param {string} name
    * @param {Record<string, object[]>} packages
+   * @param {object} [rest] the graph's other keys
    */
-  pageOfGraph(name, packages) {
+  pageOfGraph(name, packages, rest) {
     const list = Object.entries(packages).map(([name, functions]) => ({ name, functions }));
-    this.write(`${name}.json`, JSON.stringify({ candorGraph: 1, packages: list }));
+    this.write(`${name}.json`, JSON.stringify({ candorGraph: 1, packages: list, ...rest }));
     return this.page(name, "--graph", `${name}.json`);
   }
 

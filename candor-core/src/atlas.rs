@@ -8,11 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::analysis::{Details, Step, Trail, Walker};
+use crate::analysis::{Details, Handlers, Running, Step, Trail, Walker};
 use crate::json::is_default;
 use crate::query::{self, Audit};
+use crate::report::Work;
 use crate::solve::Plane;
-use crate::{Analysis, EdgeKind, EffectList, EffectSet, FunctionRef, Hop, Operation, Place, Surfaces, names};
+use crate::{Analysis, EdgeKind, EffectList, EffectSet, FunctionRef, Hop, Operation, Place, Scope, Surfaces, names};
 
 /// The answer of [`atlas`]. Its numbers are indices into its own lists.
 #[derive(Clone, Debug, Serialize)]
@@ -21,10 +22,26 @@ pub struct Atlas<'a> {
     pub audit: Audit<'a>,
     /// Every function that is known by name, sorted.
     pub functions: Vec<Entry<'a>>,
+    /// The service's routes, unless this was read from reports.
+    pub routes: Vec<Route<'a>>,
     /// The part of the call graph that lies between a function and a line with an effect.
     pub nodes: Vec<Node<'a>>,
     /// Each distinct step of a chain.
     pub hops: Vec<Hop<'a>>,
+}
+
+/// One route of an [`Atlas`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Route<'a> {
+    /// What it does.
+    #[serde(flatten)]
+    pub row: query::RouteRow<'a>,
+    /// The function that is its handler or holds it, unless that lies in a dependency.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<usize>,
+    /// What it does without the work that it triggers, if it triggers any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<Work<&'a str>>,
 }
 
 /// One function of an [`Atlas`].
@@ -51,6 +68,9 @@ pub struct Entry<'a> {
     pub inferred: EffectList,
     /// What it does without passing through another function of the workspace.
     pub direct: EffectList,
+    /// The effects that it never runs: it only hands over code that has them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub handed_over: EffectSet,
     /// Its known destinations.
     #[serde(flatten)]
     pub surfaces: Surfaces<'a>,
@@ -103,7 +123,7 @@ impl<'a> Hops<'a> {
 pub fn atlas(analysis: &Analysis) -> Atlas<'_> {
     let functions = analysis.select(|_| true);
     let rank: FxHashMap<u32, usize> = functions.iter().enumerate().map(|(at, function)| (function.id, at)).collect();
-    let details = Details::new(analysis);
+    let (details, running) = (Details::new(analysis), Running::new(analysis));
     let entry = |function| Entry {
         function,
         package: FunctionRef::package(function),
@@ -113,6 +133,7 @@ pub fn atlas(analysis: &Analysis) -> Atlas<'_> {
         pure: function.is_pure(),
         inferred: function.inferred(),
         direct: function.direct(),
+        handed_over: running.handed_over(function),
         surfaces: details.surfaces(function),
         incomplete: function.facts().plane(Plane::Incomplete),
         callees: details.callees(function).iter().map(|id| rank[id]).collect(),
@@ -122,9 +143,24 @@ pub fn atlas(analysis: &Analysis) -> Atlas<'_> {
     Atlas {
         audit: query::audit(analysis, false),
         functions: functions.into_iter().map(entry).collect(),
+        routes: routes(analysis, &rank),
         nodes,
         hops: hops.all,
     }
+}
+
+fn routes<'a>(analysis: &'a Analysis, rank: &FxHashMap<u32, usize>) -> Vec<Route<'a>> {
+    let rows = query::routes(analysis, &Scope::default()).map(|answer| answer.routes).unwrap_or_default();
+    let holder = |row: &query::RouteRow<'a>| names::split(row.handler).0;
+    let handlers = Handlers::new(analysis, rows.iter().flat_map(|row| [row.handler, holder(row)]));
+    let mut walker = Walker::new(analysis);
+    let route = |row: query::RouteRow<'a>| {
+        let function = handlers.of(row.handler, row.package).or_else(|| handlers.of(holder(&row), row.package));
+        let request =
+            row.triggered.is_some().then(|| analysis.work(&walker.descend([row.node], |it| analysis.acts(it))));
+        Route { function: function.map(|function| rank[&function.id]), request, row }
+    };
+    rows.into_iter().map(route).collect()
 }
 
 fn nodes<'a>(analysis: &'a Analysis, rank: &FxHashMap<u32, usize>, hops: &mut Hops<'a>) -> Vec<Node<'a>> {

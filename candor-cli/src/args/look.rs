@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use candor_core::Mark;
+use candor_core::{Access, Mark};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{Classes, Program, Query, Source};
@@ -88,6 +88,18 @@ pub enum Look {
     Routes {
         /// Only these routes, as in /orders or GET:/orders
         scope: Option<String>,
+        /// Only those that may read or write this table
+        #[arg(long)]
+        table: Option<String>,
+        /// Only those that may use that table, or any, in this way
+        #[arg(long, value_enum)]
+        access: Option<TableAccess>,
+        /// Only those that may call this host, or one under it
+        #[arg(long)]
+        host: Option<String>,
+        /// Only those that reach this line, or else the function that holds it
+        #[arg(long, value_name = "FILE:LINE")]
+        at: Option<String>,
         #[command(flatten)]
         query: Query,
     },
@@ -123,6 +135,22 @@ pub enum Look {
         #[command(flatten)]
         program: Program,
     },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TableAccess {
+    Read,
+    Write,
+}
+
+impl From<TableAccess> for Access {
+    fn from(access: TableAccess) -> Access {
+        match access {
+            TableAccess::Read => Access::Read,
+            TableAccess::Write => Access::Write,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Args)]

@@ -2,6 +2,7 @@
 
 mod html;
 
+use candor_core::query::RouteFilter;
 use candor_core::store::Depth;
 use candor_core::{Analysis, EffectSet, Scope, atlas, query};
 
@@ -85,8 +86,17 @@ pub fn run(verb: Look) -> Result<(), Failure> {
         Look::Map { drawing, query } => ask(query, Entries, |style, a| {
             draw((drawing.format, style), a, &query::map(a), || Diagram::of_modules(&atlas::outline(a)))
         }),
-        Look::Routes { scope, query } => ask(query, Entries, |style, a| {
-            let routes = query::routes(a, &Scope::new(&scope.unwrap_or_default()))?;
+        Look::Routes { scope, table, access, host, at, query } => ask(query, Entries, |style, a| {
+            let routes = query::routes_where(
+                a,
+                &RouteFilter {
+                    scope: Scope::new(&scope.unwrap_or_default()),
+                    table: table.as_deref(),
+                    access: access.map(Into::into),
+                    host: host.as_deref(),
+                    at: at.as_deref(),
+                },
+            )?;
             answer(Style { limit: style.limit.or(Some(0)), ..style }, a, &routes)
         }),
         Look::Reachable(query) => ask(query, Entries, |style, a| answer(style, a, &query::reachable(a))),

@@ -9,15 +9,19 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tools::Tool;
+use crate::args::TableAccess;
 use crate::failure::Failure;
 
 /// Other words for each argument.
-const SYNONYMS: [(&str, &[&str]); 7] = [
+const SYNONYMS: [(&str, &[&str]); 10] = [
     ("function", &["fn", "func", "name", "functionname", "symbol", "target", "query"]),
     ("effect", &["effects", "kind", "name", "query"]),
     ("scope", &["module", "in", "function", "fn"]),
     ("against", &["rev", "revision", "ref", "since", "base"]),
     ("policy", &["file", "path"]),
+    ("route", &["scope", "path", "endpoint"]),
+    ("host", &["domain", "url"]),
+    ("at", &["line", "loc", "location"]),
     ("offset", &["cursor", "skip", "start", "next", "nextoffset"]),
     ("limit", &["max", "count"]),
 ];
@@ -47,6 +51,21 @@ pub struct Arguments {
     /// Only this module, type or function, such as `infra::http`.
     #[schemars(with = "String")]
     pub scope: Option<String>,
+    /// A method and the start of a path, such as `GET:/orders`, or just `/orders`.
+    #[schemars(with = "String")]
+    pub route: Option<String>,
+    /// A table that the route reads or writes.
+    #[schemars(with = "String")]
+    pub table: Option<String>,
+    /// How it uses that table, or with no `table` any.
+    #[schemars(with = "TableAccess")]
+    pub access: Option<TableAccess>,
+    /// A host that the route calls, or a domain above it.
+    #[schemars(with = "String")]
+    pub host: Option<String>,
+    /// A line that the route reaches, or whose function it does, such as `src/db.rs:42`.
+    #[schemars(with = "String")]
+    pub at: Option<String>,
     /// A git revision to compare with, such as `HEAD` or `main`, in place of the baseline.
     #[schemars(with = "String")]
     pub against: Option<String>,
@@ -130,6 +149,8 @@ fn tidy(name: &str, value: Value) -> Result<Value, String> {
         (_, Value::Array(mut one)) if one.len() == 1 => tidy(name, one.remove(0)),
         ("effect", Value::String(word)) => effect(word.trim()).map(Value::from),
         ("function" | "scope", Value::String(path)) => Ok(path.trim().trim_matches('`').trim_end_matches("()").into()),
+        ("route", Value::String(route)) => Ok(route.trim().replacen(" /", ":/", 1).into()),
+        ("access", Value::String(word)) => Ok(word.trim().to_lowercase().trim_end_matches('s').into()),
         (_, Value::String(text)) => Ok(text.trim().into()),
         _ => Err(format!("`{name}` must be a string")),
     }

@@ -31,7 +31,7 @@ pub struct Tool {
     pub ask: fn(&mut Session, &Arguments) -> Result<Value, Failure>,
 }
 
-pub static TOOLS: [Tool; 10] = [
+pub static TOOLS: [Tool; 11] = [
     Tool {
         name: "candor_effects",
         description: "What a function really does, through all its calls: `inferred` has every effect (empty means \
@@ -112,6 +112,16 @@ pub static TOOLS: [Tool; 10] = [
         optional: &["policy"],
         output: output::<Noted<Judgement<'_>>>,
         ask: policy,
+    },
+    Tool {
+        name: "candor_routes",
+        description: "A web service's endpoints, each with its handler, the tables that it reads and writes, and the hosts that \
+            it calls, through middleware and triggered work. The arguments narrow the list. A route whose tables or hosts \
+            are `incomplete` may match, and is kept.",
+        required: &[],
+        optional: &["route", "table", "access", "host", "at"],
+        output: output::<query::Routes<'_>>,
+        ask: routes,
     },
     Tool {
         name: "candor_audit",
@@ -280,6 +290,18 @@ fn policy(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure
     let named = named.chain(verdict.unverified.iter().map(|row| row.function));
     let answer = Noted { answer: Judgement { verdict, findings: &verdict.findings }, notes };
     Ok(page(&held.loaded, answer, &["/findings", "/violations", "/unverified", "/unseen"], named, arguments))
+}
+
+fn routes(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {
+    let filter = query::RouteFilter {
+        scope: Scope::new(arguments.route.as_deref().unwrap_or_default()),
+        table: arguments.table.as_deref(),
+        access: arguments.access.map(Into::into),
+        host: arguments.host.as_deref(),
+        at: arguments.at.as_deref(),
+    };
+    let loaded = &session.current()?.loaded;
+    Ok(page(loaded, query::routes_where(&loaded.analysis, &filter)?, &["/routes"], [], arguments))
 }
 
 fn audit(session: &mut Session, arguments: &Arguments) -> Result<Value, Failure> {

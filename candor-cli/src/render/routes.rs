@@ -10,7 +10,9 @@ use super::*;
 
 impl Render for Routes<'_> {
     fn render(&self, page: &mut Page) {
-        if self.routes.is_empty() {
+        if self.routes.is_empty() && self.total > 0 {
+            page.line(format!("No route matches, out of {}.", self.total));
+        } else if self.routes.is_empty() {
             page.line(
                 "No route was found. candor knows axum, actix-web and tonic, and `.candor/rules` can add a framework.",
             );

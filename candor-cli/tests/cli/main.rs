@@ -16,6 +16,7 @@ mod mcp;
 mod page;
 mod ports;
 mod queries;
+mod route_changes;
 mod rules;
 mod rust;
 mod schemas;

@@ -98,7 +98,8 @@ fn every_tool_answers_with_locations() {
         ("policy", json!({}), "/findings/0/loc", "src/main.rs:3:9"),
         ("audit", Value::Null, "/broadest/0/loc", "src/main.rs:7:5"),
     ];
-    assert_eq!(client.tools.len(), cases.len());
+    // `candor_routes` needs a service, and is tested on one.
+    assert_eq!(client.tools.len(), cases.len() + 1);
     for (tool, arguments, pointer, place) in cases {
         let listing = &client.tools[&format!("candor_{tool}")];
         assert_eq!([&listing["inputSchema"]["type"], &listing["outputSchema"]["type"]], ["object"; 2]);

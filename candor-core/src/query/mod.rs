@@ -5,6 +5,7 @@ mod blindspots;
 mod callers;
 mod chains;
 mod explain;
+mod line;
 mod overview;
 mod risk;
 mod routes;
@@ -74,6 +75,14 @@ pub enum QueryError {
         name: String,
         /// What to try instead.
         advice: String,
+    },
+    /// A place names no line of the code.
+    #[error("cannot find `{place}`: {why}")]
+    NoSuchLine {
+        /// The place as given.
+        place: String,
+        /// What is wrong with it.
+        why: String,
     },
     /// A scope holds no route.
     #[error("no route lies in `{scope}`; write a scope of routes as `/orders` or `GET:/orders`")]

@@ -28,7 +28,7 @@ pub struct RouteEntry {
 
 /// The effects and destinations of a route, or of a part of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", bound(deserialize = "S: Deserialize<'de>"))]
 #[non_exhaustive]
 pub struct Work<S: Ord> {
     /// Its effects.
@@ -40,7 +40,7 @@ pub struct Work<S: Ord> {
     /// The hosts that it calls, as `host[:port]`.
     pub hosts: BTreeSet<S>,
     /// The programs that it runs.
-    #[serde(default = "BTreeSet::new", skip_serializing_if = "BTreeSet::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub cmds: BTreeSet<S>,
     /// Of `Db` and `Fs`, those with which it may write, whether or not it is known where.
     #[serde(default, skip_serializing_if = "is_default")]

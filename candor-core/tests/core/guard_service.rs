@@ -104,7 +104,7 @@ fn a_route_is_known_by_its_address_or_its_handler() {
     let changed = |from, to, more: &str, violations: &[&str], blamed: &[u32]| {
         check(&service(""), &(service("").replace(from, to) + more), violations, blamed);
     };
-    changed("by api::get", "by api::place", "", &["GET /orders/{id} Db Net"], &[10, 12]);
+    changed("by api::get", "by api::place", "", &["GET /orders/{id} Db Net"], &[12]);
     changed("{id} by api::get", ":order by api::log", "", &["GET /orders/:order Db"], &[12]);
     changed("/version", "/v2/version", "", &[], &[]);
     changed("/version", "/v2/version", "!c -> auth::user", &["GET /v2/version Db"], &[15]);

@@ -20,11 +20,11 @@ macro_rules! assets {
 }
 
 const TEMPLATE: &str = include_str!("assets/page.html");
-const STYLES: [&str; 5] = assets!("theme.css" "page.css" "parts.css" "heatmap.css" "graph.css");
+const STYLES: [&str; 6] = assets!("theme.css" "page.css" "parts.css" "heatmap.css" "graph.css" "service.css");
 /// Each module follows those that it imports.
-const SCRIPTS: [&str; 17] = assets!(
+const SCRIPTS: [&str; 18] = assets!(
     "data.js" "dom.js" "route.js" "keys.js" "theme.js" "parts.js" "heatmap.js" "chains.js" "layout.js" "trace.js"
-    "graph.js" "function.js" "overview.js" "lists.js" "findings.js" "changes.js" "main.js"
+    "graph.js" "function.js" "overview.js" "lists.js" "findings.js" "changes.js" "service.js" "main.js"
 );
 
 /// What goes on a page.

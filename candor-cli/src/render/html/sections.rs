@@ -62,5 +62,10 @@ pub fn changes(current: &Analysis, baseline: &Analysis, updates: &[Gain<'_>]) ->
         let loc = gain.sources.first().and_then(|source| source.loc);
         json!({ "label": gain.label(), "what": format!("+{}", gain.what()), "loc": loc, "fails": gain.fails })
     };
-    json!({ "notes": notes, "sections": sections, "dependencies": Vec::from_iter(updates.iter().map(update)) })
+    let route = |route| {
+        let what = render::changes::route_sentence(route, |text| format!("`{text}`"));
+        json!({ "what": what, "loc": route.loc })
+    };
+    let routes = Vec::from_iter(diff.routes.iter().map(route));
+    json!({ "notes": notes, "routes": routes, "sections": sections, "dependencies": Vec::from_iter(updates.iter().map(update)) })
 }

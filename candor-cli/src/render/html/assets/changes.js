@@ -2,7 +2,7 @@
 
 import { keyOf } from "./data.js";
 import { h } from "./dom.js";
-import { count, nameLink, notice, paged, place, section } from "./parts.js";
+import { count, nameLink, notice, paged, place, prose, section } from "./parts.js";
 
 /** @import { Change, Changes, Update } from "./data.js" */
 
@@ -10,7 +10,10 @@ import { count, nameLink, notice, paged, place, section } from "./parts.js";
 const TONES = { Introduced: "bad", Inherited: "doubt", Lost: "good" };
 
 /** @param {Changes} changes */
-export const changedFunctions = ({ sections }) => new Set(sections.flatMap(({ rows }) => rows.map(keyOf))).size;
+const changedFunctions = ({ sections }) => new Set(sections.flatMap(({ rows }) => rows.map(keyOf))).size;
+
+/** @param {Changes} changes */
+export const changeCount = (changes) => changedFunctions(changes) + changes.routes.length + changes.dependencies.length;
 
 /**
  * @param {Change} change
@@ -36,10 +39,13 @@ export function changesView(changes) {
       ? h("p", "subtitle", `${count(changed, "function")} changed in effects or destinations since the baseline`)
       : h(
           "p",
-          changes.dependencies.length > 0 ? "subtitle" : "verdict good",
+          changeCount(changes) > 0 ? "subtitle" : "verdict good",
           "No function's effects or destinations changed since the baseline.",
         ),
     notice("Notes", changes.notes),
+    section("Routes", changes.routes.length, () =>
+      paged(changes.routes, ({ what, loc }) => h("li", "", h("span", "", prose(what)), place(loc))),
+    ),
     section("Dependencies", changes.dependencies.length, () => paged(changes.dependencies, updateRow)),
     ...changes.sections.map(({ title, rows }) =>
       section(title, rows.length, () => paged(rows, (change) => changeRow(change, TONES[title]))),

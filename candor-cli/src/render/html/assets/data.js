@@ -12,6 +12,7 @@
  * @property {boolean} [pure]
  * @property {string[]} inferred
  * @property {string[]} direct
+ * @property {string[]} [handedOver]
  * @property {string[]} [hosts]
  * @property {string[]} [cmds]
  * @property {string[]} [paths]
@@ -64,7 +65,12 @@
  * @typedef {{tone: string, word: string, summary: string, notes: string[], causes: Cause[]}} Findings
  * @typedef {Named & {what: string}} Change
  * @typedef {{label: string, what: string, loc: string | null, fails: boolean}} Update
- * @typedef {{notes: string[], sections: {title: string, rows: Change[]}[], dependencies: Update[]}} Changes
+ * @typedef {{what: string, loc: string | null}} RouteChange
+ * @typedef {{notes: string[], routes: RouteChange[], sections: {title: string, rows: Change[]}[], dependencies: Update[]}} Changes
+ *
+ * @typedef {{effects: string[], reads: string[], writes: string[], hosts: string[], incomplete?: string[]}} Work
+ * @typedef {{method: string, path: string, handler: string, loc?: string, function?: number}} Address
+ * @typedef {Address & Work & {request?: Work}} Endpoint
  *
  * @typedef {object} Data
  * @property {string} version
@@ -72,6 +78,7 @@
  * @property {Audit} audit
  * @property {string[]} notes
  * @property {Fn[]} functions
+ * @property {Endpoint[]} routes
  * @property {CallNode[]} nodes
  * @property {Hop[]} hops
  * @property {Findings | null} findings

@@ -5,7 +5,7 @@ import { data, keyOf, labelOf } from "./data.js";
 import { button, h } from "./dom.js";
 import { graph } from "./graph.js";
 import { arrowKeys } from "./keys.js";
-import { count, figure, functionList, paged, place, section, styledName } from "./parts.js";
+import { chipOf, count, figure, functionList, paged, place, section, styledName } from "./parts.js";
 import { linkTo } from "./route.js";
 
 /** @import { Chain, Fn } from "./data.js" */
@@ -41,6 +41,8 @@ export function functionView(fn, wanted) {
   return [
     h("h1", "name", styledName(labelOf(fn))),
     h("p", "subtitle", place(fn.loc), fn.entryPoint && h("span", "tag", "entry point"), mentions(fn)),
+    fn.handedOver &&
+      h("p", "subtitle", `It never runs ${fn.handedOver.join(", ")}: it only hands over code that does.`),
     fn.inferred.length > 0 ? h("div", "", effectTabs(fn, effect), explanation(fn, effect, drawer)) : noEffect(fn),
     drawer,
     destinations(fn, effect),
@@ -80,9 +82,8 @@ function effectTabs(fn, chosen) {
   /** @param {string} [effect] */
   const tab = (effect) => {
     const attributes = {
-      class: effect && fn.direct.includes(effect) ? "chip direct" : "chip",
+      ...(effect ? chipOf(fn, effect) : { class: "chip" }),
       href: linkTo({ fn: keyOf(fn), effect }),
-      "data-effect": effect,
       "data-stop": "",
       "aria-current": effect === chosen && "true",
     };

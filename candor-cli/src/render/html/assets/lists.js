@@ -15,15 +15,20 @@ export function moduleView(module, effect) {
   const within = data.functions.filter((fn) => !module || `${modulesOf(fn).join("::")}::`.startsWith(`${module}::`));
   /** @param {string[]} list */
   const has = (list) => (effect ? list.includes(effect) : list.length > 0);
-  const direct = within.filter((fn) => has(fn.direct));
-  const inherited = within.filter((fn) => has(fn.inferred) && !has(fn.direct));
+  const having = within.filter((fn) => has(fn.inferred));
+  /** @param {Fn} fn */
+  const runs = (fn) => has(fn.inferred.filter((name) => !fn.handedOver?.includes(name)));
+  const direct = having.filter((fn) => runs(fn) && has(fn.direct));
+  const inherited = having.filter((fn) => runs(fn) && !has(fn.direct));
+  const handing = having.filter((fn) => !runs(fn));
   const rest = effect ? [] : within.filter((fn) => fn.inferred.length === 0);
-  const summary = `${direct.length + inherited.length} of ${count(within.length, "function")}`;
+  const summary = `${having.length} of ${count(within.length, "function")}`;
   return [
     h("h1", "", effect && chip(effect), module && h("span", "name", module)),
     h("p", "subtitle", `${summary} with ${effect ?? "an effect or Unknown"}`),
     section("Directly", direct.length, () => functionList(direct, effect)),
     section("Through other functions", inherited.length, () => functionList(inherited, effect)),
+    section("Only handed over", handing.length, () => functionList(handing, effect)),
     section("With no effect found", rest.length, () => functionList(rest)),
   ];
 }

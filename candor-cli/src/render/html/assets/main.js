@@ -1,6 +1,6 @@
 // Wiring: shows the view that the address names, and handles the keys that work everywhere.
 
-import { changedFunctions, changesView } from "./changes.js";
+import { changeCount, changesView } from "./changes.js";
 import { byKey, data } from "./data.js";
 import { byId, h } from "./dom.js";
 import { findingsView } from "./findings.js";
@@ -11,6 +11,7 @@ import { moduleView, searchView } from "./lists.js";
 import { overview } from "./overview.js";
 import { figure } from "./parts.js";
 import { currentRoute, linkTo } from "./route.js";
+import { routesView } from "./service.js";
 import { setUpTheme } from "./theme.js";
 
 /** @import { Child } from "./dom.js" */
@@ -31,6 +32,7 @@ function viewOf({ view, fn, module, effect, q }) {
   if (found) return [undefined, functionView(found, effect)];
   if (fn || q) return [undefined, searchView(q ?? fn?.replace(/^.*?#/, "") ?? "")];
   if (module || effect) return [undefined, moduleView(module, effect)];
+  if (view === "routes" && data.routes.length > 0) return [view, routesView()];
   if (view === "findings" && data.findings) return [view, findingsView(data.findings)];
   if (view === "changes" && data.changes) return [view, changesView(data.changes)];
   return ["overview", overview()];
@@ -46,9 +48,9 @@ function drawTabs(current) {
   const causes = findings && h("span", `tally ${findings.tone}`, findings.causes.length || doubt);
   const tabs = [
     tab("overview", "Overview"),
+    data.routes.length > 0 ? tab("routes", "Routes", h("span", "tally", figure(data.routes.length))) : null,
     findings && tab("findings", "Findings", causes),
-    changes &&
-      tab("changes", "Changes", h("span", "tally", figure(changedFunctions(changes) + changes.dependencies.length))),
+    changes && tab("changes", "Changes", h("span", "tally", figure(changeCount(changes)))),
   ];
   byId("tabs").replaceChildren(...tabs.filter((tab) => tab !== null));
 }

@@ -26,9 +26,20 @@ export const count = (number, noun) => `${figure(number)} ${noun}${number === 1 
 export const chip = (effect, isDirect = true) =>
   h("span", { class: isDirect ? "chip direct" : "chip", "data-effect": effect }, effect);
 
+/**
+ * The attributes of the label of one of a function's effects.
+ * @param {Fn} fn
+ * @param {string} effect
+ */
+export function chipOf(fn, effect) {
+  const isHanded = fn.handedOver?.includes(effect);
+  const classes = ["chip", fn.direct.includes(effect) && "direct", isHanded && "handed"].filter(Boolean);
+  return { class: classes.join(" "), "data-effect": effect, title: isHanded && "only handed over" };
+}
+
 /** @param {Fn} fn */
 export function chips(fn) {
-  const all = fn.inferred.map((effect) => chip(effect, fn.direct.includes(effect)));
+  const all = fn.inferred.map((effect) => h("span", chipOf(fn, effect), effect));
   const none = fn.pure ? h("span", "chip pure", "pure") : h("span", "chip doubt", "in doubt");
   return h("span", "chips", all.length > 0 ? all : none);
 }
