@@ -95,7 +95,7 @@ test("every function's chains are those of explain", async () => {
 
 test("a graph ends at the source line", async () => {
   await open(shop, { fn: "shop#domain::price" });
-  assert.deepEqual(await texts(".graph .function"), ["domain::price", "infra::http::fetch"]);
+  assert.deepEqual(await texts(".graph .function"), ["domain::price", "util::twice", "infra::http::fetch"]);
   assert.deepEqual(await texts(".line .first > *"), [
     'std::net::TcpStream::connect("api.example.com:443").ok();',
     "src/main.rs:5",
@@ -287,7 +287,7 @@ test("a wide, deep and cyclic graph is drawn a part at a time, with no box on an
   });
   await open(sample.pageOfGraph("large", { large: functions }), { fn: `large#${functions[0].name}` });
   assert.deepEqual(await texts(".caption"), [
-    "The nearest 10 of 428 lines. Choose one to see its whole chain. Show more",
+    "The first 10 of 428 lines. Choose one to see its whole chain. Show more",
   ]);
   await page.locator(".caption button").click();
   assert.equal(await page.locator(".line").count(), 30);

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::analysis::{Details, Handlers, Running, Step, Trail, Walker};
+use crate::analysis::{Cause, Details, Handlers, RankedTrail, Running, Step, Walker};
 use crate::json::is_default;
 use crate::query::{self, Audit};
 use crate::report::Work;
@@ -87,9 +87,9 @@ pub struct Node<'a> {
     /// The function that it belongs to, unless it lies in a dependency.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<usize>,
-    /// Its calls, each as the hop that leaves it and the node that is called.
+    /// Its calls, each as the hop that leaves it, the node that is called, and the call's rank.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub calls: Vec<(usize, usize)>,
+    pub calls: Vec<(usize, usize, u8)>,
     /// Its lines that perform an effect.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<Line<'a>>,
@@ -102,6 +102,9 @@ pub struct Line<'a> {
     pub hops: Vec<usize>,
     /// The call that does it.
     pub operation: Operation<'a>,
+    /// As bits, what makes a chain tell less, such as a hand-over or a drop. The lowest is shown first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rank: u8,
 }
 
 #[derive(Default)]
@@ -171,7 +174,8 @@ fn nodes<'a>(analysis: &'a Analysis, rank: &FxHashMap<u32, usize>, hops: &mut Ho
     let node = |&node: &u32| {
         let call = |(edge, to)| {
             let to = kept.binary_search(&to).ok()?;
-            Some((hops.intern(analysis.chain(&[(node, Some(Step::Edge(edge)))]).hops.pop()?), to))
+            let hop = analysis.chain(&[(node, Some(Step::Edge(edge)))]).hops.pop()?;
+            Some((hops.intern(hop), to, analysis.edge_rank(node, edge).0))
         };
         Node {
             function: graph.owner(node).map(|id| rank[&id]),
@@ -187,14 +191,19 @@ fn lines<'a>(analysis: &'a Analysis, hops: &mut Hops<'a>) -> BTreeMap<u32, Vec<L
     let mut lines: BTreeMap<u32, Vec<Line<'a>>> = BTreeMap::new();
     let present = analysis.functions().map(|function| function.facts().effects()).collect::<EffectSet>();
     for mark in present.iter() {
-        let trail = Trail::to_sites(analysis, mark);
-        let chain = |&cause: &crate::analysis::Cause| ((cause.node, analysis.spot(cause)), trail.chain(&[], cause));
-        let mut chains: Vec<_> = trail.causes.iter().map(chain).collect();
-        chains.sort_by_key(|(place, chain)| (*place, chain.hops.first().is_some_and(|h| h.kind == EdgeKind::Unwind)));
-        chains.dedup_by_key(|(place, _)| *place);
-        for ((node, _), chain) in chains {
+        let ranked = RankedTrail::new(analysis, mark);
+        let place = |cause: &Cause| (cause.node, analysis.spot(*cause));
+        let mut causes = ranked.trail.causes.clone();
+        causes.sort_by_key(|cause| (place(cause), ranked.rank(*cause)));
+        causes.dedup_by_key(|cause| place(cause));
+        for cause in causes {
+            let (chain, rank) = (ranked.trail.chain(&[], cause), ranked.rank(cause).0);
             let hops = chain.hops.into_iter().map(|hop| hops.intern(hop)).collect();
-            lines.entry(node).or_default().extend(chain.operation.map(|operation| Line { hops, operation }));
+            lines.entry(cause.node).or_default().extend(chain.operation.map(|operation| Line {
+                hops,
+                operation,
+                rank,
+            }));
         }
     }
     lines

@@ -14,7 +14,7 @@ const PREPARATIONS: [&str; 3] = ["connect", "lookup_host", "to_socket_addrs"];
 
 /// What a chain passes on its way, as bits. The lowest is the best to show.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Rank(pub(super) u8);
+pub(crate) struct Rank(pub(crate) u8);
 
 impl Rank {
     /// It ends in a connect, or a step of a transaction.
@@ -43,7 +43,7 @@ impl BitOr for Rank {
 }
 
 impl Analysis {
-    pub(super) fn edge_rank(&self, from: u32, edge: u32) -> Rank {
+    pub(crate) fn edge_rank(&self, from: u32, edge: u32) -> Rank {
         match self.graph.edges[edge as usize].kind() {
             EdgeKind::Call | EdgeKind::Dispatch => Rank::default(),
             EdgeKind::HandOver => Rank::HANDS_OVER.when(self.hands_over(from, edge)),

@@ -5,9 +5,9 @@ import { data, keyOf, parsePlace } from "./data.js";
 /** @import { Fn, Hop, Line, Operation } from "./data.js" */
 
 /** @typedef {{hops: Hop[], operation: Operation}} FullChain */
-/** @typedef {{node: number, cost: number, within?: number, hop?: Hop, previous?: Visit}} Visit */
+/** @typedef {{node: number, rank: number, cost: number, within?: number, hop?: Hop, previous?: Visit}} Visit */
 
-/** As for `explain`: the fewest workspace functions, then the fewest unwinding calls, then the fewest calls. */
+/** As for `explain`: after the best rank, the fewest workspace functions, unwinding calls and calls. */
 const FUNCTION_COST = 2 ** 32;
 const UNWIND_COST = 2 ** 16;
 
@@ -30,17 +30,18 @@ export const ownLines = (fn) => (nodesOf.get(fn) ?? []).flatMap((node) => data.n
  */
 function descend(fn, effect) {
   /** @type {Visit[]} */
-  const queue = (nodesOf.get(fn) ?? []).map((node) => ({ node, cost: 0, within: data.nodes[node].function }));
+  const queue = (nodesOf.get(fn) ?? []).map((node) => ({ node, rank: 0, cost: 0, within: data.nodes[node].function }));
   const best = new Map(queue.map((visit) => [visit.node, visit]));
   // Breadth first is nearly cheapest first, so few nodes are queued twice and no heap is needed.
   for (const visit of queue) {
     if (best.get(visit.node) !== visit) continue;
-    for (const [at, node] of data.nodes[visit.node].calls ?? []) {
+    for (const [at, node, rank] of data.nodes[visit.node].calls ?? []) {
       const [hop, within] = [data.hops[at], data.nodes[node].function ?? visit.within];
       if (within !== undefined && !data.functions[within].inferred.includes(effect)) continue;
       const step = 1 + (within === visit.within ? 0 : FUNCTION_COST) + (hop.kind === "unwind" ? UNWIND_COST : 0);
-      const next = { node, cost: visit.cost + step, within, hop, previous: visit };
-      if (next.cost < (best.get(node)?.cost ?? Infinity)) {
+      const next = { node, rank: visit.rank | rank, cost: visit.cost + step, within, hop, previous: visit };
+      const known = best.get(node);
+      if (!known || (next.rank - known.rank || next.cost - known.cost) < 0) {
         best.set(node, next);
         queue.push(next);
       }
@@ -66,7 +67,7 @@ function chainTo(end, line) {
 }
 
 /**
- * The lines that give a function an effect, nearest first, each as a function that builds its chain.
+ * The lines that give a function an effect, the most telling first, each as a function that builds its chain.
  * @param {Fn} fn
  * @param {string} effect
  */
@@ -75,8 +76,8 @@ export function chainsOf(fn, effect) {
     (data.nodes[visit.node].lines ?? [])
       .filter((line) => line.operation.effect === effect)
       .map((line) => {
-        const { kind, loc } = data.hops[line.hops[0]];
-        const order = [Number(kind === "unwind"), visit.cost, visit.within ?? 0, Number(parsePlace(loc).line)];
+        const { loc } = data.hops[line.hops[0]];
+        const order = [visit.rank | (line.rank ?? 0), visit.cost, visit.within ?? 0, Number(parsePlace(loc).line)];
         return { visit, line, order };
       }),
   );

@@ -22,7 +22,7 @@
  * @property {number[]} callees
  *
  * @typedef {Named & FunctionFacts} Fn
- * @typedef {Named & {external?: boolean, kind: "call" | "hand-over" | "dispatch" | "unwind"}} Hop
+ * @typedef {Named & {external?: boolean, kind: "call" | "hand-over" | "dispatch" | "drop" | "unwind"}} Hop
  *
  * @typedef {object} Operation
  * @property {string} effect
@@ -34,8 +34,8 @@
  * @property {boolean} [inherited]
  *
  * @typedef {{hops: Hop[], operation?: Operation}} Chain
- * @typedef {{hops: number[], operation: Operation}} Line
- * @typedef {{function?: number, calls?: [number, number][], lines?: Line[]}} CallNode
+ * @typedef {{hops: number[], operation: Operation, rank?: number}} Line
+ * @typedef {{function?: number, calls?: [number, number, number][], lines?: Line[]}} CallNode
  *
  * @typedef {object} Audit
  * @property {string[]} packages

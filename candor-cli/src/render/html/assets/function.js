@@ -115,7 +115,7 @@ function explanation(fn, effect, drawer) {
       container.querySelector("a")?.focus();
     };
     const noun = data.fromReports ? "source" : "line";
-    const share = shown.length < total ? `The nearest ${figure(shown.length)} of ` : "From ";
+    const share = shown.length < total ? `The first ${figure(shown.length)} of ` : "From ";
     const caption = h(
       "p",
       "caption",

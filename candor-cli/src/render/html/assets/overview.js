@@ -90,7 +90,7 @@ function footerLines() {
     uncovered.length > 0 && `Not seen into: ${uncovered.map(({ name }) => name).join(", ")}.`,
     "A filled label is an effect that a function performs itself, and an outlined one comes through other functions.",
     "A dotted label with ↗ is an effect that a function never runs: it only hands over code that has it.",
-    "A dashed arrow is no plain call: it is a hand-over, is indirect, unwinds, or passes through a dependency.",
+    "A dashed arrow is no plain call: it is a hand-over, is indirect, drops, unwinds, or passes through a dependency.",
     "Keys: / searches, m goes to the map, arrows move, Enter opens, Escape closes.",
     `Written by candor ${data.version}.`,
   ];

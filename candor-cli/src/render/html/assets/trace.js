@@ -6,7 +6,13 @@ import { chip, nameLink, operationDetails, place, styledName } from "./parts.js"
 
 /** @import { Chain, Hop } from "./data.js" */
 
-export const MANNERS = { call: "", "hand-over": "hands over", dispatch: "indirect call", unwind: "while unwinding" };
+export const MANNERS = {
+  call: "",
+  "hand-over": "hands over",
+  dispatch: "indirect call",
+  drop: "drops",
+  unwind: "while unwinding",
+};
 
 /**
  * @param {Hop} hop
