@@ -12,7 +12,7 @@ use crate::link::graph::{Graph, Node, What};
 use crate::link::index::Body;
 use crate::link::label::label;
 use crate::link::session::Session;
-use crate::link::values::{Atom, Flow, Origin, Part, Taint, Transfer, UNKNOWN, Value, taints, value};
+use crate::link::values::{Atom, Flow, Origin, Part, Taint, Transfer, UNKNOWN, Value, own_parameter, taints, value};
 use crate::models::Destination;
 use crate::read::mir::{Operand, Rvalue, Statement, Step, last_name};
 
@@ -192,7 +192,7 @@ impl<'t> Tracer<'t> {
         let parameter = |local| match body.parent.filter(|_| body.is_closure()) {
             Some(parent) if local == 1 => self.flow(parent).captures(body),
             Some(parent) => self.passed_with(body, parent),
-            None => value(terms, [UNKNOWN[0], Atom::Taint(Taint::Parameter(Part { body, local, fields: &[] }))]),
+            None => own_parameter(terms, body, local),
         };
         let parameters: Vec<_> = (1..body.mir.signature.len() as u32).map(parameter).collect();
         let flow = Rc::new(self.session.dataflow.flow(body, &parameters).tracing_input());

@@ -11,6 +11,7 @@ use super::calls::{Call, Transfer, is_address};
 use super::destinations::{Destinations, accesses_of};
 use super::fields::Fields;
 use super::locals::Locals;
+use super::summary::{applied, own_parameter};
 use super::text;
 use super::value::{
     Atom, Erased, Origin, Part, Reading, Taint, UNKNOWN, Value, derived, either, reduced, taints, value,
@@ -233,9 +234,15 @@ impl<'t> Flow<'t> {
         if self.calls >= MAX_CALLS || body.mir.damaged {
             return derived(self.terms, Origin::Unstated, arguments);
         }
+        if self.traces_input {
+            let own = (1..body.mir.signature.len() as u32).map(|local| own_parameter(self.terms, body, local));
+            return applied((self.terms, self), body, self.evaluated(body, own.collect()), arguments);
+        }
         let is_known = |atom: &Atom<'t>| !atom.is_unknown();
-        let arguments: Vec<_> =
-            arguments.iter().map(|it| reduced(self.terms, it, &is_known).unwrap_or(UNKNOWN)).collect();
+        self.evaluated(body, arguments.iter().map(|it| reduced(self.terms, it, &is_known).unwrap_or(UNKNOWN)).collect())
+    }
+
+    fn evaluated(&self, body: Body<'t>, arguments: Vec<Value<'t>>) -> Value<'t> {
         let question = (body, arguments, self.calls, self.traces_input);
         if let Some(known) = self.shared.results.borrow().get(&question) {
             return known;

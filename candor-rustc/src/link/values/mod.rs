@@ -15,6 +15,7 @@ mod orms;
 mod pieces;
 mod schema;
 mod tables;
+mod summary;
 mod text;
 mod value;
 mod writes;
@@ -26,6 +27,7 @@ pub use flow::{Dataflow, Flow};
 pub use operands::{of_descriptor, of_family};
 pub use schema::Schema;
 pub use tables::{Query, tables};
+pub use summary::own_parameter;
 pub use value::{
     Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, reduced, taints, value,
 };
