@@ -6,13 +6,15 @@
 #[allow(dead_code, reason = "shared with the accuracy tests, which use all of it")]
 #[path = "../accuracy/project.rs"]
 mod project;
+mod routes;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use project::Project;
 
-const GROUPS: [&str; 8] = ["std", "system", "plumbing", "previous", "network", "databases", "cloud", "windows"];
+const GROUPS: [&str; 11] =
+    ["std", "system", "plumbing", "previous", "network", "databases", "cloud", "windows", "axum", "actix", "tonic"];
 
 /// A row whose first line has this comment needs no fixture. The rest of the comment says why.
 const EXEMPT: &str = "# unchecked:";

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::*;
+use crate::Access;
 
 /// An endpoint of a service.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,6 +94,10 @@ impl CallGraph {
         });
         let all: Vec<_> = calls.chain(self.messages.iter().map(|it| (it.from, it.to, it.edge))).collect();
         graph.set_edges(&all);
+        // Every route uses the connection that its request came on.
+        let is_own_connection = |site: &SiteRecord| site.access() == Some(Access::In) && !site.is_opaque();
+        let sites = self.node_ids().flat_map(|node| self.sites.of(node).iter().map(move |site| (node, *site)));
+        graph.sites = Lists::group(self.nodes.len(), sites.filter(|(_, site)| !is_own_connection(site)));
         graph
     }
 

@@ -52,6 +52,8 @@ pub struct Context<'t> {
     pub beside_instances: bool,
     /// Whether a database driver is the caller. Its sockets are part of `Db`, through TLS too.
     pub for_database: bool,
+    /// Whether a server is the caller. A socket that it does not connect is then one that it accepted.
+    pub for_server: bool,
     /// Whether the code only turns one reference into another, so that nothing is dropped through its vtables.
     pub only_lends: bool,
     /// Whether the caller only asks an error for its source, and calls nothing of the result.
@@ -138,6 +140,11 @@ impl<'t> Context<'t> {
     pub fn is_supplied(&self) -> bool {
         let captures = self.made.iter().map(|(_, captures)| *captures);
         self.arguments.iter().copied().chain([self.supply]).chain(captures).any(is_supplied)
+    }
+
+    /// What holds for all the code outside the workspace that lies beneath it.
+    pub fn inherited(&self) -> Self {
+        Self { for_database: self.for_database, for_server: self.for_server, ..Self::default() }
     }
 
     /// The same, with nothing known of any value.

@@ -18,6 +18,7 @@ mod namesakes;
 mod passes;
 mod project;
 mod reason;
+mod routes;
 mod session;
 #[cfg(test)]
 mod tests;

@@ -6,12 +6,14 @@
 mod audit;
 mod parse;
 mod pattern;
+mod routing;
 mod row;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use pattern::glob;
+pub use routing::{Addition, HTTP_METHODS, Method, Placing, Role, Wrapping};
 pub use row::{Action, Destination, Operation, Row};
 pub use table::Models;
 
@@ -21,7 +23,7 @@ macro_rules! built_in {
     ($($name:literal)*) => { &[$((concat!($name, ".rules"), include_str!(concat!("rows/", $name, ".rules")))),*] };
 }
 
-const BUILT_IN: &[(&str, &str)] = built_in!("std" "c" "processor" "windows" "libraries" "system" "runtimes" "plumbing" "network" "cloud" "databases" "ambient" "releases");
+const BUILT_IN: &[(&str, &str)] = built_in!("std" "c" "processor" "windows" "libraries" "system" "runtimes" "plumbing" "network" "frameworks" "cloud" "databases" "ambient" "releases");
 
 impl Models {
     /// The built-in rows, and the user's if given as a file's name and text.

@@ -6,6 +6,7 @@ use candor_core::{Access, Effect};
 use cargo_metadata::semver::VersionReq;
 
 use super::pattern::Pattern;
+use super::routing::{ROLES, Role};
 use super::row::{Action, Destination, Operation, Row};
 use super::table::Models;
 use crate::error::Error;
@@ -37,7 +38,7 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
         [":", "{", ",", " ", "\t", "\n"].iter().fold(text, |text, lead| text.replace(&format!("{lead}r#"), lead));
     let shared = Arc::<str>::from(file);
     let mut lines = text.split(['\n', '\r']).map(|line| line.split('#').next().unwrap_or_default()).zip(1..);
-    let count = |models: &Models| models.rows.len() + models.releases.len();
+    let count = |models: &Models| models.rows.len() + models.releases.len() + models.routing.count;
     let earlier = count(models);
     while let Some((first, line)) = lines.next() {
         let fail = |why: String| Error::Rules { file: file.to_owned(), line, why };
@@ -57,6 +58,12 @@ pub fn rows(models: &mut Models, file: &str, text: &str, users: bool) -> Result<
         match words[..] {
             [] => {}
             [word, ref rest @ ..] if word.eq_ignore_ascii_case("release") => release(models, rest).map_err(fail)?,
+            [word, kind, names, ref options @ ..] if ROLES.iter().any(|it| word.eq_ignore_ascii_case(it)) => {
+                let role = Role::parse(word, options).map_err(fail)?;
+                for name in alternatives(names).map_err(fail)? {
+                    models.routing.add(kind, &name, role).map_err(fail)?;
+                }
+            }
             [action, kind, names, ref options @ ..] => {
                 let action = self::action(action, options).map_err(fail)?;
                 for name in alternatives(names).map_err(fail)? {
@@ -101,20 +108,18 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             .first()
             .map_or(Ok(action.clone()), |option| Err(format!("`{word}` takes no option, but `{option}` follows")));
     }
-    let (name, access) = match word.split_once('[') {
-        Some((name, "read]")) => (name, Some(Access::Read)),
-        Some((name, "write]")) => (name, Some(Access::Write)),
-        _ => (word, None),
-    };
-    let effect = Effect::ALL.into_iter().find(|effect| {
-        effect.name().eq_ignore_ascii_case(name) && access.is_none_or(|access| effect.accesses().contains(&access))
-    });
+    let (name, filter) =
+        word.strip_suffix(']').and_then(|it| it.split_once('[')).map_or((word, None), |(a, b)| (a, Some(b)));
+    let effect = Effect::ALL.into_iter().find(|effect| effect.name().eq_ignore_ascii_case(name));
+    let access = effect.zip(filter).and_then(|(effect, filter)| Access::of(effect, filter));
+    let effect = effect.filter(|_| filter.is_some() == access.is_some());
     let effect = effect.ok_or_else(|| {
         let known: Vec<_> = Effect::ALL
             .iter()
             .map(|effect| effect.name())
-            .chain(["Fs[read]", "Fs[write]", "Db[write]"])
+            .chain(["Fs[read]", "Fs[write]", "Db[write]", "Net[in]", "Net[out]"])
             .chain(PLAIN_ACTIONS.iter().map(|(name, _)| *name))
+            .chain(ROLES)
             .collect();
         format!("`{word}` is not one of {}", known.join(", "))
     })?;
@@ -124,6 +129,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
         access,
         destination,
         builds: false,
+        dispatches: false,
         by_options: false,
         as_opened: false,
         family: None,
@@ -148,9 +154,12 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
                 let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
                 operation.destination = Destination::Types(numbers.map_err(why)?);
             }
+            ("dispatches", _) => operation.dispatches = true,
             ("options", _) => operation.by_options = true,
-            ("opened", _) if effect == Effect::Fs && access.is_none() => operation.as_opened = true,
-            ("opened", _) => return Err(format!("`opened` goes with `Fs`, and not with `{word}`")),
+            ("opened", _) if matches!(effect, Effect::Fs | Effect::Net) && access.is_none() => {
+                operation.as_opened = true
+            }
+            ("opened", _) => return Err(format!("`opened` goes with `Fs` or `Net`, and not with `{word}`")),
             (_, Some(("family", _))) if effect != Effect::Net => {
                 return Err(format!("`{option}` goes with `Net`, and not with `{word}`"));
             }
@@ -170,7 +179,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             }
             _ => {
                 return Err(format!(
-                    "`{option}` is not one of arg=N, handle, nowhere, builds, options, opened, family=N, descriptors=N, \
+                    "`{option}` is not one of arg=N, handle, nowhere, builds, dispatches, options, opened, family=N, descriptors=N, \
                      appends=N, separates=N, assembled, typed=N"
                 ));
             }

@@ -35,6 +35,8 @@ pub struct Operation {
     pub destination: Destination,
     /// It only names the destination, for a later call on its result to use.
     pub builds: bool,
+    /// It stands for a call to any value of a `dyn` type, so code that only stores such a value is not charged.
+    pub dispatches: bool,
     /// Whether it reads or writes depends on the `OpenOptions` that it is called on.
     pub by_options: bool,
     /// It reads or writes as its handle was opened. If that is not known, it may do either.
@@ -64,4 +66,11 @@ pub enum Destination {
     Pieces,
     /// The tables in its types, and in those of the calls that built these arguments.
     Types(Vec<usize>),
+}
+
+impl Operation {
+    /// Whether it takes connections from peers that nobody can name.
+    pub fn listens(&self) -> bool {
+        self.access == Some(Access::In) && self.destination == Destination::Opaque
+    }
 }

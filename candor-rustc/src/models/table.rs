@@ -4,12 +4,14 @@ use cargo_metadata::semver::{Version, VersionReq};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pattern::{self, Pattern, Rank};
+use super::routing::Routing;
 use super::row::Row;
 use crate::term::{Name, is_std};
 
 #[derive(Default)]
 pub struct Models {
     pub rows: Vec<Row>,
+    pub routing: Routing,
     /// Patterns that end in one plain name, by that name.
     pub(super) exact: FxHashMap<String, Vec<(Pattern, usize)>>,
     /// Other patterns, by their crate. Those whose crate is a glob are under the empty name.

@@ -142,6 +142,16 @@ impl<'t> BodyData<'t> {
         Location { unit: self.unit, file: self.text(span.file), line: span.start.0, column: span.start.1 }
     }
 
+    /// Those of some statements that IR's position can mean.
+    pub fn nearest(&self, at: Location<'t>, among: &[&'t Statement]) -> Vec<&'t Statement> {
+        let around =
+            |it: &&&Statement| it.span.contains(at.line, at.column) && at.file.ends_with(self.text(it.span.file));
+        // Calls in a chain all start where the chain does, so the innermost is the one.
+        let innermost =
+            among.iter().filter(around).map(|it| it.span).min_by_key(|span| (span.end, std::cmp::Reverse(span.start)));
+        among.iter().copied().filter(|statement| innermost.is_none_or(|span| statement.span == span)).collect()
+    }
+
     /// Where the impl block around it starts.
     pub fn impl_location(&self) -> Option<Location<'t>> {
         let block = mir::segments(self.text(self.mir.path)).nth(self.segments.len().checked_sub(2)?)?;

@@ -26,6 +26,8 @@ use crate::link::graph::{Code, Graph, Site, What};
 use crate::link::ids::{FunctionId, NodeId};
 use crate::link::index::{Body, Index};
 use crate::link::input::Linked;
+use crate::link::reason::Reason;
+use crate::link::routes::{self, Service};
 use crate::link::session::Session;
 use crate::link::walk::Walked;
 use crate::read::items::Visibility;
@@ -38,6 +40,7 @@ pub fn project<'t>(
     let (index, setting) = (session.index, session.index.setting);
     settle(&mut graph, &senders);
     cut_stored(&mut graph);
+    let service = routes::find(session, &mut graph);
     let asks = bind(session, &mut graph);
     adopt_glue(session, &mut graph);
     forget_modelled_glue(session, &mut graph);
@@ -48,11 +51,12 @@ pub fn project<'t>(
     let files = Files::new(index.crates.units(), setting.root);
     let mut out = GraphBuilder::new();
     let variables = Variables::new(index.crates.units(), setting, &mut out);
-    let mut emitter =
-        Emitter { index, graph: &graph, out, files, variables, ids: Vec::new(), leaves: FxHashMap::default() };
+    let (packages, ids, leaves) = Default::default();
+    let mut emitter = Emitter { index, graph: &graph, out, files, variables, packages, ids, leaves };
     emitter.out.set_build(setting.build.clone());
     let functions = emitter.functions(session, asks);
     emitter.nodes(&functions);
+    emitter.service(session, &service);
     let annotated = Annotated::new(index);
     emitter.declare(session, &annotated);
     let mut public: Vec<_> = index
@@ -92,6 +96,7 @@ struct Emitter<'a, 't> {
     out: GraphBuilder,
     files: Files<'t>,
     variables: Variables<'t>,
+    packages: Vec<candor_core::PackageId>,
     /// What each node has become.
     ids: Vec<Option<candor_core::NodeId>>,
     /// Pure callees, which are kept only by name.
@@ -107,11 +112,11 @@ impl<'t> Emitter<'_, 't> {
         let add = |(at, package): (usize, &Package)| {
             self.out.add_package(Package { empty_impls: empty_impls(self.index, at), ..package.clone() })
         };
-        let packages: Vec<_> = self.index.setting.packages.iter().enumerate().map(add).collect();
+        self.packages = self.index.setting.packages.iter().enumerate().map(add).collect();
         let mut functions = Vec::new();
         for (function, polymorphic) in session.functions.all.iter().zip(self.polymorphic(session.functions.all.len())) {
             let at = self.files.location(&mut self.out, function.at);
-            let listed = Function::new(&function.name, packages[function.package]).at(at);
+            let listed = Function::new(&function.name, self.packages[function.package]).at(at);
             let id = self.out.add_function(Function { entry_point: function.entry_point, polymorphic, ..listed });
             let (binary, implements) = (qualifier(function.facets.binary), qualifier(&function.facets.implements));
             self.out.identify(
@@ -191,6 +196,36 @@ impl<'t> Emitter<'_, 't> {
                         to,
                         candor_core::Edge { kind: edge.kind, location, binding: edge.binding, repeats: edge.repeats },
                     );
+                }
+            }
+        }
+    }
+
+    fn service(&mut self, session: Session<'t>, service: &Service<'t>) {
+        for route in &service.routes {
+            let node = self.out.add_external(&format!("{} {}", route.method, route.path), "");
+            let location = self.files.location(&mut self.out, route.at);
+            let package = self.packages[self.index.crates.unit(route.at.unit).package.unwrap_or_default()];
+            let listed = candor_core::Route::new(route.method, &route.path, package).to(&route.handler).at(location);
+            self.out.add_route(node, &listed);
+            for to in route.parts.nodes.iter().filter_map(|part| self.ids[part.0]) {
+                self.out.add_edge(node, to, candor_core::Edge::call().at(location));
+            }
+            route.parts.sites.iter().for_each(|site| self.site(node, &Site { at: route.at, ..site.clone() }));
+            for ty in &route.lost {
+                let why = Reason::Unresolved(format!("the code that {ty} runs for a request"));
+                self.out.add_site(node, candor_core::Site::unknown(why.to_string(), ty).at(location));
+            }
+        }
+        for worker in &service.workers {
+            let node = self.out.add_external(&session.functions.all[worker.function.0].name, "");
+            worker.sites.iter().for_each(|site| self.site(node, site));
+            let calls = worker.edges.iter().map(|edge| (Some(node), self.ids[edge.to.0], edge.kind, edge.at));
+            let sends = worker.senders.iter().map(|(from, at)| (self.ids[from.0], Some(node), EdgeKind::Message, *at));
+            for (from, to, kind, at) in calls.chain(sends) {
+                let location = self.files.location(&mut self.out, at);
+                if let Some((from, to)) = from.zip(to) {
+                    self.out.add_edge(from, to, candor_core::Edge::new(kind).at(location));
                 }
             }
         }

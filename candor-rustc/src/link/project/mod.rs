@@ -18,4 +18,5 @@ mod variables;
 
 pub use emit::project;
 pub use files::shown;
+pub use nodes::body_of;
 pub use variables::reads_variables;

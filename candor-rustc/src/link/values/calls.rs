@@ -125,7 +125,7 @@ impl<'t> Call<'t> {
         let view = solver.view;
         let mut operations = self.modelled.into_iter().flat_map(Modelled::operations);
         if let Some(operation) =
-            operations.find(|it| matches!(it.destination, Destination::Arguments(_) | Destination::Pieces))
+            operations.find(|it| it.listens() || matches!(it.destination, Destination::Arguments(_) | Destination::Pieces))
         {
             return Some(Transfer::Opens(operation));
         }

@@ -92,6 +92,7 @@ impl<'t> Destinations<'t> {
     fn add(&mut self, value: Value<'t>, otherwise: Origin<'t>, text: impl Fn(&Atom<'t>) -> Option<&'t str>) {
         for atom in if value.is_empty() { UNKNOWN } else { value } {
             match (text(atom), atom) {
+                (_, Atom::Handle(_, _, Some(Access::In))) => self.unknown = Some(Origin::Peer),
                 (Some(text), _) => self.add_text(text),
                 (None, Atom::Unknown(origin)) if *origin != Origin::Unstated => self.unknown = Some(*origin),
                 (None, Atom::Prefix(_)) => self.unknown = Some(Origin::PartlyKnown),

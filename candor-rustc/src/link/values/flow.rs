@@ -474,6 +474,9 @@ impl<'t> Flow<'t> {
             return compiler;
         }
         let found = match call.transfer {
+            Transfer::Opens(operation) if operation.listens() => {
+                value(terms, [Atom::Handle(operation.effect, "", operation.access)])
+            }
             Transfer::Opens(operation) => {
                 let Destinations { known, unknown, .. } = Destinations::of(self, operation, operands);
                 let access = match self.accesses(operation, operands)[..] {

@@ -22,7 +22,7 @@ mod writes;
 
 pub use calls::{Transfer, impls_of};
 pub use demand::Demand;
-pub use destinations::Destinations;
+pub use destinations::{Destinations, accesses_of};
 pub use flow::{Dataflow, Flow};
 pub use operands::{of_descriptor, of_family};
 pub use schema::Schema;

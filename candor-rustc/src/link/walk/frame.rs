@@ -189,13 +189,7 @@ impl<'a, 't> Frame<'a, 't> {
     }
 
     pub fn nearest(&self, at: Location<'t>, among: &[&'t Statement]) -> Vec<&'t Statement> {
-        let (Some(body), [_, _, ..]) = (self.body(), among) else { return among.to_vec() };
-        let around =
-            |it: &&&Statement| it.span.contains(at.line, at.column) && at.file.ends_with(body.text(it.span.file));
-        // Calls in a chain all start where the chain does, so the innermost is the one.
-        let innermost =
-            among.iter().filter(around).map(|it| it.span).min_by_key(|span| (span.end, std::cmp::Reverse(span.start)));
-        among.iter().copied().filter(|statement| innermost.is_none_or(|span| statement.span == span)).collect()
+        self.body().map_or_else(|| among.to_vec(), |body| body.nearest(at, among))
     }
 
     /// Whether a call site can be reached more than once in a call.
@@ -288,8 +282,7 @@ impl<'a, 't> Frame<'a, 't> {
 
     /// The context for code outside the workspace.
     pub fn external(&self, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
-        let mut context =
-            Context { made: self.made_in(path), for_database: self.context.for_database, ..Context::default() };
+        let mut context = Context { made: self.made_in(path), ..self.context.inherited() };
         if !self.started.is_empty() {
             let erased = path.indirect_types().into_iter().filter_map(|ty| Some(ty.principal()?.base().id));
             let started =

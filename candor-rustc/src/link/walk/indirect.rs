@@ -144,8 +144,7 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
     let site = site.as_kind(EdgeKind::Dispatch).via(if is_to_any { Via::AnyVtable } else { site.via });
     let shared = (targets.known.len() > MAX_CANDIDATES).then(|| {
         let value = if targets.is_sharp || targets.open { indirect.value } else { &[] };
-        let (for_database, only_finds_source) = (frame.context.for_database, sources::only_finds_source(frame, site));
-        let context = Context { owner, for_database, only_finds_source, ..Context::default() };
+        let context = Context { owner, only_finds_source: sources::only_finds_source(frame, site), ..frame.context.inherited() };
         InstanceKey { code: Code::Candidates(index.terms.keep(Indirect { value, ..indirect })), context }
     });
     match shared {

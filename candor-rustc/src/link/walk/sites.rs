@@ -6,12 +6,12 @@ use super::expansion::{CallSite, Step};
 use super::frame::Frame;
 use crate::link::dispatch::Indirect;
 use crate::link::functions::path_of;
-use crate::link::graph::{Condition, What};
+use crate::link::graph::{Condition, Via, What};
 use crate::link::ids::Owner;
 use crate::link::label::Modelled;
 use crate::link::reason::Reason;
 use crate::link::traits;
-use crate::link::values::{Atom, Destinations, Flow, Origin, Query, SUPPLIED, of_descriptor, of_family, tables, value};
+use crate::link::values::{Atom, Destinations, Flow, Origin, Query, SUPPLIED, Value, accesses_of, of_descriptor, of_family, tables, value};
 use crate::models::{Action, Destination, Operation};
 use crate::read::INSTRUCTION;
 use crate::read::mir::{Operand, Rvalue, Statement, last_name};
@@ -83,7 +83,16 @@ pub fn apply<'t>(
                 if matches!(frame.owner, Owner::Dependency(_)) && !frame.index.setting.unmuted => {}
             Action::Performs(Operation { builds: true, .. }) => {}
             Action::Performs(Operation { effect: Effect::Net | Effect::Ipc, .. }) if frame.context.for_database => {}
+            Action::Performs(Operation {
+                effect: Effect::Net,
+                access: None,
+                destination: Destination::Handle | Destination::Nowhere,
+                ..
+            }) if frame.context.for_server => {}
             Action::Performs(operation) => {
+                // A server needs a node, from which its routes are run.
+                path.filter(|_| operation.listens()).into_iter().for_each(|path| frame.leaf(path, site));
+                let site = if operation.dispatches { site.via(Via::AnyVtable) } else { site };
                 perform(frame, operation, modelled.api, path, site);
                 is_charged = true;
             }
@@ -197,6 +206,7 @@ fn perform<'t>(
     let flow = frame.own_flow().filter(|_| !calls.is_empty());
     let mut accesses: Vec<_> = match flow {
         Some(flow) => calls.iter().flat_map(|operands| flow.accesses(operation, operands)).collect(),
+        None if operation.as_opened => accesses_of(inherited_handles(frame, operation), true),
         None => vec![operation.access],
     };
     accesses.sort();
@@ -255,17 +265,18 @@ fn inherited<'t>(frame: &Frame<'_, 't>, operation: &Operation, site: CallSite<'t
             found.add_handle(operation.effect, context.supply)
         }
         (None, Destination::Handle) if !context.handles.is_empty() => {
-            // A call can pass handles of several kinds, as a copy from a file to a socket does.
-            let is_other =
-                |atom: &Atom<'t>| matches!(atom, Atom::Handle(it, ..) if it.surface() != operation.effect.surface());
-            found.add_handle(
-                operation.effect,
-                value(frame.index.terms, context.handles.iter().copied().filter(|it| !is_other(it))),
-            );
+            found.add_handle(operation.effect, inherited_handles(frame, operation))
         }
+        _ if operation.listens() => found.unknown = Some(Origin::Peer),
         (_, Destination::Handle) => found.unknown = Some(Origin::OtherHandle),
         (None, _) => found.unknown = Some(Origin::InsideDependency),
         (Some(_), _) => found.unknown = Some(Origin::OtherCode),
     }
     found
+}
+
+/// A call can pass handles of several kinds, as a copy from a file to a socket does.
+fn inherited_handles<'t>(frame: &Frame<'_, 't>, operation: &Operation) -> Value<'t> {
+    let is_other = |atom: &Atom<'t>| matches!(atom, Atom::Handle(it, ..) if it.surface() != operation.effect.surface());
+    value(frame.index.terms, frame.context.handles.iter().copied().filter(|it| !is_other(it)))
 }

@@ -1,6 +1,6 @@
 //! Links a call that IR makes to a row, a definition or an `Unknown`.
 
-use candor_core::Effect;
+use candor_core::{Access, Effect};
 
 use super::expansion::{CallSite, Step};
 use super::frame::Frame;
@@ -66,7 +66,8 @@ pub fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, site: CallSite<'t>) {
 pub fn beneath<'t>(frame: &Frame<'_, 't>, modelled: Modelled<'t>, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
     let context = outside(frame, path, site);
     let for_database = context.for_database || modelled.operations().any(|operation| operation.effect == Effect::Db);
-    Context { for_database, ..context }
+    let for_server = context.for_server || modelled.operations().any(|operation| operation.access == Some(Access::In));
+    Context { for_database, for_server, ..context }
 }
 
 /// The context for an instance that is not the workspace's.

@@ -74,6 +74,7 @@ pub struct Span {
 pub struct Code {
     /// Each local's type, and its name if it has one.
     pub locals: Vec<(Str, Str)>,
+    /// Each before those that can only run after it.
     pub statements: Vec<Statement>,
 }
 

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Body, BodyKind, Crate, Operand, Place, Rvalue, Span, Statement};
-use super::loops::blocks_in_loops;
+use super::loops::blocks;
 use super::statement::BodyReader;
 use super::text::{self, find, list, number, split};
 use crate::error::Unreadable;
@@ -210,9 +210,15 @@ impl BodyReader<'_> {
         {
             return None;
         }
-        let in_loop = blocks_in_loops(&self.successors);
-        for (statement, block) in self.code.statements.iter_mut().zip(&self.blocks) {
-            statement.in_loop = in_loop.get(*block as usize) == Some(&true);
+        let blocks = blocks(&self.successors);
+        // A constant that is written on one line has a statement and no block.
+        let block_of =
+            |at: usize| self.blocks.get(at).and_then(|it| blocks.get(*it as usize)).copied().unwrap_or_default();
+        let mut ordered: Vec<_> = (0..).map(block_of).zip(std::mem::take(&mut self.code.statements)).collect();
+        ordered.sort_by_key(|(block, statement)| (statement.unwinding, std::cmp::Reverse(block.height)));
+        self.code.statements =
+            ordered.into_iter().map(|(it, rest)| Statement { in_loop: it.in_loop, ..rest }).collect();
+        for statement in &mut self.code.statements {
             self.body.has_loop |= statement.in_loop;
             let operands = match &mut statement.value {
                 Rvalue::Use(operand) | Rvalue::Coerce(operand, _) => std::slice::from_mut(operand),

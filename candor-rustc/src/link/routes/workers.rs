@@ -1,0 +1,78 @@
+//! Joins the functions that send a message through a channel to those that receive its type.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::calls::{Calls, role_of};
+use crate::link::graph::{Edge, Site};
+use crate::link::ids::{FunctionId, Location, NodeId};
+use crate::link::session::Session;
+use crate::models::Action;
+use crate::term::{FnPath, Term};
+
+/// What a function does for each message that it receives.
+pub struct Worker<'t> {
+    pub function: FunctionId,
+    pub edges: Vec<Edge<'t, NodeId>>,
+    pub sites: Vec<Site<'t>>,
+    /// The nodes that send such a message, and where.
+    pub senders: Vec<(NodeId, Location<'t>)>,
+}
+
+/// A call, by the node that makes it.
+type Call<'t> = (NodeId, Edge<'t, NodeId>);
+
+pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t>> {
+    let graph = calls.graph;
+    let mut senders: FxHashMap<Term<'t>, Vec<_>> = FxHashMap::default();
+    let mut receivers: Vec<(Term<'t>, Call<'t>)> = Vec::new();
+    let mut callers: FxHashMap<NodeId, Vec<Call<'t>>> = FxHashMap::default();
+    for node in graph.ids().filter(|node| graph[*node].function.is_some()) {
+        for edge in &graph[node].edges {
+            if graph[edge.to].function.is_some() {
+                callers.entry(edge.to).or_default().push((node, *edge));
+            } else if let Some((path, message)) = calls.path(edge.to).and_then(|it| Some((it, message_of(it)?))) {
+                if session.rows.of(path).is_some_and(|modelled| modelled.does(&Action::Send)) {
+                    senders.entry(message).or_default().push((node, edge.at));
+                } else if role_of(session.index, path).is_some_and(|role| role.receives) {
+                    receivers.push((message, (node, *edge)));
+                }
+            }
+        }
+    }
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    receivers.reverse();
+    while let Some((message, (node, receipt))) = receivers.pop() {
+        let (Some(senders), Some(function)) = (senders.get(message), graph[node].function) else { continue };
+        if !seen.insert((message, node, receipt.at)) {
+            continue;
+        }
+        // The work is the rest of the loop, or with no loop all that comes after.
+        let is_work = |at: Location<'t>, repeats: bool| {
+            if receipt.repeats { repeats } else { at.file != receipt.at.file || at.line >= receipt.at.line }
+        };
+        let edges = graph[node].edges.iter().filter(|edge| is_work(edge.at, edge.repeats)).copied().collect();
+        let sites = graph[node].sites.iter().filter(|site| is_work(site.at, site.repeats)).cloned().collect();
+        found.push(Worker { function, edges, sites, senders: senders.clone() });
+        if passes_on(calls, node, message) {
+            receivers.extend(callers.get(&node).into_iter().flatten().map(|call| (message, *call)));
+        }
+    }
+    found
+}
+
+/// The `T` of a `Sender<T>` or a `Receiver<T>`.
+fn message_of(path: Term<'_>) -> Option<Term<'_>> {
+    let function = FnPath::innermost(path).filter(|function| !function.inner)?;
+    function.own()?.peeled().arguments().first().or(function.arguments.first()).copied()
+}
+
+/// Whether a node may leave the work to its caller: it is a closure, as an arm of `select!` is, or it returns the message.
+fn passes_on<'t>(calls: &Calls<'_, 't>, node: NodeId, message: Term<'t>) -> bool {
+    let Some(body) = calls.body(node) else { return false };
+    let bodies = [body].into_iter().chain(calls.index.bodies.closures(body).filter(|child| child.is_async()));
+    let mut results = bodies.map(|body| calls.index.workspace.result(body));
+    let is_message =
+        |part: Term<'t>| part.is_open() || (part.kind == message.base().kind && part.name == message.last());
+    (body.is_closure() && !body.is_async() && !body.mir.has_loop)
+        || (message.is_path() && results.any(|it| it.any(is_message)))
+}
