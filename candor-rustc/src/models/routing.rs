@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::pattern::Pattern;
-use crate::term::Name;
+use crate::term::{Name, Term};
 
 pub const HTTP_METHODS: [&str; 10] =
     ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "TRACE", "CONNECT", "QUERY"];
 
 /// The words that start such a row.
-pub const ROLES: [&str; 3] = ["route", "serve", "receive"];
+pub const ROLES: [&str; 4] = ["route", "serve", "receive", "response"];
 
 const OPTIONS: &str = "handler=N, routes=N, runs=N, rpcs=N, at=N, under=N, nests=N, method=N, method=name, layer=N, wrap=N, rest, answers";
 
@@ -30,6 +30,8 @@ pub struct Role {
     pub serves: bool,
     /// It takes messages out of a channel.
     pub receives: bool,
+    /// It is no function, but the type that middleware awaits from the service that it wraps.
+    pub is_response: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,7 +80,8 @@ pub struct Routing {
 impl Role {
     pub fn parse(word: &str, options: &[&str]) -> Result<Self, String> {
         let is = |wanted: &str| word.eq_ignore_ascii_case(wanted);
-        let mut role = Self { serves: is("serve"), receives: is("receive"), ..Self::default() };
+        let mut role =
+            Self { serves: is("serve"), receives: is("receive"), is_response: is("response"), ..Self::default() };
         for option in options {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
             match (key, value.parse::<usize>()) {
@@ -124,6 +127,12 @@ impl Routing {
     pub fn role(&self, names: &[Name<'_>]) -> Option<Role> {
         let rows = self.rows.get(names.first()?.name)?;
         rows.iter().rev().find(|(pattern, _)| names.iter().any(|name| pattern.rank(name).is_some())).map(|row| row.1)
+    }
+
+    pub fn is_response<'t>(&self, ty: Term<'t>) -> bool {
+        let name = |root: Term<'t>| [Name { krate: root.name, modules: ty.segments(), owner: None, name: ty.name }];
+        let role = ty.home().filter(|_| self.has_function(ty.name)).and_then(|root| self.role(&name(root)));
+        role.is_some_and(|role| role.is_response)
     }
 
     pub fn has_function(&self, name: &str) -> bool {

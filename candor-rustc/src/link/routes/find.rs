@@ -9,7 +9,7 @@ use super::code::{Flattener, Parts, Runs};
 use super::trace::Tracer;
 use super::workers::{Worker, workers};
 use crate::link::functions::is_entry_point;
-use crate::link::graph::{Edge, Graph};
+use crate::link::graph::{Edge, Graph, Node, Via};
 use crate::link::ids::{Location, NodeId};
 use crate::link::session::Session;
 use crate::models::Role;
@@ -46,7 +46,7 @@ pub fn find<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> Service<'t> {
 
 fn routes<'t>(session: Session<'t>, calls: &Calls<'_, 't>, roles: &[Option<Role>]) -> Vec<Route<'t>> {
     let graph = calls.graph;
-    let builds = |node: &crate::link::graph::Node<'t>| node.edges.iter().any(|edge| roles[edge.to.0].is_some());
+    let builds = |node: &Node<'t>| node.edges.iter().any(|edge| roles[edge.to.0].is_some());
     let builders = graph.propagate(|node| node.function.is_some() && builds(node), |node| node.function.is_some());
     let mut is_called = vec![false; graph.nodes.len()];
     for node in &graph.nodes {
@@ -104,6 +104,7 @@ fn link_servers<'t>(graph: &mut Graph<'t>, roles: &[Option<Role>], routes: &[Rou
         to: *to,
         kind: EdgeKind::Dispatch,
         binding: Binding::Fixed,
+        via: Via::Plain,
         at: Location::default(),
         repeats: true,
     };

@@ -7,6 +7,8 @@ mod calls;
 mod code;
 mod drafts;
 mod find;
+mod frame;
+mod framework;
 mod held;
 mod middleware;
 mod rpc;

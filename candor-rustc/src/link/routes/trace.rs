@@ -7,17 +7,17 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::{Calls, role_of};
 use super::code::Runs;
-use super::drafts::{Draft, DraftId, Drafts, Paths, REST, State};
-use super::held::{Held, Router};
+use super::drafts::{Drafts, State};
+use super::frame::{Call, Frame};
+use super::framework::Framework;
+use super::held::Held;
 use super::middleware::Methods;
-use super::rpc::rpcs;
 use crate::link::ids::{NodeId, Owner};
 use crate::link::index::Body;
-use crate::link::label::short_type;
 use crate::link::session::Session;
-use crate::link::values::{Atom, Flow, UNKNOWN, Value};
-use crate::models::{Addition, HTTP_METHODS, Method, Placing, Role, Wrapping};
-use crate::read::mir::{Operand, Place, Rvalue, Statement, Step, constant_path, last_name};
+use crate::link::values::{UNKNOWN, Value};
+use crate::models::{Addition, Placing, Role};
+use crate::read::mir::{Operand, Rvalue, Statement, Step};
 use crate::term::{FnPath, Kind, Term};
 
 /// Calls are followed this deep, and this many in all. What is left over starts a trace of its own.
@@ -37,25 +37,6 @@ pub struct Tracer<'a, 't> {
     visited: FxHashSet<Body<'t>>,
     stack: Vec<Body<'t>>,
     runs: usize,
-}
-
-/// One run of a body.
-struct Frame<'t> {
-    node: NodeId,
-    flow: Flow<'t>,
-    locals: FxHashMap<u32, Held<'t>>,
-    /// The place that each `&mut` local points to.
-    borrows: FxHashMap<u32, (u32, Vec<Step>)>,
-}
-
-/// One call statement, as it is run.
-struct Call<'t> {
-    statement: &'t Statement,
-    operands: &'t [Operand],
-    arguments: Vec<Held<'t>>,
-    /// The callee as the compiler instantiated it, or else as MIR has it.
-    path: Term<'t>,
-    targets: Vec<NodeId>,
 }
 
 impl<'a, 't> Tracer<'a, 't> {
@@ -153,7 +134,7 @@ impl<'a, 't> Tracer<'a, 't> {
         let call = Call { statement, operands, arguments, path, targets };
         let own: Vec<_> = call.targets.iter().copied().filter(|it| self.calls.body(*it).is_some()).collect();
         match role_of(index, path).or_else(|| role_of(index, written)).filter(|role| !role.receives) {
-            Some(role) if own.is_empty() || role.middleware.is_some() => self.apply(frame, &call, role),
+            Some(role) if own.is_empty() || role.middleware.is_some() => self.follow_row(frame, &call, role),
             _ if own.is_empty() => self.pass_through(frame, &call),
             _ => self.enter(frame, &call, &own),
         }
@@ -257,122 +238,17 @@ impl<'a, 't> Tracer<'a, 't> {
             .then(|| self.run(node, arguments, &texts).remove(&0).unwrap_or_default())
     }
 
-    /// Calls a function of a framework.
-    fn apply(&mut self, frame: &mut Frame<'t>, call: &Call<'t>, role: Role) -> Held<'t> {
-        let is_given = role.adds.is_some_and(|(_, at)| at == 0) || role.method == Some(Method::Argument(0));
-        let receiver = call.arguments.first().filter(|_| !is_given && role.middleware != Some((Wrapping::Wrap, 0)));
-        let mut router = receiver.and_then(Held::router).unwrap_or_default();
-        let paths = role.path.map(|(placing, at)| (placing, frame.texts(call.operands.get(at))));
-        let methods = match role.method {
-            Some(Method::OfName) => call.path.last().split('_').filter_map(http_method).collect(),
-            Some(Method::Argument(at)) => call.arguments.get(at).map_or(&[][..], Held::methods).to_vec(),
-            None => Vec::new(),
+    /// Calls a function of a framework, after running any code that it is given to make routes with.
+    fn follow_row(&mut self, frame: &mut Frame<'t>, call: &Call<'t>, role: Role) -> Held<'t> {
+        let mark = self.drafts.mark();
+        let has_run = match role.adds {
+            Some((Addition::Runs, at)) => self.run_argument(frame, call, at).is_some(),
+            Some((Addition::Handler, at)) => self.register(frame.type_of(call, at)),
+            _ => false,
         };
-        match role.adds {
-            Some((addition, at)) => {
-                let methods = if methods.is_empty() && role.method.is_some() { vec![Route::GAP] } else { methods };
-                let added = self.added(frame, call, role, (addition, at));
-                if added.is_empty() && role.middleware.is_some() {
-                    return Held::default();
-                }
-                self.add(&mut router, added, paths.as_ref(), &methods);
-            }
-            None => {
-                router.paths = paths.or(router.paths);
-                router.answers = role.answers.then_some(role.takes_rest).or(router.answers);
-                if !methods.is_empty() {
-                    router.allow(&methods);
-                    router.routes = self.drafts.change(&router.routes, |draft| narrow(draft, &methods));
-                }
-            }
-        }
-        if let Some((wrapping, at)) = role.middleware {
-            let runs = match wrapping {
-                Wrapping::Layer => Runs { nodes: call.targets.clone(), lost: Vec::new() },
-                Wrapping::Wrap => self.methods.of_middleware(frame.type_of(call, at), &[]),
-            };
-            router.routes = self.drafts.change(&router.routes, |draft| draft.runs.add(&runs));
-            if wrapping == Wrapping::Wrap {
-                router.middleware.add(&runs);
-            }
-        }
-        if role.serves {
-            self.drafts.change(&router.routes, |draft| draft.state = State::Served);
-            return Held::default();
-        }
-        let held = Held::of(router);
-        if let Some(place) = call.operands.first().and_then(|first| frame.referent(first)) {
-            frame.assign(place.clone(), &held, &self.drafts);
-            if frame.flow.place_type(&call.statement.into).kind == Kind::Ref {
-                frame.borrows.insert(call.statement.into.local, place);
-            }
-        }
-        held
-    }
-
-    fn add(&mut self, router: &mut Router<'t>, added: Vec<Draft<'t>>, paths: Option<&Paths>, methods: &[&'t str]) {
-        let added = self.drafts.placed(self.drafts.placed(added, paths), router.paths.as_ref());
-        for mut draft in added {
-            narrow(&mut draft, methods);
-            narrow(&mut draft, &router.methods);
-            draft.runs.add(&router.middleware);
-            router.routes.push(self.drafts.keep(draft));
-        }
-    }
-
-    /// The routes that an argument brings.
-    fn added(
-        &mut self,
-        frame: &Frame<'t>,
-        call: &Call<'t>,
-        role: Role,
-        (what, at): (Addition, usize),
-    ) -> Vec<Draft<'t>> {
-        let (given, ty, mark) =
-            (call.arguments.get(at).and_then(Held::router), frame.type_of(call, at), self.drafts.mark());
-        let draft = |handler: String, path: Option<String>, runs: Runs| Draft {
-            methods: Vec::new(),
-            path,
-            handler,
-            at: frame.flow.body.location(call.statement.span),
-            runs,
-            state: State::Open,
-        };
-        let lost = || draft(short_type(ty), None, Runs { nodes: call.targets.clone(), lost: vec![short_type(ty)] });
-        let rest = |takes_rest: bool| takes_rest.then(|| REST.to_owned());
-        let handler =
-            |name, takes_rest| draft(name, rest(takes_rest), Runs { nodes: call.targets.clone(), lost: Vec::new() });
-        match (what, given) {
-            (Addition::Runs, _) => match self.run_argument(frame, call, at) {
-                Some(_) => self.drafts.take(&self.drafts.left_since(mark)),
-                None if self.calls.code_in(ty).is_empty() => vec![lost()],
-                None => Vec::new(),
-            },
-            (Addition::Rpcs, _) => {
-                let found = rpcs(self.session, self.calls, &self.methods, ty).into_iter();
-                let found: Vec<_> = found
-                    .map(|rpc| Draft { methods: vec!["POST"], ..draft(rpc.handler, Some(rpc.path), rpc.runs) })
-                    .collect();
-                if found.is_empty() { vec![handler(short_type(ty), false)] } else { found }
-            }
-            (Addition::Handler, Some(Router { answers: Some(takes_rest), paths, .. })) => {
-                self.drafts.placed(vec![handler(short_type(ty), takes_rest)], paths.as_ref())
-            }
-            (Addition::Handler, given) => {
-                let is_registered = self.register(ty);
-                let mut routes: Vec<DraftId> = self.drafts.left_since(mark);
-                routes.extend(given.iter().flat_map(|router| &router.routes));
-                let mut taken = self.drafts.take(&routes);
-                taken.iter_mut().for_each(|draft| draft.path = draft.path.take().or(rest(role.takes_rest)));
-                let is_handler =
-                    taken.is_empty() && !is_registered && (given.is_none() || !self.calls.code_in(ty).is_empty());
-                taken.extend(is_handler.then(|| handler(self.handler_name(ty), role.takes_rest)));
-                taken
-            }
-            (Addition::Routes, Some(router)) => self.drafts.take(&router.routes),
-            (Addition::Routes, None) if role.middleware.is_some() || role.serves => Vec::new(),
-            (Addition::Routes, None) => vec![lost()],
-        }
+        let made = has_run.then(|| self.drafts.left_since(mark));
+        let Self { session, calls, methods, drafts, .. } = self;
+        Framework { session: *session, calls, methods, drafts }.apply(frame, call, role, made)
     }
 
     /// Runs the `register` of each of the workspace's types in `ty`. Returns whether there is one.
@@ -390,99 +266,5 @@ impl<'a, 't> Tracer<'a, 't> {
         nodes.retain(|node: &NodeId| self.builders[node.0]);
         nodes.iter().for_each(|node| _ = self.run(*node, Vec::new(), &[]));
         !nodes.is_empty()
-    }
-
-    /// The last function in a type is the handler, as in `Layered<FromFn<auth>, handler>`.
-    fn handler_name(&self, ty: Term<'t>) -> String {
-        let functions = self.session.functions;
-        let named = self.calls.code_in(ty).pop().and_then(|def| Some((def, functions.of_def(def)?)));
-        let Some((def, function)) = named else { return short_type(ty) };
-        let is_closure = self.session.index.instances.body(def).is_some_and(|body| body.is_closure());
-        functions.all[function.0].name.clone() + if is_closure { "::{closure}" } else { "" }
-    }
-}
-
-impl<'t> Frame<'t> {
-    fn resolve(&self, place: &Place) -> (u32, Vec<Step>) {
-        match self.borrows.get(&place.local) {
-            Some((local, steps)) => (*local, [&steps[..], &place.steps].concat()),
-            None => (place.local, place.steps.clone()),
-        }
-    }
-
-    fn operand(&self, operand: &Operand) -> Held<'t> {
-        match operand {
-            Operand::Place(place) => {
-                let (local, steps) = self.resolve(place);
-                self.locals.get(&local).map(|held| held.part(&steps)).unwrap_or_default()
-            }
-            Operand::Named(path) => {
-                let path = constant_path(self.flow.body.text(*path));
-                let method = http_method(last_name(path)).filter(|_| path.contains("Method"));
-                method.map(|it| Held::of(Router { methods: vec![it], ..Router::default() })).unwrap_or_default()
-            }
-            _ => Held::default(),
-        }
-    }
-
-    /// The place that an operand points to, if it is a `&mut`.
-    fn referent(&self, operand: &Operand) -> Option<(u32, Vec<Step>)> {
-        let Operand::Place(place) = operand else { return None };
-        (place.peels == 0 && self.flow.body.text(place.ty).starts_with("&mut ")).then(|| self.resolve(place))
-    }
-
-    fn share_borrow(&mut self, into: &Place, from: &Operand) {
-        if let Some(place) = self.referent(from).filter(|_| into.steps.is_empty() && !into.indirect && into.local != 0)
-        {
-            self.borrows.insert(into.local, place);
-        }
-    }
-
-    /// A place keeps the routes that it had, as another branch may have assigned them, unless they have been superseded.
-    fn assign(&mut self, (local, steps): (u32, Vec<Step>), held: &Held<'t>, drafts: &Drafts<'t>) {
-        if !held.is_empty() {
-            let whole = self.locals.entry(local).or_default();
-            whole.retain(|id| drafts.is_current(id));
-            whole.add(&steps, held);
-        }
-    }
-
-    /// The type of an argument. Only the callee's symbol has it in full, as its own type or its first type argument.
-    fn type_of(&self, call: &Call<'t>, at: usize) -> Term<'t> {
-        let function = FnPath::innermost(call.path);
-        let own =
-            function.and_then(|it| it.own()).filter(|_| at == 0 && call.path.arguments().len() < call.operands.len());
-        let written = || call.operands.get(at).map_or(call.path, |operand| self.flow.operand_type(operand));
-        own.or(call.path.arguments().first().copied()).unwrap_or_else(written)
-    }
-
-    /// The values of a path, with a gap for what is not known.
-    fn texts(&self, operand: Option<&'t Operand>) -> Vec<String> {
-        let mut pending: Vec<_> = operand.map_or(UNKNOWN, |operand| self.flow.operand(operand)).to_vec();
-        let mut texts = Vec::new();
-        while let Some(atom) = pending.pop() {
-            match atom {
-                Atom::Text(text, _) => texts.push(text.to_owned()),
-                Atom::Prefix(text) => texts.push(format!("{text}{}", Route::GAP)),
-                Atom::List(parts) => pending.extend(parts.iter().copied().flatten()),
-                Atom::Taint(_) => {}
-                _ => texts.push(Route::GAP.to_owned()),
-            }
-        }
-        texts.extend(texts.is_empty().then(|| Route::GAP.to_owned()));
-        texts.sort_unstable();
-        texts.dedup();
-        texts
-    }
-}
-
-fn http_method(word: &str) -> Option<&'static str> {
-    HTTP_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(word))
-}
-
-/// Gives a route some methods, unless it has its own.
-fn narrow<'t>(draft: &mut Draft<'t>, methods: &[&'t str]) {
-    if draft.methods.is_empty() {
-        draft.methods = methods.to_vec();
     }
 }

@@ -138,13 +138,20 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
     {
         return;
     }
+    // All middleware boxes its futures alike. Whoever made this one was charged, and awaiting it passes the request on.
+    let awaits_response =
+        |it: Term<'t>| traits::is(it, "Future") && it.any(|part| index.setting.models.routing.is_response(part));
+    if indirect.ty.principal().is_some_and(awaits_response) && dispatcher.made_in_sight(&indirect).is_none() {
+        return;
+    }
     let targets = dispatcher.targets(indirect, owner, frame.erasures);
     frame.out.reads.extend(&targets.reads);
     let is_to_any = owner != Owner::Workspace && own_trait.is_some() && !targets.is_sharp;
     let site = site.as_kind(EdgeKind::Dispatch).via(if is_to_any { Via::AnyVtable } else { site.via });
     let shared = (targets.known.len() > MAX_CANDIDATES).then(|| {
         let value = if targets.is_sharp || targets.open { indirect.value } else { &[] };
-        let context = Context { owner, only_finds_source: sources::only_finds_source(frame, site), ..frame.context.inherited() };
+        let context =
+            Context { owner, only_finds_source: sources::only_finds_source(frame, site), ..frame.context.inherited() };
         InstanceKey { code: Code::Candidates(index.terms.keep(Indirect { value, ..indirect })), context }
     });
     match shared {

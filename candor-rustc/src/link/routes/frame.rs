@@ -1,0 +1,109 @@
+//! One run of a function that builds routers: what its locals hold, and where its `&mut`s point.
+
+use candor_core::Route;
+use rustc_hash::FxHashMap;
+
+use super::drafts::Drafts;
+use super::held::{Held, Router};
+use crate::link::ids::NodeId;
+use crate::link::values::{Atom, Flow, UNKNOWN};
+use crate::models::HTTP_METHODS;
+use crate::read::mir::{Operand, Place, Statement, Step, constant_path, last_name};
+use crate::term::{FnPath, Term};
+
+/// One run of a body.
+pub struct Frame<'t> {
+    pub node: NodeId,
+    pub flow: Flow<'t>,
+    pub locals: FxHashMap<u32, Held<'t>>,
+    /// The place that each `&mut` local points to.
+    pub borrows: FxHashMap<u32, (u32, Vec<Step>)>,
+}
+
+/// One call statement, as it is run.
+pub struct Call<'t> {
+    pub statement: &'t Statement,
+    pub operands: &'t [Operand],
+    pub arguments: Vec<Held<'t>>,
+    /// The callee as the compiler instantiated it, or else as MIR has it.
+    pub path: Term<'t>,
+    pub targets: Vec<NodeId>,
+}
+
+impl<'t> Frame<'t> {
+    pub fn resolve(&self, place: &Place) -> (u32, Vec<Step>) {
+        match self.borrows.get(&place.local) {
+            Some((local, steps)) => (*local, [&steps[..], &place.steps].concat()),
+            None => (place.local, place.steps.clone()),
+        }
+    }
+
+    pub fn operand(&self, operand: &Operand) -> Held<'t> {
+        match operand {
+            Operand::Place(place) => {
+                let (local, steps) = self.resolve(place);
+                self.locals.get(&local).map(|held| held.part(&steps)).unwrap_or_default()
+            }
+            Operand::Named(path) => {
+                let path = constant_path(self.flow.body.text(*path));
+                let method = http_method(last_name(path)).filter(|_| path.contains("Method"));
+                method.map(|it| Held::of(Router { methods: vec![it], ..Router::default() })).unwrap_or_default()
+            }
+            _ => Held::default(),
+        }
+    }
+
+    /// The place that an operand points to, if it is a `&mut`.
+    pub fn referent(&self, operand: &Operand) -> Option<(u32, Vec<Step>)> {
+        let Operand::Place(place) = operand else { return None };
+        (place.peels == 0 && self.flow.body.text(place.ty).starts_with("&mut ")).then(|| self.resolve(place))
+    }
+
+    pub fn share_borrow(&mut self, into: &Place, from: &Operand) {
+        if let Some(place) = self.referent(from).filter(|_| into.steps.is_empty() && !into.indirect && into.local != 0)
+        {
+            self.borrows.insert(into.local, place);
+        }
+    }
+
+    /// A place keeps the routes that it had, as another branch may have assigned them, unless they have been superseded.
+    pub fn assign(&mut self, (local, steps): (u32, Vec<Step>), held: &Held<'t>, drafts: &Drafts<'t>) {
+        if !held.is_empty() {
+            let whole = self.locals.entry(local).or_default();
+            whole.retain(|id| drafts.is_current(id));
+            whole.add(&steps, held);
+        }
+    }
+
+    /// The type of an argument. Only the callee's symbol has it in full, as its own type or its first type argument.
+    pub fn type_of(&self, call: &Call<'t>, at: usize) -> Term<'t> {
+        let function = FnPath::innermost(call.path);
+        let own =
+            function.and_then(|it| it.own()).filter(|_| at == 0 && call.path.arguments().len() < call.operands.len());
+        let written = || call.operands.get(at).map_or(call.path, |operand| self.flow.operand_type(operand));
+        own.or(call.path.arguments().first().copied()).unwrap_or_else(written)
+    }
+
+    /// The values of a path, with a gap for what is not known.
+    pub fn texts(&self, operand: Option<&'t Operand>) -> Vec<String> {
+        let mut pending: Vec<_> = operand.map_or(UNKNOWN, |operand| self.flow.operand(operand)).to_vec();
+        let mut texts = Vec::new();
+        while let Some(atom) = pending.pop() {
+            match atom {
+                Atom::Text(text, _) => texts.push(text.to_owned()),
+                Atom::Prefix(text) => texts.push(format!("{text}{}", Route::GAP)),
+                Atom::List(parts) => pending.extend(parts.iter().copied().flatten()),
+                Atom::Taint(_) => {}
+                _ => texts.push(Route::GAP.to_owned()),
+            }
+        }
+        texts.extend(texts.is_empty().then(|| Route::GAP.to_owned()));
+        texts.sort_unstable();
+        texts.dedup();
+        texts
+    }
+}
+
+pub fn http_method(word: &str) -> Option<&'static str> {
+    HTTP_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(word))
+}
