@@ -170,3 +170,19 @@ struct Loud; impl Default for Loud { fn default() -> Self { std::env::args(); Lo
         ["src/lib.rs:5:5", "src/lib.rs:6:5", "src/lib.rs:9:10"]
     );
 }
+
+#[test]
+fn the_closure_of_a_combinator_runs_once() {
+    let project = Project::new(
+        "fn ask(n: u8) -> Option<u8> { std::env::args(); Some(n) }
+         pub fn once(n: Option<u8>) { n.and_then(|n| ask(n)); } //= Env
+         pub fn each(all: &[Option<u8>]) { for n in all { n.and_then(|n| ask(n)); } } //= Env
+         pub fn mapped(all: &[u8]) { all.iter().map(|n| ask(*n)).count(); } //= Env
+         pub fn never(n: Option<u8>) { n.map(|n| n + 1); } //= pure",
+    );
+    project.check(&[]);
+    for (function, code) in [("once", 0), ("each", 1), ("mapped", 1)] {
+        project.write("policy", &format!("limit Env in {function} 1"));
+        assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function}");
+    }
+}

@@ -124,8 +124,8 @@ impl<'t> Call<'t> {
     fn in_workspace(&self, solver: &Solver<'t>, function: &FnPath<'t>, callees: &[Callee<'t>]) -> Option<Transfer<'t>> {
         let view = solver.view;
         let mut operations = self.modelled.into_iter().flat_map(Modelled::operations);
-        if let Some(operation) =
-            operations.find(|it| it.listens() || matches!(it.destination, Destination::Arguments(_) | Destination::Pieces))
+        if let Some(operation) = operations
+            .find(|it| it.listens() || matches!(it.destination, Destination::Arguments(_) | Destination::Pieces))
         {
             return Some(Transfer::Opens(operation));
         }

@@ -45,6 +45,7 @@ impl<'t> Destinations<'t> {
                 found.add_named(terms, operation.effect, text)
             }
             Destination::Nowhere => {}
+            _ if operation.listens() => found = Self::unknown(Origin::Peer),
             _ => found = Self::unknown(Origin::NoArgument),
         }
         found

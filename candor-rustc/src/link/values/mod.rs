@@ -14,8 +14,8 @@ mod operands;
 mod orms;
 mod pieces;
 mod schema;
-mod tables;
 mod summary;
+mod tables;
 mod text;
 mod value;
 mod writes;
@@ -26,8 +26,8 @@ pub use destinations::{Destinations, accesses_of};
 pub use flow::{Dataflow, Flow};
 pub use operands::{of_descriptor, of_family};
 pub use schema::Schema;
-pub use tables::{Query, tables};
 pub use summary::own_parameter;
+pub use tables::{Query, tables};
 pub use value::{
     Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, reduced, taints, value,
 };

@@ -11,7 +11,9 @@ use crate::link::ids::Owner;
 use crate::link::label::Modelled;
 use crate::link::reason::Reason;
 use crate::link::traits;
-use crate::link::values::{Atom, Destinations, Flow, Origin, Query, SUPPLIED, Value, accesses_of, of_descriptor, of_family, tables, value};
+use crate::link::values::{
+    Atom, Destinations, Flow, Origin, Query, SUPPLIED, Value, accesses_of, of_descriptor, of_family, tables, value,
+};
 use crate::models::{Action, Destination, Operation};
 use crate::read::INSTRUCTION;
 use crate::read::mir::{Operand, Rvalue, Statement, last_name};
