@@ -186,3 +186,67 @@ fn the_closure_of_a_combinator_runs_once() {
         assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function}");
     }
 }
+
+#[test]
+fn a_framework_of_ones_own_is_described_by_rows() {
+    let project = Project::new(
+        r#"//- src/main.rs
+        fn show() { std::fs::read("a").ok(); }
+        fn ping() {}
+        fn main() {
+            let inner = web::App::new().get("/show", show).get(concat!("/", env!("HOOK")), ping);
+            web::App::new().mount("/v1", inner).get("/ping", ping).listen()
+        }"#,
+    )
+    .with("HOOK", "s3cr3t-hook");
+    project.append("Cargo.toml", "[dependencies]\nweb = '1'\n");
+    project.vendor(
+        "web",
+        "1.0.0",
+        "pub struct App(Vec<Box<dyn Fn()>>);
+         impl App {
+             pub fn new() -> App { App(Vec::new()) }
+             pub fn get(mut self, _: &str, handler: impl Fn() + 'static) -> App { self.0.push(Box::new(handler)); self }
+             pub fn mount(mut self, _: &str, other: App) -> App { self.0.extend(other.0); self }
+             pub fn listen(self) { self.0.iter().for_each(|handler| handler()) }
+         }",
+    );
+    let routes = |rows: &str| {
+        project.write(".candor/rules", rows);
+        let output = project.candor(&["routes"]);
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        (output.status.code().unwrap(), text)
+    };
+    assert!(routes("").1.contains("No route was found"));
+    let (_, text) = routes(
+        "route path web::App::new\nroute path web::App::get handler=2 at=1 method=name\n\
+         route path web::App::mount routes=2 under=1\nserve path web::App::listen routes=0",
+    );
+    for row in ["GET /ping  pure  ping", "GET /v1/show  Fs  show", "GET /v1/$HOOK  pure  ping"] {
+        assert!(text.contains(row), "{text}");
+    }
+    let (code, text) = routes("route path web::App::get handlr=2");
+    assert!(code == 2 && text.contains("rules:1") && text.contains("`handlr=2` is not one of"), "{text}");
+}
+
+#[test]
+fn a_socket_has_the_direction_that_it_was_opened_in() {
+    let project = Project::new(
+        r#"
+        use std::io::{BufRead, BufReader, Read, Write};
+        use std::net::{TcpListener, TcpStream};
+        fn answer(mut peer: TcpStream) { BufReader::new(&peer).read_line(&mut String::new()).ok(); peer.write(b"ok").ok(); }
+        pub fn serves(at: &str) { for peer in TcpListener::bind(at).unwrap().incoming() { answer(peer.unwrap()) } } //= Net net=in
+        pub fn calls() { TcpStream::connect("pay.example.com:1").unwrap().write(b"x").ok(); } //= Net net=out
+        pub fn relays(at: &TcpListener) { let (_, peer) = at.accept().unwrap(); TcpStream::connect(peer).ok(); } //= Net net=in,out
+        pub fn given(mut stream: TcpStream) { stream.read(&mut []).ok(); } //= Net net=in,out
+        "#,
+    );
+    project.check(&[]);
+    for (function, code) in [("serves", 0), ("calls", 0), ("relays", 1), ("given", 1)] {
+        project.write("policy", &format!("allow Net[out] in {function} pay.example.com"));
+        assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function}");
+    }
+    project.write("policy", "allow Net in serves 127.0.0.1");
+    assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(1));
+}

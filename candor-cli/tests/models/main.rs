@@ -7,14 +7,27 @@
 #[path = "../accuracy/project.rs"]
 mod project;
 mod routes;
+mod service;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use project::Project;
 
-const GROUPS: [&str; 11] =
-    ["std", "system", "plumbing", "previous", "network", "databases", "cloud", "windows", "axum", "actix", "tonic"];
+const GROUPS: [&str; 12] = [
+    "std",
+    "system",
+    "plumbing",
+    "previous",
+    "network",
+    "databases",
+    "cloud",
+    "windows",
+    "axum",
+    "utoipa",
+    "actix",
+    "tonic",
+];
 
 /// A row whose first line has this comment needs no fixture. The rest of the comment says why.
 const EXEMPT: &str = "# unchecked:";

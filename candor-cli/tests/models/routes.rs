@@ -46,6 +46,12 @@ fn axum_previous() {
 
 #[test]
 #[ignore = "slow to compile"]
+fn utoipa() {
+    check("utoipa", "utoipa");
+}
+
+#[test]
+#[ignore = "slow to compile"]
 fn actix() {
     check("actix", "actix");
 }

@@ -1,6 +1,7 @@
 //! A scope of routes, such as `GET:/orders`.
 
 use crate::Route;
+use crate::surface::variables;
 
 /// Some methods, and the start of a path. No methods means all.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +28,7 @@ impl RoutePattern {
         let mut found = segments(path);
         for wanted in segments(&self.path) {
             match found.next() {
-                Some(segment) if segment.contains(Route::GAP) => return true,
+                Some(segment) if segment.contains(Route::GAP) || variables(segment).next().is_some() => return true,
                 Some(segment) if segment == wanted || wanted == "*" => {}
                 Some(segment) if is_parameter(segment) && is_parameter(wanted) => {}
                 _ => return false,
@@ -62,6 +63,7 @@ mod tests {
             ("/admin/users", "GET", "/admin", false),
             ("/admin", "GET", "{?}/users", true),
             ("/admin", "GET", "/shop/{?}", false),
+            ("/admin", "GET", "$BASE/users", true),
             ("/orders/{id}", "GET", "/orders/:order/pay", true),
             ("/orders/{id}", "GET", "/orders/new", false),
             ("/*/admin", "GET", "/v2/admin", true),

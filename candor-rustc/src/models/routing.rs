@@ -11,7 +11,7 @@ pub const HTTP_METHODS: [&str; 10] =
 /// The words that start such a row.
 pub const ROLES: [&str; 4] = ["route", "serve", "receive", "response"];
 
-const OPTIONS: &str = "handler=N, routes=N, runs=N, rpcs=N, at=N, under=N, nests=N, method=N, method=name, layer=N, wrap=N, rest, answers";
+const OPTIONS: &str = "handler=N, routes=N, runs=N, rpcs=N, at=N, under=N, nests=N, method=N, method=name, layer=N, wrap=N, rest, answers, describes";
 
 /// What a function does. With nothing set, it makes a router or passes one on. Arguments count from 0, with `self`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,6 +26,8 @@ pub struct Role {
     pub takes_rest: bool,
     /// Its result is a handler itself, as a server of files is.
     pub answers: bool,
+    /// Its path and method are those of the handler that was added just before.
+    pub describes: bool,
     /// It runs routes, whose paths are then whole.
     pub serves: bool,
     /// It takes messages out of a channel.
@@ -97,6 +99,7 @@ impl Role {
                 ("method", Ok(at)) => role.method = Some(Method::Argument(at)),
                 _ if *option == "method=name" => role.method = Some(Method::OfName),
                 _ if *option == "rest" => role.takes_rest = true,
+                _ if *option == "describes" => role.describes = true,
                 _ if *option == "answers" => role.answers = true,
                 _ => return Err(format!("`{option}` is not one of {OPTIONS}")),
             }

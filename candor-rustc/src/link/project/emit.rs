@@ -203,10 +203,11 @@ impl<'t> Emitter<'_, 't> {
 
     fn service(&mut self, session: Session<'t>, service: &Service<'t>) {
         for route in &service.routes {
-            let node = self.out.add_external(&format!("{} {}", route.method, route.path), "");
+            let (_, path) = self.variables.spell(&route.path, route.at);
+            let node = self.out.add_external(&format!("{} {path}", route.method), "");
             let location = self.files.location(&mut self.out, route.at);
             let package = self.packages[self.index.crates.unit(route.at.unit).package.unwrap_or_default()];
-            let listed = candor_core::Route::new(route.method, &route.path, package).to(&route.handler).at(location);
+            let listed = candor_core::Route::new(route.method, path, package).to(&route.handler).at(location);
             self.out.add_route(node, &listed);
             for to in route.parts.nodes.iter().filter_map(|part| self.ids[part.0]) {
                 self.out.add_edge(node, to, candor_core::Edge::call().at(location));

@@ -76,9 +76,16 @@ impl<'t> Variables<'t> {
 
     /// A destination as it is judged. `out` is told how to show it at the site that it is given next.
     pub fn destination(&self, text: &str, at: Location<'t>, out: &mut GraphBuilder) -> String {
+        let (real, spelt) = self.spell(text, at);
+        out.conceal(&real, (spelt != real).then_some(&spelt));
+        real
+    }
+
+    /// A text as it is judged, and as it is shown.
+    pub fn spell(&self, text: &str, at: Location<'t>) -> (String, String) {
         let mut found: Vec<_> = self.values.iter().filter(|value| text.contains(value.text)).collect();
         if found.is_empty() {
-            return text.into();
+            return (text.into(), text.into());
         }
         // Of two variables with one value, the site's own line says which is meant.
         let line = self.line(at).unwrap_or_default();
@@ -102,8 +109,7 @@ impl<'t> Variables<'t> {
                 spelt.push(letter);
             }
         }
-        out.conceal(&real, (spelt != real).then_some(&spelt));
-        real
+        (real, spelt)
     }
 
     /// Whether a value that stands between these texts came from its variable, and was not written out.

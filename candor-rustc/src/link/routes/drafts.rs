@@ -68,6 +68,17 @@ impl<'t> Drafts<'t> {
         drafts.into_iter().map(|draft| self.keep(draft)).collect()
     }
 
+    /// Gives the newest route its path and methods, if it lacks them.
+    pub fn describe_last(&mut self, paths: Option<&Paths>, methods: &[&'t str]) {
+        let Some(last) = self.0.last_mut().filter(|last| last.path.is_none()) else { return };
+        if let Some((_, [path])) = paths.map(|(placing, texts)| (placing, &texts[..])) {
+            last.path = Some(path.clone());
+        }
+        if last.methods == [Route::GAP] && !methods.is_empty() {
+            last.methods = methods.to_vec();
+        }
+    }
+
     pub fn is_current(&self, id: DraftId) -> bool {
         self.0[id.0].state != State::Superseded
     }

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use super::drafts::Drafts;
 use super::held::{Held, Router};
 use crate::link::ids::NodeId;
-use crate::link::values::{Atom, Flow, UNKNOWN};
+use crate::link::index::{Bodies, Body};
+use crate::link::values::{Atom, Dataflow, Flow, Transfer, UNKNOWN};
 use crate::models::HTTP_METHODS;
-use crate::read::mir::{Operand, Place, Statement, Step, constant_path, last_name};
+use crate::read::mir::{Operand, Place, Rvalue, Statement, Step, constant_path, last_name};
 use crate::term::{FnPath, Term};
 
 /// One run of a body.
@@ -45,8 +46,7 @@ impl<'t> Frame<'t> {
                 self.locals.get(&local).map(|held| held.part(&steps)).unwrap_or_default()
             }
             Operand::Named(path) => {
-                let path = constant_path(self.flow.body.text(*path));
-                let method = http_method(last_name(path)).filter(|_| path.contains("Method"));
+                let method = named_method(constant_path(self.flow.body.text(*path)));
                 method.map(|it| Held::of(Router { methods: vec![it], ..Router::default() })).unwrap_or_default()
             }
             _ => Held::default(),
@@ -84,6 +84,33 @@ impl<'t> Frame<'t> {
         own.or(call.path.arguments().first().copied()).unwrap_or_else(written)
     }
 
+    /// The closure of this type that a statement is given. Those of one macro share a type, and are used in their order.
+    pub fn closure(&self, bodies: &Bodies<'t>, statement: &Statement, ty: Term<'t>) -> Option<Body<'t>> {
+        let body = self.flow.body;
+        let alike: Vec<_> =
+            bodies.closures(body).filter(|it| !it.is_async() && it.span_name() == Some(ty.name)).collect();
+        let is_given = |operand: &Operand| self.flow.operand_type(operand).peeled() == ty;
+        let uses = body
+            .statements()
+            .iter()
+            .filter(|it| matches!(it.value, Rvalue::Call(..)) && it.value.operands().any(is_given));
+        let earlier = uses.take_while(|other| !std::ptr::eq(*other, statement)).count();
+        alike.get(earlier).or(alike.last()).copied()
+    }
+
+    /// The methods that are written, as in `vec![HttpMethod::Get]`, in the function that last gave a value of an argument's type.
+    pub fn methods_listed(&self, dataflow: &Dataflow<'t>, call: &Call<'t>, at: usize) -> Option<Vec<&'t str>> {
+        let (body, ty) = (self.flow.body, self.flow.operand_type(call.operands.get(at)?));
+        let earlier = body.statements().iter().take_while(|other| !std::ptr::eq(*other, call.statement));
+        let givers = earlier.filter(|it| self.flow.place_type(&it.into) == ty).filter_map(|it| dataflow.call(body, it));
+        let Transfer::Bodies([giver]) = givers.last()?.transfer else { return None };
+        let method = |statement: &Statement| match statement.value {
+            Rvalue::Build(variant, _) => named_method(giver.text(variant)),
+            _ => None,
+        };
+        Some(giver.statements().iter().filter_map(method).collect())
+    }
+
     /// The values of a path, with a gap for what is not known.
     pub fn texts(&self, operand: Option<&'t Operand>) -> Vec<String> {
         let mut pending: Vec<_> = operand.map_or(UNKNOWN, |operand| self.flow.operand(operand)).to_vec();
@@ -106,4 +133,9 @@ impl<'t> Frame<'t> {
 
 pub fn http_method(word: &str) -> Option<&'static str> {
     HTTP_METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(word))
+}
+
+/// The method that a path such as `Method::GET` names.
+fn named_method(path: &str) -> Option<&'static str> {
+    http_method(last_name(path)).filter(|_| path.contains("Method"))
 }

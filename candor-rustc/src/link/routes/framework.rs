@@ -40,6 +40,14 @@ impl<'t> Framework<'_, '_, 't> {
             None => Vec::new(),
         };
         match role.adds {
+            None if role.describes => {
+                let methods = match role.method {
+                    Some(Method::Argument(at)) => frame.methods_listed(self.session.dataflow, call, at),
+                    _ => None,
+                };
+                self.drafts.describe_last(paths.as_ref(), &methods.unwrap_or_default());
+                return Held::default();
+            }
             Some((addition, at)) => {
                 let methods = if methods.is_empty() && role.method.is_some() { vec![Route::GAP] } else { methods };
                 let added = self.added(frame, call, role, (addition, at), made);

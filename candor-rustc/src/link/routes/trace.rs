@@ -208,7 +208,10 @@ impl<'a, 't> Tracer<'a, 't> {
         let operand = call.operands.get(at)?;
         let ty = frame.flow.operand_type(operand).peeled();
         let (node, body) = match ty.kind {
-            Kind::Anonymous => self.callee_where(frame, |it| !it.is_async() && it.span_name() == Some(ty.name))?,
+            Kind::Anonymous => {
+                let closure = frame.closure(self.session.index.bodies, call.statement, ty)?;
+                self.callee_where(frame, |body| body == closure)?
+            }
             Kind::Function | Kind::Param => {
                 let given = call.path.arguments().iter().flat_map(|given| self.calls.code_in(given));
                 let nodes = given.filter_map(|def| self.calls.nodes_of(def).first().copied());

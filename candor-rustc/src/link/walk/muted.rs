@@ -44,12 +44,13 @@ pub fn expand<'t>(frame: &mut Frame<'_, 't>, entry: Def<'t>) {
             // Older compilers mangle std's symbols without their types' arguments.
             let is_carried =
                 carried.contains(subject) || (sym.is_legacy() && carried.iter().any(|ty| ty.last() == subject.last()));
+            let is_only_stored = || session.rows.of(path).is_some_and(|it| it.operations().any(|it| it.dispatches));
             if let Some(inner) =
                 inner.filter(|_| is_callers && index.crates.owner(path) != Owner::Workspace && is_repeat())
             {
                 frame.link(Code::Muted(inner), frame.external(path, site), site);
             } else if is_callers
-                || (is_carried && !is_repeat())
+                || (is_carried && !is_repeat() && !is_only_stored())
                 || (traits::dropped(path).is_some() && subject.home().is_some_and(is_foreign))
             {
                 frame.then(Step::Symbol(sym), site);
