@@ -98,7 +98,8 @@ fn encloses(outer: &Area<'_>, inner: &Area<'_>) -> bool {
 fn confine(analysis: &Analysis, effect: Effect) -> String {
     let sources = analysis.select(|function| function.direct_set().contains(effect));
     let rule = |(depth, most): (usize, usize)| {
-        let mut areas: Vec<_> = BTreeSet::from_iter(sources.iter().map(|&f| home(f, depth))).into_iter().collect();
+        let homes = BTreeSet::from_iter(sources.iter().map(|&f| home(f, depth)));
+        let mut areas = Vec::from_iter(BTreeSet::from_iter(homes.iter().map(|area| with_siblings(area, &homes))));
         areas.dedup_by(|inner, outer| encloses(outer, inner));
         let scopes: Vec<Scope> = areas.iter().map(|area| scope(analysis, area)).collect::<Option<_>>()?;
         let covers = |&function: &FunctionRef<'_>| scopes.iter().any(|scope| scope.contains(function));
@@ -107,6 +108,13 @@ fn confine(analysis: &Analysis, effect: Effect) -> String {
             .then(|| format!("confine {effect} to {}", words.join(" ")))
     };
     CONFINEMENTS.into_iter().find_map(rule).unwrap_or_else(|| format!("# {effect} is too widespread to confine."))
+}
+
+/// Where `infra::orders` and `infra::users` both have an effect, the next module of `infra` will have it too.
+fn with_siblings<'a>(area: &Area<'a>, all: &BTreeSet<Area<'a>>) -> Area<'a> {
+    let parent = (area.0, area.1[..area.1.len().saturating_sub(1)].to_vec());
+    let has_sibling = !parent.1.is_empty() && all.iter().any(|other| other != area && encloses(&parent, other));
+    if has_sibling { parent } else { area.clone() }
 }
 
 /// A function's module, cut to `depth`. At the root, the function or its type stands in for one.

@@ -250,3 +250,38 @@ fn a_socket_has_the_direction_that_it_was_opened_in() {
     project.write("policy", "allow Net in serves 127.0.0.1");
     assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(1));
 }
+
+#[test]
+fn an_impl_of_a_dependencys_trait_that_never_runs_adds_only_its_own_effects() {
+    let source = "struct Column; pub struct Shown; struct Noisy;
+         impl<T: orm::Value> orm::Compare<T> for Column { fn compare(&self, to: T) { to.value() } } //= Column::compare: pure
+         impl<T: orm::Value> orm::Compare<T> for Shown { fn compare(&self, to: T) { to.value() } } //= Shown::compare: Unknown
+         impl<T> orm::Compare<T> for Noisy { fn compare(&self, _: T) { std::env::args(); } } //= Noisy::compare: Env
+         fn uncalled<T: orm::Value>(given: T) { orm::Compare::compare(&Shown, given) } //= Unknown";
+    let project = Project::new(source);
+    project.append("Cargo.toml", "[dependencies]\norm = '1'\n");
+    project.vendor(
+        "orm",
+        "1.0.0",
+        "pub trait Value { fn value(&self); } pub trait Compare<T> { fn compare(&self, to: T); }",
+    );
+    project.check(&[]);
+}
+
+#[test]
+fn a_row_for_the_workspaces_own_function_reads_each_callers_argument() {
+    let project = Project::new(
+        r#"
+        mod db { pub fn run(_: &str) {} }
+        fn through(sql: &str) { db::run(sql) }
+        pub fn lists() { through("SELECT * FROM orders") } //= Db reads=orders
+        pub fn clears() { db::run("DELETE FROM carts") } //= Db writes=carts
+        "#,
+    );
+    project.write(".candor/rules", "Db path demo::db::run arg=0");
+    project.check(&[]);
+    for (function, code) in [("lists", 0), ("clears", 1)] {
+        project.write("policy", &format!("deny Db[write] {function}"));
+        assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function}");
+    }
+}

@@ -10,6 +10,7 @@ pub mod ports {
     pub trait Repo {
         fn insert(&self);
         fn publish<E>(&self, event: E) where Self: Sized;
+        fn twice(&self) { self.insert(); self.insert() }
         fn boxed(&self) -> Boxed<'_>;
         fn native(&self) -> impl std::future::Future<Output = ()> where Self: Sized;
     }
@@ -23,6 +24,13 @@ pub mod infra {
         fn publish<E>(&self, _: E) { self.purge() }
         fn boxed(&self) -> crate::ports::Boxed<'_> { Box::pin(write()) }
         async fn native(&self) { write().await }
+    }
+    pub struct Retry<R>(pub R);
+    impl<R: crate::ports::Repo> crate::ports::Repo for Retry<R> {
+        fn insert(&self) { self.0.insert() }
+        fn publish<E>(&self, _: E) {}
+        fn boxed(&self) -> crate::ports::Boxed<'_> { self.0.boxed() }
+        async fn native(&self) {}
     }
 }
 pub mod domain {
@@ -40,6 +48,9 @@ pub mod domain {
     pub fn concrete() { <Disk as Repo>::insert(&Disk) }
     pub fn both<R: Repo>(repo: &R) { repo.insert(); Disk.insert() }
     pub async fn awaited() { Disk.boxed().await }
+    pub fn by_default(repo: &impl Repo, other: &dyn Repo) { repo.twice(); other.twice() }
+    pub fn decorated() { crate::infra::Retry(Disk).insert() }
+    pub fn defaulted() { Disk.twice() }
     pub fn mapped() { [Disk].iter().for_each(Repo::insert) }
 }
 pub fn run(future: impl std::future::Future) {
@@ -47,7 +58,7 @@ pub fn run(future: impl std::future::Future) {
 }
 pub fn wire() {
     use {domain::*, infra::Disk};
-    (by_dyn(&Disk), by_generic(&Disk), by_method(&Disk), inherent(&Disk), both(&Disk));
+    (by_dyn(&Disk), by_generic(&Disk), by_method(&Disk), inherent(&Disk), both(&Disk), by_default(&Disk, &Disk));
     (run(by_boxed(&Disk)), run(by_native(&Disk)), run(Service(Disk).by_field()), run(awaited()));
 }
 "#;
@@ -57,7 +68,8 @@ fn only_a_call_on_the_adapters_own_type_goes_round_a_port() {
     let app = Scratch::new();
     app.write("Cargo.toml", "[package]\nname = \"my-app\"\nedition = \"2021\"\n[workspace]\n");
     app.write("src/lib.rs", APP);
-    let round = ["awaited", "both", "concrete", "inherent", "mapped"].map(|name| format!("domain::{name}"));
+    let round = ["awaited", "both", "concrete", "decorated", "defaulted", "inherent", "mapped"]
+        .map(|name| format!("domain::{name}"));
     for rule in ["deny Fs domain", "pure domain", "forbid domain -> infra", "forbid domain -> std::fs"] {
         app.write(".candor/policy", &format!("{rule} except via ports::Repo"));
         let verdict = app.run("policy --json").exits(1).json();

@@ -137,11 +137,40 @@ impl<'a> Ports<'a> {
         }
     }
 
+    /// The adapters whose types a call of a port's method spells out, though generic code comes between. That is
+    /// `Pg` in `Retry(Pg).save()`, or where the method is a default that calls another.
+    fn adapters_named(&self, from: u32, edge: u32) -> Vec<u32> {
+        let graph = &self.analysis.graph;
+        let is_method = |node: u32| graph.owner(node).is_some_and(|id| self.is_adapter(self.analysis.at(id)));
+        let (first, call) = (graph.callees.items[edge as usize], &graph.edges[edge as usize]);
+        let is_named = call.kind() == EdgeKind::Call && call.binding() == Binding::Fixed && is_method(first);
+        if !is_named || graph.is_external(from) || self.is_inside(from) || graph.owner(from) == graph.owner(first) {
+            return Vec::new();
+        }
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![first], FxHashSet::from_iter([first]));
+        while let Some(node) = pending.pop() {
+            for (edge, to) in graph.edges_of(node) {
+                let (edge, is_part) = (&graph.edges[edge as usize], graph.owner(to) == graph.owner(node));
+                let is_chosen = edge.binding() != Binding::Fixed || is_part || graph.is_external(node);
+                if edge.kind() == EdgeKind::Call && is_chosen && seen.insert(to) {
+                    found.extend((!is_part && is_method(to) && !self.is_inside(to)).then_some(to));
+                    pending.push(to);
+                }
+            }
+        }
+        found
+    }
+
     fn cut(&self) -> Analysis {
         let (analysis, made) = (self.analysis, self.made_by_adapters());
         let is_port_call = |site: &SiteRecord| site.mark() == Mark::Unknown && self.methods.contains(&site.api);
         let graph = analysis.graph.keeping(
-            |from, edge| !self.passes_through(from, edge, &made),
+            |from, edge| {
+                let to = analysis.graph.callees.items[edge as usize];
+                let mut ends = self.adapters_named(from, edge);
+                ends.extend((!self.passes_through(from, edge, &made)).then_some(to));
+                ends
+            },
             |node, site| !self.is_inside(node) && !is_port_call(site),
         );
         let mut cut = Analysis::solve_with(graph, analysis.partners.clone());

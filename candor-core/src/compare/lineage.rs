@@ -52,6 +52,8 @@ struct Traits<'a> {
     is_method_of_lasting_type: bool,
     /// Whether on the other side its type leaves this method to the trait.
     is_default_on_other_side: bool,
+    /// Whether it overrides a default that both sides have, so that the trait's method was not renamed.
+    has_lasting_default: bool,
 }
 
 /// What a pair must have besides equal keys.
@@ -137,6 +139,8 @@ pub(super) fn follow(comparison: &Comparison<'_>) -> FxHashMap<u32, u32> {
 struct Types<'a> {
     /// Those that have a function on both sides.
     lasting: FxHashSet<&'a str>,
+    /// The trait and name of each method that is on both sides.
+    lasting_methods: FxHashSet<u64>,
     empty_impls_now: FxHashSet<&'a str>,
     empty_impls_before: FxHashSet<&'a str>,
 }
@@ -146,7 +150,8 @@ impl<'a> Types<'a> {
         let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
         let [empty_impls_now, empty_impls_before] = [comparison.current, comparison.baseline]
             .map(|side| side.graph.packages.iter().flat_map(|it| &it.empty_impls).map(String::as_str).collect());
-        Types { lasting: on_both.map(FunctionRef::holder).collect(), empty_impls_now, empty_impls_before }
+        let (lasting, lasting_methods) = on_both.map(|it| (it.holder(), hash(names::tail(it.bare_name(), 2)))).unzip();
+        Types { lasting, lasting_methods, empty_impls_now, empty_impls_before }
     }
 }
 
@@ -227,6 +232,9 @@ impl Evidence {
         if are_two_types && new.type_and_leaf != old.type_and_leaf && new.leaf == old.leaf {
             return false;
         }
+        if new.has_lasting_default && old.has_lasting_default && new.leaf != old.leaf {
+            return false;
+        }
         match self {
             Evidence::Key => true,
             Evidence::CallersMayFollow => may_follow(),
@@ -288,6 +296,8 @@ fn traits<'a>(
             calls_strangers: callees.len() < all_callees.len(),
             is_default_on_other_side: empty_on_other_side
                 .contains(format!("{of_trait} for {}", function.holder()).as_str()),
+            has_lasting_default: !of_trait.is_empty()
+                && types.lasting_methods.contains(&hash(names::tail(&format!("{of_trait}::{}", function.leaf()), 2))),
             name: hash(name),
             type_and_leaf: hash(names::tail(name, 2)),
             leaf: hash(names::tail(name, 1)),

@@ -129,12 +129,14 @@ impl<'a> Judge<'_, 'a> {
         }
         let called = was.callees(before);
         let is_adapter = |callee: FunctionRef<'a>| old.ports.contains(callee.name()) && called.contains(&callee);
-        let is_added =
-            |&callee: &FunctionRef<'a>| comparison.predecessor(callee).is_none_or(|it| !called.contains(&it));
+        let is_added = |&callee: &FunctionRef<'a>| {
+            comparison.predecessor(callee).is_none_or(|it| !called.contains(&it) || is_adapter(it))
+        };
         let mut added = now.named_callees(function);
         added.retain(is_added);
-        // To name the adapter's own method is still to go through the trait.
-        let named = self.performed(now, added.clone(), |it| !comparison.predecessor(it).is_some_and(is_adapter));
+        // A trait whose impl is in the caller's own module divides nothing.
+        let is_own = |it| self.home(it) == self.home(function) && comparison.predecessor(it).is_some_and(is_adapter);
+        let named = self.performed(now, added.clone(), |it| !is_own(it));
         if named.is_empty() {
             return named;
         }

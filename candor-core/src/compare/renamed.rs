@@ -36,7 +36,7 @@ fn keys(function: FunctionRef<'_>, members: &FxHashMap<&str, Members>) -> [Optio
         (siblings.count > 1).then(|| hash((leaf, siblings.names))),
         (!is_method).then(|| hash(leaf)),
         // Every type has a `new`, so a method's name counts only within its module.
-        is_method.then(|| hash((leaf, function.package(), module))),
+        Some(hash((leaf, function.package(), module))),
     ]
 }
 

@@ -123,16 +123,18 @@ impl CallGraph {
         CallGraph { edges: bytemuck::zeroed_vec(callees.items.len()), callees, ..self }
     }
 
-    /// The same graph with only the edges and sites that pass. Each test is given a node, and an index or a site of it.
+    /// The same graph with each edge led to the nodes that `ends` gives, and only the sites that pass.
+    /// Each is given a node, and an index or a site of it.
     pub(crate) fn keeping(
         &self,
-        edge: impl Fn(u32, u32) -> bool,
+        ends: impl Fn(u32, u32) -> Vec<u32>,
         site: impl Fn(u32, &SiteRecord) -> bool,
     ) -> CallGraph {
         let (mut edges, mut sites) = (Vec::new(), Lists::default());
         for node in self.node_ids() {
-            let kept = self.edges_of(node).filter(|&(at, _)| edge(node, at));
-            edges.extend(kept.map(|(at, to)| (node, to, self.edges[at as usize])));
+            for (at, _) in self.edges_of(node) {
+                edges.extend(ends(node, at).into_iter().map(|to| (node, to, self.edges[at as usize])));
+            }
             sites.push(self.sites.of(node).iter().copied().filter(|it| site(node, it)));
         }
         let mut graph = CallGraph { sites, ..self.clone() };

@@ -46,6 +46,12 @@ pub fn is_call(of_trait: Term<'_>) -> bool {
     matches!(of_trait.last().trim_start_matches("Async"), "Fn" | "FnMut" | "FnOnce") && of_trait.is_standard()
 }
 
+/// Whether a trait is so widely used that a `dyn` value of it in one crate has nothing to do with one in another.
+pub fn is_common(of_trait: Term<'_>) -> bool {
+    of_trait.is_standard()
+        || (of_trait.last() == "Stream" && of_trait.home().is_some_and(|it| it.name == "futures_core"))
+}
+
 /// Whether a path is the standard item of this name.
 pub fn is(path: Term<'_>, name: &str) -> bool {
     path.last() == name && path.is_standard()

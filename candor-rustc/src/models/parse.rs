@@ -140,7 +140,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             ("handle", _) => operation.destination = Destination::Handle,
             ("nowhere", _) => operation.destination = Destination::Nowhere,
             ("builds", _) => operation.builds = true,
-            ("assembled", _) | (_, Some(("appends" | "separates" | "typed", _))) if effect != Effect::Db => {
+            ("assembled", _) | (_, Some(("appends" | "separates" | "typed" | "table", _))) if effect != Effect::Db => {
                 return Err(format!("`{option}` goes with `Db`, and not with `{word}`"));
             }
             ("assembled", _) => (operation.destination, operation.builds) = (Destination::Pieces, true),
@@ -154,6 +154,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
                 let numbers = numbers.split(',').map(str::parse).collect::<Result<_, _>>();
                 operation.destination = Destination::Types(numbers.map_err(why)?);
             }
+            (_, Some(("table", name))) if !name.is_empty() => operation.destination = Destination::Store(name.into()),
             ("dispatches", _) => operation.dispatches = true,
             ("options", _) => operation.by_options = true,
             ("opened", _) if matches!(effect, Effect::Fs | Effect::Net) && access.is_none() => {
@@ -180,7 +181,7 @@ fn action(word: &str, options: &[&str]) -> Result<Action, String> {
             _ => {
                 return Err(format!(
                     "`{option}` is not one of arg=N, handle, nowhere, builds, dispatches, options, opened, family=N, descriptors=N, \
-                     appends=N, separates=N, assembled, typed=N"
+                     appends=N, separates=N, assembled, typed=N, table=NAME"
                 ));
             }
         }

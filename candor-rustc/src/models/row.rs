@@ -54,6 +54,8 @@ pub enum Destination {
     Opaque,
     /// None applies.
     Nowhere,
+    /// A store without tables, which counts as one table of this name.
+    Store(String),
     /// Named by these arguments, counted from 0 with `self`.
     Arguments(Vec<usize>),
     /// That of the handle or builder that is its first argument.

@@ -143,6 +143,35 @@ fn triggering() -> Router {
     Router::new().route("/orders", post(orders)).with_state(jobs).merge(counted) //> POST /orders Exec
 }
 
+struct Api(Router);
+impl Api {
+    fn add(&mut self, path: &str, methods: MethodRouter) -> &mut Self {
+        self.0 = std::mem::take(&mut self.0).route(path, methods);
+        self
+    }
+}
+fn listed() -> Router { Router::new().route("/listed", get(plain)) }
+static LIST: &[fn() -> Router] = &[listed];
+fn collected() -> Router {
+    let mut api = Api(Router::new());
+    api.add("/first", get(plain)).add("/second", get(plain)); //> GET /all/first Env
+    //> GET /all/second Env
+    let mut all = api.0;
+    for part in vec![Router::new().route("/looped", get(plain))] { all = all.merge(part); } //> GET /all/looped Env
+    for part in LIST { all = all.merge(part()); } //> GET /all/listed Env
+    let wrap: Box<dyn Fn(Router) -> Router> = Box::new(|router| router.layer(from_fn(auth)));
+    Router::new().nest("/all", wrap(all))
+}
+
+struct Placed;
+struct Paid;
+fn relayed() -> Router {
+    let ((placed, first), (paid, second)) = (mpsc::channel(), mpsc::channel());
+    std::thread::spawn(move || for Placed in first { paid.send(Paid).ok(); });
+    std::thread::spawn(move || for Paid in second { std::fs::write("paid", "").ok(); });
+    Router::new().route("/relay", post(move || async move { placed.send(Placed).ok(); })) //> POST /relay Fs
+}
+
 fn never_used() -> Router { Router::new().route("/dead", get(runs)) }
 
 async fn app() -> Result<Router, ()> {
@@ -152,6 +181,8 @@ async fn app() -> Result<Router, ()> {
         .merge(reassigned(std::env::args().len() > 1))
         .merge(folded())
         .merge(triggering())
+        .merge(collected())
+        .merge(relayed())
         .merge(from_settings(&std::env::var("BASE").unwrap()))
         .nest("/one-part", open)
         .nest("/other-part", closed.layer(from_fn(auth)))

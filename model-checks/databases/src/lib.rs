@@ -82,6 +82,7 @@ pub fn postgres_new() { let _ = postgres::Config::new(); } //= pure
 
 pub async fn sqlx_execute(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").bind(1).execute(p).await; } //= Db tables=users
 pub async fn sqlx_fetch_all_generic<T>(p: &sqlx::PgPool) { let _ = sqlx::query("SELECT a FROM users").fetch_all(p).await; } //= Db tables=users
+pub async fn sqlx_mapped(m: &sqlx::MySqlPool) { let _ = sqlx::query("SELECT a FROM users").try_map(|_: sqlx::mysql::MySqlRow| Ok(std::env::args().len())).fetch_one(m).await; } //= Db Env tables=users
 pub async fn sqlx_fetch_one(m: &sqlx::MySqlPool) { let _ = sqlx::query_as::<_, (i32,)>("SELECT a FROM users").fetch_one(m).await; } //= Db tables=users
 pub async fn sqlx_fetch_optional(p: &sqlx::PgPool) { let _ = sqlx::query_scalar::<_, i32>("SELECT a FROM users").fetch_optional(p).await; } //= Db tables=users
 pub async fn sqlx_execute_2(p: &sqlx::PgPool) { let _ = sqlx::Executor::execute(p, "SELECT a FROM users").await; } //= Db tables=users
@@ -125,9 +126,10 @@ pub fn mysql_new_3() { let _ = mysql_async::Pool::new(""); } //= pure
 
 pub fn redis_get_connection(k: redis::Client) { let _ = k.get_connection(); } //= Db
 pub async fn redis_get_multiplexed_async_connection(k: redis::Client) { let _ = k.get_multiplexed_async_connection().await; } //= Db
-pub fn redis_get(mut c: redis::Connection) { let _ = redis::Commands::get::<_, u8>(&mut c, "a"); } //= Db
+pub fn redis_set(mut c: redis::Connection) { let _ = redis::Commands::set::<_, _, ()>(&mut c, "a", 1); } //= Db reads=redis writes=redis
+pub fn redis_get(mut c: redis::Connection) { let _ = redis::Commands::get::<_, u8>(&mut c, "a"); } //= Db reads=redis
 pub fn redis_get_generic<T>(mut c: redis::Connection) { let _ = redis::Commands::get::<_, u8>(&mut c, "a"); } //= Db
-pub async fn redis_get_2(mut m: redis::aio::MultiplexedConnection) { let _ = redis::AsyncCommands::get::<_, u8>(&mut m, "a").await; } //= Db
+pub async fn redis_get_2(mut m: redis::aio::MultiplexedConnection) { let _ = redis::AsyncCommands::get::<_, u8>(&mut m, "a").await; } //= Db reads=redis
 pub fn redis_query(mut c: redis::Connection) { let _ = redis::cmd("GET").query::<u8>(&mut c); } //= Db
 pub fn redis_exec(mut c: redis::Connection) { let _ = redis::pipe().exec(&mut c); } //= Db
 pub fn redis_open() { let _ = redis::Client::open(""); } //= pure

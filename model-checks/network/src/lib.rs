@@ -10,6 +10,9 @@ type Io = hyper_util::rt::TokioIo<tokio::net::TcpStream>;
 pub async fn reqwest_get() { let _ = reqwest::get("https://a.example/b").await; } //= Net hosts=a.example
 pub fn reqwest_get_2() { let _ = reqwest::blocking::get("https://a.example/b"); } //= Net hosts=a.example
 pub async fn reqwest_text(c: reqwest::Client) { let _ = c.post("https://a.example/b").header("a", "b").send().await.unwrap().text().await; } //= Net hosts=a.example
+pub async fn reqwest_params() { let _ = reqwest::get(reqwest::Url::parse_with_params("https://a.example/b", [("c", "d")]).unwrap()).await; } //= Net hosts=a.example
+pub async fn reqwest_joined(id: u8) { let _ = reqwest::get(reqwest::Url::parse("https://a.example").unwrap().join(&format!("v1/{id}")).unwrap()).await; } //= Net hosts=a.example
+pub async fn reqwest_rejoined() { let _ = reqwest::get(reqwest::Url::parse("https://a.example").unwrap().join("https://b.example/c").unwrap()).await; } //= Net hosts=b.example
 pub async fn reqwest_send_generic<T>(c: reqwest::Client) { let _ = c.get("https://a.example/b").send().await; } //= Net hosts=a.example
 pub fn reqwest_send(b: reqwest::blocking::Client) { let _ = b.request(reqwest::Method::GET, "https://a.example/b").send(); } //= Net hosts=a.example
 pub async fn reqwest_execute(c: reqwest::Client) { let _ = c.execute(c.get("https://a.example/b").build().unwrap()).await; } //= Net hosts=a.example

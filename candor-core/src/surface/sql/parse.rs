@@ -68,12 +68,20 @@ fn add_statement(dialect: &dyn Dialect, tokens: &[Token], tables: &mut Tables) -
     if is_too_large(tokens) {
         return Err(TOO_LARGE);
     }
-    let mut parser = Parser::new(dialect).with_recursion_limit(MOST_RECURSION).with_tokens(tokens.to_vec());
-    let statement = parser.parse_statement().map_err(|_| UNPARSED)?;
-    if parser.peek_token_ref().token != Token::EOF {
-        return Err(UNPARSED);
-    }
+    let parse = |tokens: Vec<Token>| {
+        let mut parser = Parser::new(dialect).with_recursion_limit(MOST_RECURSION).with_tokens(tokens);
+        parser.parse_statement().ok().filter(|_| parser.peek_token_ref().token == Token::EOF)
+    };
+    let statement = parse(tokens.to_vec()).or_else(|| parse(with_condition(tokens)?)).ok_or(UNPARSED)?;
     visit::add(&statement, tables).ok_or(UNPARSED)
+}
+
+/// The parser misreads `INSERT .. SELECT $1, f(x) ON CONFLICT ..`, unless a `WHERE` ends the `SELECT`.
+fn with_condition(tokens: &[Token]) -> Option<Vec<Token>> {
+    let at = tokens
+        .windows(2)
+        .position(|pair| keyword(&pair[0]) == Keyword::ON && keyword(&pair[1]) == Keyword::CONFLICT)?;
+    Some([&tokens[..at], &["WHERE", "TRUE"].map(Token::make_keyword), &tokens[at..]].concat())
 }
 
 /// The parser takes no bare word for a value, as in `PRAGMA journal_mode = WAL`. A value is never an expression.

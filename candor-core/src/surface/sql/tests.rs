@@ -60,6 +60,7 @@ fn words_that_name_no_table_are_passed_over() {
         a / | SELECT * FROM a WHERE x = ? AND y = ?2 AND z = :z AND v = @v AND w = $w LIMIT ? OFFSET ?
         a / | SELECT * FROM a WHERE x = :x LIMIT :limit
         /   | SELECT 1
+        / a | INSERT INTO a (x, y) SELECT $1, unnest($2::int[]) ON CONFLICT DO NOTHING
         /   | SELECT now(), pg_advisory_lock(1) FROM dual
         /   | BEGIN; SAVEPOINT s; ROLLBACK TO SAVEPOINT s; RELEASE SAVEPOINT s; COMMIT;
         /   | BEGIN IMMEDIATE; END TRANSACTION

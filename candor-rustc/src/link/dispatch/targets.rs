@@ -183,6 +183,7 @@ impl<'t> Dispatcher<'t> {
             named.into_iter().flatten().any(|origin| matches!(origin.how, How::Returned(_)))
         };
         matches!(crates.owner(of_trait), Owner::Dependency(_))
+            && !traits::is_common(of_trait)
             && !is_callback(self.index, concrete)
             && !is_modelled()
             && !is_returned()
@@ -215,7 +216,7 @@ impl<'t> Search<'_, 't> {
 
     fn anywhere(&mut self, owner: Owner, is_supplied: bool) {
         let (index, vtables) = (self.index, self.index.vtables);
-        match (owner, self.call.ty.principal().filter(|of_trait| !of_trait.is_standard())) {
+        match (owner, self.call.ty.principal().filter(|of_trait| !traits::is_common(of_trait))) {
             (Owner::Workspace, _) => self.in_workspace(is_supplied),
             (_, Some(of_trait)) => {
                 let is_callback = |ty| is_callback(index, ty);

@@ -1,6 +1,6 @@
 //! Joins the statements of a body to the nodes that they call.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::link::graph::{Code, Edge, Graph};
 use crate::link::ids::{NodeId, Owner};
@@ -57,9 +57,12 @@ impl<'a, 't> Calls<'a, 't> {
                 by_name.entry(last_name(body.text(*path))).or_default().push(statement);
             }
         }
+        let erased: Vec<_> = body.statements().iter().filter(|statement| runs_erased(body, statement)).collect();
         let mut targets: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for edge in self.graph[node].edges.iter().filter(|edge| is_call(edge)) {
-            let Some(named) = by_name.get(self.name(edge.to)) else { continue };
+            let is_erased = || erased.iter().any(|it| it.span.contains(edge.at.line, edge.at.column));
+            let named = by_name.get(self.name(edge.to)).or_else(|| is_erased().then_some(&erased));
+            let Some(named) = named else { continue };
             let near = body.nearest(edge.at, named);
             let fitting: Vec<_> = near.iter().copied().filter(|it| self.may_make(body, it, edge.to)).collect();
             for statement in if fitting.is_empty() { near } else { fitting } {
@@ -68,6 +71,19 @@ impl<'a, 't> Calls<'a, 't> {
             }
         }
         targets
+    }
+
+    /// The workspace's bodies that some nodes are, or lead to through a `Box` or a shim.
+    pub fn entered_by(&self, nodes: &[NodeId]) -> Vec<(NodeId, Body<'t>)> {
+        let (mut pending, mut seen, mut found) = (nodes.to_vec(), FxHashSet::default(), Vec::new());
+        while let Some(node) = pending.pop() {
+            match self.body(node) {
+                _ if !seen.insert(node) => {}
+                Some(body) => found.push((node, body)),
+                None => pending.extend(self.graph[node].edges.iter().filter(|it| is_call(it)).map(|it| it.to)),
+            }
+        }
+        found
     }
 
     fn name(&self, node: NodeId) -> &'t str {
@@ -92,6 +108,18 @@ impl<'a, 't> Calls<'a, 't> {
 
     pub fn path(&self, node: NodeId) -> Option<Term<'t>> {
         path_of(self.index, self.graph[node].key.code)
+    }
+}
+
+/// Whether a statement calls a function pointer or a `dyn Fn`.
+pub fn runs_erased(body: Body<'_>, statement: &Statement) -> bool {
+    match &statement.value {
+        Rvalue::Call(Operand::Item(path), _) => {
+            let path = body.text(*path);
+            let own = path.rsplit_once(" as ").map_or("", |(own, _)| own);
+            matches!(last_name(path), "call" | "call_mut" | "call_once") && own.contains("dyn ") && own.contains("Fn")
+        }
+        value => matches!(value, Rvalue::Call(..)),
     }
 }
 

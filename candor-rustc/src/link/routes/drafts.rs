@@ -44,18 +44,24 @@ pub enum State {
 pub type Paths = (Placing, Vec<String>);
 
 #[derive(Default)]
-pub struct Drafts<'t>(Vec<Draft<'t>>);
+pub struct Drafts<'t> {
+    all: Vec<Draft<'t>>,
+    /// Each middleware that was put on a router, with the mark at which it was.
+    layers: Vec<(DraftId, Runs)>,
+    /// Middleware that was put on a router that we did not see coming. It may wrap any route.
+    pub stray: Runs,
+}
 
 impl<'t> Drafts<'t> {
     pub fn keep(&mut self, draft: Draft<'t>) -> DraftId {
-        self.0.push(draft);
-        DraftId(self.0.len() - 1)
+        self.all.push(draft);
+        DraftId(self.all.len() - 1)
     }
 
     /// Copies of some drafts, which are to supersede them. A route that is served stays so.
     pub fn take(&mut self, ids: &[DraftId]) -> Vec<Draft<'t>> {
         let take = |id: &DraftId| {
-            let old = &mut self.0[id.0];
+            let old = &mut self.all[id.0];
             old.state = if old.state == State::Served { State::Served } else { State::Superseded };
             Draft { state: State::Open, ..old.clone() }
         };
@@ -68,9 +74,14 @@ impl<'t> Drafts<'t> {
         drafts.into_iter().map(|draft| self.keep(draft)).collect()
     }
 
+    pub fn wrap(&mut self, ids: &[DraftId], middleware: &Runs) -> Vec<DraftId> {
+        self.layers.push((self.mark(), middleware.clone()));
+        self.change(ids, |draft| draft.runs.add(middleware))
+    }
+
     /// Gives the newest route its path and methods, if it lacks them.
     pub fn describe_last(&mut self, paths: Option<&Paths>, methods: &[&'t str]) {
-        let Some(last) = self.0.last_mut().filter(|last| last.path.is_none()) else { return };
+        let Some(last) = self.all.last_mut().filter(|last| last.path.is_none()) else { return };
         if let Some((_, [path])) = paths.map(|(placing, texts)| (placing, &texts[..])) {
             last.path = Some(path.clone());
         }
@@ -80,17 +91,17 @@ impl<'t> Drafts<'t> {
     }
 
     pub fn is_current(&self, id: DraftId) -> bool {
-        self.0[id.0].state != State::Superseded
+        self.all[id.0].state != State::Superseded
     }
 
     pub fn mark(&self) -> DraftId {
-        DraftId(self.0.len())
+        DraftId(self.all.len())
     }
 
     /// The drafts since a mark that nothing has taken.
     pub fn left_since(&self, mark: DraftId) -> Vec<DraftId> {
-        let is_left = |at: &usize| matches!(self.0[*at].state, State::Open | State::Given);
-        (mark.0..self.0.len()).filter(is_left).map(DraftId).collect()
+        let is_left = |at: &usize| matches!(self.all[*at].state, State::Open | State::Given);
+        (mark.0..self.all.len()).filter(is_left).map(DraftId).collect()
     }
 
     /// Each draft under each of some paths.
@@ -98,7 +109,7 @@ impl<'t> Drafts<'t> {
         let Some((placing, texts)) = paths else { return drafts };
         let gap = [Route::GAP.to_owned()];
         let texts =
-            if texts.len() > 1 && self.0.len() + drafts.len() * texts.len() > MAX_DRAFTS { &gap } else { &texts[..] };
+            if texts.len() > 1 && self.all.len() + drafts.len() * texts.len() > MAX_DRAFTS { &gap } else { &texts[..] };
         let under = |draft: &Draft<'t>, text: &String| Draft {
             path: Some(joined(*placing, text, draft.path.as_deref())),
             ..draft.clone()
@@ -106,9 +117,14 @@ impl<'t> Drafts<'t> {
         drafts.iter().flat_map(|draft| texts.iter().map(move |text| under(draft, text))).collect()
     }
 
-    /// The routes, each with its final path.
+    /// The routes, each with its final path. One that was lost from sight may be under any later middleware.
     pub fn finish(self) -> impl Iterator<Item = (String, Draft<'t>)> {
-        self.0.into_iter().filter(|draft| draft.state != State::Superseded).map(|draft| {
+        let Self { all, layers, stray } = self;
+        let current = all.into_iter().enumerate().filter(|(_, draft)| draft.state != State::Superseded);
+        current.map(move |(at, mut draft)| {
+            let is_lost = draft.state == State::Open;
+            let later = layers.iter().filter(|(mark, _)| is_lost && mark.0 > at).map(|(_, middleware)| middleware);
+            later.chain([&stray]).for_each(|middleware| draft.runs.add(middleware));
             let path = match (draft.state, draft.path.as_deref()) {
                 (State::Open, path) => joined(Placing::Under, Route::GAP, path),
                 (_, None) => Route::GAP.into(),

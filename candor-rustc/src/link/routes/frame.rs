@@ -19,6 +19,8 @@ pub struct Frame<'t> {
     pub locals: FxHashMap<u32, Held<'t>>,
     /// The place that each `&mut` local points to.
     pub borrows: FxHashMap<u32, (u32, Vec<Step>)>,
+    /// Whether the trace began at a function whose call was not followed, so that its arguments are not known.
+    pub has_unseen_caller: bool,
 }
 
 /// One call statement, as it is run.
@@ -63,6 +65,27 @@ impl<'t> Frame<'t> {
         if let Some(place) = self.referent(from).filter(|_| into.steps.is_empty() && !into.indirect && into.local != 0)
         {
             self.borrows.insert(into.local, place);
+        }
+    }
+
+    /// A raw pointer points somewhere into what it was made from, as the one by which `vec!` fills its box does.
+    pub fn share_pointer(&mut self, into: &Place, from: &Operand) {
+        if let Operand::Place(from) = from
+            && into.steps.is_empty()
+            && !into.indirect
+            && self.flow.body.text(into.ty).starts_with('*')
+        {
+            self.borrows.insert(into.local, (self.resolve(from).0, vec![Step::Other]));
+        }
+    }
+
+    /// A call that takes a `&mut` and gives one is taken to give the same, or a part of it.
+    pub fn share_receiver(&mut self, call: &Call<'t>) {
+        let (into, Some(first)) = (&call.statement.into, call.operands.first()) else { return };
+        let is_borrow = self.flow.body.text(into.ty).starts_with("&mut ") && into.steps.is_empty() && !into.indirect;
+        if let Some((local, mut steps)) = self.referent(first).filter(|_| is_borrow && into.local != 0) {
+            steps.extend((self.flow.place_type(into) != self.flow.operand_type(first)).then_some(Step::Other));
+            self.borrows.insert(into.local, (local, steps));
         }
     }
 

@@ -12,7 +12,7 @@ use super::rpc::rpcs;
 use crate::link::label::short_type;
 use crate::link::session::Session;
 use crate::models::{Addition, Method, Role, Wrapping};
-use crate::term::{Kind, Term};
+use crate::term::Term;
 
 pub struct Framework<'f, 'a, 't> {
     pub session: Session<'t>,
@@ -70,7 +70,10 @@ impl<'t> Framework<'_, '_, 't> {
                 Wrapping::Layer => Runs { nodes: call.targets.clone(), lost: Vec::new() },
                 Wrapping::Wrap => self.methods.of_middleware(frame.type_of(call, at), &[]),
             };
-            router.routes = self.drafts.change(&router.routes, |draft| draft.runs.add(&runs));
+            if frame.has_unseen_caller && role.adds.is_none() && call.arguments.first().is_some_and(Held::is_empty) {
+                self.drafts.stray.add(&runs);
+            }
+            router.routes = self.drafts.wrap(&router.routes, &runs);
             if wrapping == Wrapping::Wrap {
                 router.middleware.add(&runs);
             }
@@ -81,10 +84,7 @@ impl<'t> Framework<'_, '_, 't> {
         }
         let held = Held::of(router);
         if let Some(place) = call.operands.first().and_then(|first| frame.referent(first)) {
-            frame.assign(place.clone(), &held, self.drafts);
-            if frame.flow.place_type(&call.statement.into).kind == Kind::Ref {
-                frame.borrows.insert(call.statement.into.local, place);
-            }
+            frame.assign(place, &held, self.drafts);
         }
         held
     }

@@ -5,7 +5,7 @@
 use candor_core::Route;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Calls, role_of};
+use super::calls::{Calls, role_of, runs_erased};
 use super::code::Runs;
 use super::drafts::{Drafts, State};
 use super::frame::{Call, Frame};
@@ -24,6 +24,9 @@ use crate::term::{FnPath, Kind, Term};
 const MAX_DEPTH: usize = 64;
 const MAX_RUNS: usize = 50_000;
 
+/// The arguments of a `dyn Fn` that are looked at for routers.
+const MAX_ARGUMENTS: u32 = 8;
+
 /// The method by which a type of the workspace adds its own routes, as one from `#[get("/")]` does.
 const REGISTER: &str = "register";
 
@@ -37,18 +40,20 @@ pub struct Tracer<'a, 't> {
     visited: FxHashSet<Body<'t>>,
     stack: Vec<Body<'t>>,
     runs: usize,
+    has_unseen_caller: bool,
 }
 
 impl<'a, 't> Tracer<'a, 't> {
     pub fn new(session: Session<'t>, calls: &'a Calls<'a, 't>, builders: &'a [bool]) -> Self {
         let (drafts, visited, stack, methods) =
             (Drafts::default(), FxHashSet::default(), Vec::new(), Methods::new(calls));
-        Self { session, calls, methods, builders, drafts, visited, stack, runs: 0 }
+        Self { session, calls, methods, builders, drafts, visited, stack, runs: 0, has_unseen_caller: false }
     }
 
     /// Runs a node, unless its body has been run. What it returns is whole only if nothing in sight calls it.
     pub fn start_at(&mut self, node: NodeId, is_called: bool) {
         if self.calls.body(node).is_some_and(|body| !self.visited.contains(body)) {
+            self.has_unseen_caller = is_called;
             let result = self.run(node, Vec::new(), &[]).remove(&0).unwrap_or_default();
             if !is_called {
                 self.drafts.change(&result.routes(), |draft| draft.state = State::Given);
@@ -66,12 +71,14 @@ impl<'a, 't> Tracer<'a, 't> {
         self.stack.push(body);
         self.runs += 1;
         let flow = self.session.dataflow.flow(body, texts);
-        let mut frame = Frame { node, flow, locals: (1..).zip(arguments).collect(), borrows: FxHashMap::default() };
+        let (locals, borrows) = ((1..).zip(arguments).collect(), FxHashMap::default());
+        let mut frame = Frame { node, flow, locals, borrows, has_unseen_caller: self.has_unseen_caller };
         let mut targets = self.calls.targets(node, body);
         for statement in body.statements().iter().filter(|statement| !statement.unwinding) {
             let held = match &statement.value {
                 Rvalue::Use(operand) | Rvalue::Coerce(operand, _) => {
                     frame.share_borrow(&statement.into, operand);
+                    frame.share_pointer(&statement.into, operand);
                     frame.operand(operand)
                 }
                 Rvalue::BorrowMut(place) => {
@@ -133,11 +140,35 @@ impl<'a, 't> Tracer<'a, 't> {
         let arguments = operands.iter().map(|operand| frame.operand(operand)).collect();
         let call = Call { statement, operands, arguments, path, targets };
         let own: Vec<_> = call.targets.iter().copied().filter(|it| self.calls.body(*it).is_some()).collect();
-        match role_of(index, path).or_else(|| role_of(index, written)).filter(|role| !role.receives) {
+        let result = match role_of(index, path).or_else(|| role_of(index, written)).filter(|role| !role.receives) {
             Some(role) if own.is_empty() || role.middleware.is_some() => self.follow_row(frame, &call, role),
+            _ if runs_erased(frame.flow.body, statement) => self.run_erased(&call),
             _ if own.is_empty() => self.pass_through(frame, &call),
             _ => self.enter(frame, &call, &own),
+        };
+        frame.share_receiver(&call);
+        result
+    }
+
+    /// Calls a function pointer or a `dyn Fn`, which may be any of the functions and closures that it leads to.
+    fn run_erased(&mut self, call: &Call<'t>) -> Held<'t> {
+        let given = match (&call.statement.value, &call.arguments[..]) {
+            (Rvalue::Call(Operand::Item(_), _), [_, tuple]) => {
+                (0..MAX_ARGUMENTS).map(|field| tuple.part(&[Step::Field(field)])).collect()
+            }
+            _ => call.arguments.clone(),
+        };
+        let mut result = Held::any_of(&given);
+        for (node, body) in self.calls.entered_by(&call.targets) {
+            if self.builders[node.0] {
+                let captures = body.is_closure().then(Held::default);
+                let arguments = captures.into_iter().chain(given.iter().cloned());
+                let arguments = arguments.take(body.mir.signature.len().saturating_sub(1)).collect();
+                result.add(&[], &self.run(node, arguments, &[]).remove(&0).unwrap_or_default());
+            }
         }
+        result.retain(|id| self.drafts.is_current(id));
+        result
     }
 
     /// Calls functions of the workspace.

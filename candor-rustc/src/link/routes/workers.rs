@@ -52,12 +52,29 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
         };
         let edges = graph[node].edges.iter().filter(|edge| is_work(edge.at, edge.repeats)).copied().collect();
         let sites = graph[node].sites.iter().filter(|site| is_work(site.at, site.repeats)).cloned().collect();
-        found.push(Worker { function, edges, sites, senders: senders.clone() });
+        found.push((node, Worker { function, edges, sites, senders: senders.clone() }));
         if passes_on(calls, node, message) {
             receivers.extend(callers.get(&node).into_iter().flatten().map(|call| (message, *call)));
         }
     }
-    found
+    forward(&mut found);
+    found.into_iter().map(|(_, worker)| worker).collect()
+}
+
+/// Whoever triggers a worker that sends a message itself triggers that message's workers too.
+fn forward(workers: &mut [(NodeId, Worker<'_>)]) {
+    for at in 0..workers.len() {
+        let (mut senders, mut done) = (workers[at].1.senders.clone(), 0);
+        while let Some(&(node, sent)) = senders.get(done) {
+            done += 1;
+            let sends =
+                |(own, worker): &&(NodeId, Worker<'_>)| *own == node && worker.edges.iter().any(|it| it.at == sent);
+            for sender in workers.iter().filter(sends).flat_map(|(_, worker)| &worker.senders) {
+                senders.extend(Some(*sender).filter(|sender| !senders.contains(sender)));
+            }
+        }
+        workers[at].1.senders = senders;
+    }
 }
 
 /// The `T` of a `Sender<T>` or a `Receiver<T>`.

@@ -29,7 +29,7 @@ const WRAPPERS: [&str; 8] = ["Box", "Rc", "Arc", "Pin", "Path", "OsStr", "CStrin
 /// Types that hold an address as the text that they were parsed from.
 const ADDRESSES: [&str; 4] = ["Url", "Uri", "PathBuf", "String"];
 
-const PARSERS: [&str; 5] = ["parse", "from_str", "from_static", "try_from", "try_into"];
+const PARSERS: [&str; 6] = ["parse", "parse_with_params", "from_str", "from_static", "try_from", "try_into"];
 
 /// The modules of std whose types pass a handle's reads and writes on, and never swap it for another.
 const STREAM_MODULES: [&str; 6] = ["io", "iter", "fs", "net", "process", "os"];
@@ -66,6 +66,7 @@ pub enum Transfer<'t> {
     Awaits,
     Next,
     JoinsPaths,
+    JoinsUrls,
     Concatenates,
     Formats,
     NewOptions,
@@ -171,6 +172,7 @@ impl<'t> Call<'t> {
             _ if own.is_some_and(|own| own.kind == Kind::Dyn) => Transfer::Reads,
             _ if PARSERS.contains(&name) && result.any(is_address) => Transfer::Parses,
             ("poll", _) if function.of_trait().is_some_and(|it| traits::is(it, "Future")) => Transfer::Awaits,
+            ("join", "Url") => Transfer::JoinsUrls,
             _ if !is_standard => self.wrapper(function, result),
             ("new" | "from" | "into", _) if is_typed_address(result) && (!first.is_path() || first.is_standard()) => {
                 Transfer::Address(result)

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::link::functions::path_of;
 use crate::link::index::{Body, Index};
 use crate::link::label::Rows;
 use crate::read::mir::last_name;
@@ -18,6 +19,8 @@ impl<'t> Demand<'t> {
         let mut pending = Vec::new();
         for body in index.bodies.in_workspace() {
             let mut uses = body.mir.signature[1..].iter().any(|ty| body.text(*ty).contains("fn("));
+            let own_rows = || rows.of(path_of(index.workspace, body)?);
+            uses |= rows.models.has_users_rows() && !body.is_closure() && own_rows().is_some_and(|it| it.locates());
             for (callee, _) in &body.mir.calls {
                 let (is_sink, name) = *sinks.entry((body.unit, *callee)).or_insert_with(|| {
                     let (text, name) = (body.text(*callee), last_name(body.text(*callee)));

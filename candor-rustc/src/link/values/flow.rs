@@ -236,7 +236,8 @@ impl<'t> Flow<'t> {
         }
         if self.traces_input {
             let own = (1..body.mir.signature.len() as u32).map(|local| own_parameter(self.terms, body, local));
-            return applied((self.terms, self), body, self.evaluated(body, own.collect()), arguments);
+            let part_of = |whole, step| self.part(whole, step);
+            return applied(self.terms, &part_of, body, self.evaluated(body, own.collect()), arguments);
         }
         let is_known = |atom: &Atom<'t>| !atom.is_unknown();
         self.evaluated(body, arguments.iter().map(|it| reduced(self.terms, it, &is_known).unwrap_or(UNKNOWN)).collect())
@@ -511,6 +512,7 @@ impl<'t> Flow<'t> {
             Transfer::JoinsPaths => {
                 tainted(text::whole(terms, text::joined(terms, self.settled(first()), last(), text::join_paths)))
             }
+            Transfer::JoinsUrls => tainted(text::join_urls(terms, self.settled(first()), last())),
             Transfer::Concatenates => tainted(text::joined(terms, self.settled(first()), last(), text::concatenate)),
             Transfer::Formats => tainted(text::formatted(terms, &all())),
             Transfer::NewOptions => value(terms, [Atom::Options { reads: false, writes: false }]),

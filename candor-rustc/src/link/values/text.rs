@@ -38,6 +38,29 @@ pub fn join_paths(base: &str, next: &str) -> String {
     }
 }
 
+/// `Url::join`. The base's host stays only if what is joined to it is seen not to name one.
+pub fn join_urls<'t>(terms: &Terms<'t>, base: Value<'t>, next: Value<'t>) -> Value<'t> {
+    let is_relative = |text: &str| {
+        let start = text.split(['/', '?', '#']).next().unwrap_or_default();
+        !start.contains(':') && !text.starts_with("//") && !text.contains(['\\', ' ', '\t', '\n', '\r'])
+    };
+    let pair = |base: Atom<'t>, next: Atom<'t>| {
+        let keeps_host = match next {
+            Atom::Text(text, _) => is_relative(text),
+            Atom::Prefix(text) => is_relative(text) && text.len() > 1 && text.contains(['/', '?']),
+            _ => false,
+        };
+        let root = match (base, next) {
+            (_, Atom::Text(text, _) | Atom::Prefix(text)) if !keeps_host && authority(text).is_some() => return next,
+            (Atom::Text(text, _), _) if keeps_host => authority(terms.text(&format!("{text}/"))),
+            (Atom::Prefix(text), _) if keeps_host => authority(text),
+            _ => None,
+        };
+        root.map_or(Atom::Unknown(Origin::PartlyKnown), |root| Atom::Prefix(terms.text(&format!("{root}/"))))
+    };
+    value(terms, base.iter().flat_map(|base| next.iter().map(|next| pair(*base, *next))))
+}
+
 /// Only the whole texts of a value, and the starts of URLs that fix their host.
 pub fn whole<'t>(terms: &Terms<'t>, text: Value<'t>) -> Value<'t> {
     let keep = |atom: &Atom<'t>| match atom {

@@ -60,6 +60,8 @@ pub enum Arguments<'t> {
     /// Among the body's calls to a function of this name. IR does not say which statement it was.
     OfCallTo(&'t str),
     OfDrop,
+    /// The parameters of the body itself, which has a row.
+    Own,
     OfPointerCall,
 }
 

@@ -178,7 +178,7 @@ impl<'a, 't> Frame<'a, 't> {
     /// The statements that a call site can be. Where the position does not single one out, all that fit.
     pub fn statements(&self, site: CallSite<'t>) -> Vec<&'t Statement> {
         let name = match site.arguments {
-            Arguments::Unknown => return Vec::new(),
+            Arguments::Unknown | Arguments::Own => return Vec::new(),
             Arguments::Of(statement) => return vec![statement],
             Arguments::OfCallTo(name) => name,
             Arguments::OfDrop => DROP,

@@ -146,7 +146,8 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
     }
     let targets = dispatcher.targets(indirect, owner, frame.erasures);
     frame.out.reads.extend(&targets.reads);
-    let is_to_any = owner != Owner::Workspace && own_trait.is_some() && !targets.is_sharp;
+    let is_to_any =
+        owner != Owner::Workspace && own_trait.is_some_and(|it| !traits::is_common(it)) && !targets.is_sharp;
     let site = site.as_kind(EdgeKind::Dispatch).via(if is_to_any { Via::AnyVtable } else { site.via });
     let shared = (targets.known.len() > MAX_CANDIDATES).then(|| {
         let value = if targets.is_sharp || targets.open { indirect.value } else { &[] };

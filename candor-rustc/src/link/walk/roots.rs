@@ -10,7 +10,7 @@ use super::worklist::Worklist;
 use crate::link::functions::is_entry_point;
 use crate::link::generic::{bindings_in, derived_impl, left_open};
 use crate::link::graph::{Code, Condition, Context, Graph, InstanceKey};
-use crate::link::ids::{DefKey, NodeId, UnitId};
+use crate::link::ids::{DefKey, NodeId, Owner, UnitId};
 use crate::link::index::{Body, Index, Namespace, View};
 use crate::link::session::Session;
 use crate::link::types::{Bindings, Openness, positional};
@@ -114,7 +114,8 @@ fn start_at<'t>(session: Session<'t>, work: &mut Worklist<'t>, body: Body<'t>, i
     }
     let mut bindings = left_open(view, body);
     // A derive only passes a call on to its fields. `Page<T>` derives `Deserialize`, and may only ever be written out.
-    if !is_exported && derived_impl(view, body).is_some() {
+    // Likewise Diesel's `table!` writes dozens of impls of its traits and of operators, and the compiler has seen every use of those.
+    if !is_exported && (derived_impl(view, body).is_some() || implements_foreign_trait(index, body)) {
         bindings.0.iter_mut().for_each(|(_, value)| *value = Openness::Inert.term(index.terms));
     }
     let is_generic =
@@ -132,6 +133,13 @@ fn start_at<'t>(session: Session<'t>, work: &mut Worklist<'t>, body: Body<'t>, i
     } else {
         instances.iter().for_each(|def| _ = work.add(InstanceKey { code: Code::Compiled(*def), context }));
     }
+}
+
+fn implements_foreign_trait<'t>(index: Index<'t>, body: Body<'t>) -> bool {
+    let view = index.workspace;
+    let of_trait = view.item_of(body).and_then(|def| view.impls.header(view.names.parent(def)).1);
+    let is_operator = |it: Term<'t>| it.is_standard() && it.segments().first() == Some(&"ops");
+    of_trait.is_some_and(|it| matches!(index.crates.owner(it), Owner::Dependency(_)) || is_operator(it))
 }
 
 /// A trait's provided method has an instance for each plain impl that inherits it, called or not.

@@ -2,7 +2,7 @@
 
 use candor_core::{Access, EdgeKind, Effect};
 
-use super::expansion::{CallSite, Step};
+use super::expansion::{Arguments, CallSite, Step};
 use super::frame::Frame;
 use crate::link::dispatch::Indirect;
 use crate::link::functions::path_of;
@@ -16,7 +16,7 @@ use crate::link::values::{
 };
 use crate::models::{Action, Destination, Operation};
 use crate::read::INSTRUCTION;
-use crate::read::mir::{Operand, Rvalue, Statement, last_name};
+use crate::read::mir::{Operand, Place, Rvalue, Statement, last_name};
 use crate::term::{FnPath, Kind, Term};
 
 /// The methods of a lazy value, besides `new` and `fmt`, that do not run its initialiser.
@@ -59,7 +59,7 @@ pub fn own_rows<'t>(frame: &mut Frame<'_, 't>, site: CallSite<'t>) {
         .map(|flow| flow.body)
         .filter(|body| !body.is_closure() && frame.session.rows.models.has_users_rows());
     if let Some(modelled) = body.and_then(|body| frame.modelled(path_of(frame.index.workspace, body)?)) {
-        apply(frame, modelled, None, site);
+        apply(frame, modelled, None, site.with(Arguments::Own));
     }
 }
 
@@ -228,6 +228,11 @@ fn perform<'t>(
             let (found, access) = tables(session.schema(), view, session.dataflow, &query);
             (destinations, accesses) = (found, vec![access]);
         }
+        (_, Destination::Store(name), _) => {
+            let kinds = operation.access.map_or(vec![Access::Read, Access::Write], |access| vec![access]);
+            kinds.iter().for_each(|access| destinations.add_table(frame.index.terms.text(name), *access));
+            accesses = vec![kinds.last().copied()];
+        }
         (Some(flow), ..) => {
             calls.iter().for_each(|operands| destinations.merge(Destinations::of(flow, operation, operands)))
         }
@@ -262,6 +267,14 @@ fn inherited<'t>(frame: &Frame<'_, 't>, operation: &Operation, site: CallSite<'t
     let (context, mut found) = (frame.context, Destinations::default());
     match (frame.own_flow(), &operation.destination) {
         (_, Destination::Nowhere) => {}
+        (Some(flow), Destination::Arguments(numbers)) if matches!(site.arguments, Arguments::Own) => {
+            for &number in numbers {
+                let parameter = Place { local: number as u32 + 1, ..Place::default() };
+                let is_there = number + 1 < flow.body.mir.signature.len();
+                let value = if is_there { flow.value_of(&parameter) } else { &[] };
+                found.add_named(frame.index.terms, operation.effect, value);
+            }
+        }
         // A modelled function's boxed future goes where that function was told to.
         (None, _) if site.kind == EdgeKind::Dispatch && context.supply.iter().any(Atom::is_handle) => {
             found.add_handle(operation.effect, context.supply)
