@@ -274,8 +274,8 @@ fn a_row_for_the_workspaces_own_function_reads_each_callers_argument() {
         r#"
         mod db { pub fn run(_: &str) {} }
         fn through(sql: &str) { db::run(sql) }
-        pub fn lists() { through("SELECT * FROM orders") } //= Db reads=orders
-        pub fn clears() { db::run("DELETE FROM carts") } //= Db writes=carts
+        pub fn lists() { through("SELECT * FROM orders") } //= Db tables=orders db=read
+        pub fn clears() { db::run("DELETE FROM carts") } //= Db tables=carts db=write
         "#,
     );
     project.write(".candor/rules", "Db path demo::db::run arg=0");

@@ -141,7 +141,10 @@ impl<'a> Ports<'a> {
     /// `Pg` in `Retry(Pg).save()`, or where the method is a default that calls another.
     fn adapters_named(&self, from: u32, edge: u32) -> Vec<u32> {
         let graph = &self.analysis.graph;
-        let is_method = |node: u32| graph.owner(node).is_some_and(|id| self.is_adapter(self.analysis.at(id)));
+        let is_method = |node: u32| {
+            let is_default = |it: FunctionRef<'_>| self.inside[it.id as usize] && !it.implements().is_empty();
+            graph.owner(node).map(|id| self.analysis.at(id)).is_some_and(|it| self.is_adapter(it) || is_default(it))
+        };
         let (first, call) = (graph.callees.items[edge as usize], &graph.edges[edge as usize]);
         let is_named = call.kind() == EdgeKind::Call && call.binding() == Binding::Fixed && is_method(first);
         if !is_named || graph.is_external(from) || self.is_inside(from) || graph.owner(from) == graph.owner(first) {

@@ -604,7 +604,15 @@ impl<'t> Flow<'t> {
             self.view.signature(body).nth(1).is_none_or(|own| receiver.iter().any(|it| may_be(it, own)))
         };
         impls.first().filter(|body| self.view.result(body).holds(holds::INDIRECT))?;
-        let found = either(self.terms, impls.iter().filter(is_chosen).map(|body| self.result_of(body, &[])));
+        // A decorator that gives back what the same method gave it may stand for any other impl.
+        let forwards = |body: &&Body<'t>| {
+            let is_same = |statement: &'t Statement| matches!(self.shared.call(body, statement), Some(Call { transfer: Transfer::Impls(it), .. }) if it == impls);
+            let mut results = body.statements().iter().filter(|it| it.into.local == 0).peekable();
+            results.peek().is_some() && results.all(is_same)
+        };
+        let is_any = impls.iter().filter(is_chosen).any(|body| forwards(&body));
+        let makers = impls.iter().filter(|body| !forwards(body) && (is_any || is_chosen(body)));
+        let found = either(self.terms, makers.map(|body| self.result_of(body, &[])));
         let is_erased = !found.is_empty() && found.iter().all(|atom| matches!(atom, Atom::Erased(_)));
         is_erased.then(|| value(self.terms, found.iter().copied().chain(taints(receiver).into_iter().map(Atom::Taint))))
     }
