@@ -285,3 +285,45 @@ fn a_row_for_the_workspaces_own_function_reads_each_callers_argument() {
         assert_eq!(project.candor(&["policy", "policy"]).status.code(), Some(code), "{function}");
     }
 }
+
+#[test]
+fn a_private_field_has_the_texts_that_it_is_ever_given() {
+    Project::new(
+        r#"
+        use std::net::TcpStream;
+        #[derive(Clone)]
+        pub struct Pay { host: String }
+        impl Pay {
+            pub fn new() -> Self { Self { host: "pay.example.com".into() } }
+            pub fn charge(&self) { TcpStream::connect(format!("{}:443", self.host)).ok(); } //= Pay::charge: Net hosts=pay.example.com:443
+        }
+        pub struct Moved { host: String }
+        impl Moved {
+            pub fn new() -> Self { Self { host: "a.example.com:1".into() } }
+            pub fn edit(&mut self) { self.host.insert(0, 'b') }
+            pub fn call(&self) { TcpStream::connect(&self.host).ok(); } //= Moved::call: Net hosts= incomplete=Net
+        }
+        pub struct Given { host: String }
+        impl Given {
+            pub fn new() -> Self { Self { host: "a.example.com:1".into() } }
+            pub fn at(host: String) -> Self { Self { host } }
+            pub fn call(&self) { TcpStream::connect(&self.host).ok(); } //= Given::call: Net hosts= incomplete=Net
+        }
+        "#,
+    )
+    .check(&[]);
+}
+
+#[test]
+fn an_integer_in_sql_hides_a_table_only_as_part_of_its_name() {
+    let project = Project::new(
+        r#"
+        fn run(_: &str) {}
+        pub fn pages(n: u32) { run(&format!("SELECT * FROM a WHERE b > {n} LIMIT {}", n + 1)) } //= Db tables=a db=read
+        pub fn shards(n: u32) { run(&format!("SELECT * FROM a_{n}")) } //= Db tables= incomplete=Db
+        pub fn splices(n: &str) { run(&format!("SELECT * FROM a LIMIT {n}")) } //= Db tables= incomplete=Db
+        "#,
+    );
+    project.write(".candor/rules", "Db path demo::run arg=0");
+    project.check(&[]);
+}

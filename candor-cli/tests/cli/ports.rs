@@ -49,6 +49,7 @@ pub mod domain {
     pub fn both<R: Repo>(repo: &R) { repo.insert(); Disk.insert() }
     pub async fn awaited() { Disk.boxed().await }
     pub fn by_default(repo: &impl Repo, other: &dyn Repo) { repo.twice(); other.twice() }
+    pub fn by_path<R: Repo>(all: &[R]) { all.iter().for_each(R::insert) }
     pub fn decorated() { crate::infra::Retry(Disk).insert() }
     pub fn defaulted() { Disk.twice() }
     pub fn mapped() { [Disk].iter().for_each(Repo::insert) }
@@ -59,6 +60,7 @@ pub fn run(future: impl std::future::Future) {
 pub fn wire() {
     use {domain::*, infra::Disk};
     (by_dyn(&Disk), by_generic(&Disk), by_method(&Disk), inherent(&Disk), both(&Disk), by_default(&Disk, &Disk));
+    by_path(&[Disk]);
     (run(by_boxed(&Disk)), run(by_native(&Disk)), run(Service(Disk).by_field()), run(awaited()));
 }
 "#;

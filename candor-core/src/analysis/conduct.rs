@@ -132,9 +132,12 @@ impl<'a> Conducts<'a> {
                 let calls = all.entry(callee.name()).or_default();
                 calls.places.insert(edge.spot);
                 calls.any_static |= is_named && callee.implements().is_empty();
-                let is_open = edge.kind() == EdgeKind::Dispatch || binding == Binding::Given;
+                // `Retry(repo).save()` names a decorator, and leaves the adapter to the caller.
+                let is_open = edge.kind() == EdgeKind::Dispatch
+                    || binding == Binding::Given
+                    || (is_direct && binding == Binding::PassedOn);
                 calls.any_port |= is_open && !callee.implements().is_empty();
-                calls.any_concrete |= is_named && edge.kind() == EdgeKind::Call;
+                calls.any_concrete |= is_named && !is_open && edge.kind() == EdgeKind::Call;
                 let is_handed = edge.kind() == EdgeKind::HandOver || handed.contains(&from);
                 calls.any_handed |= is_handed;
                 // A dependency that is handed a function leads to it as well.

@@ -117,7 +117,7 @@ impl<'a> Ports<'a> {
     }
 
     fn passes_through(&self, from: u32, edge: u32, made_by_adapters: &[bool]) -> bool {
-        let Analysis { graph, callers, .. } = self.analysis;
+        let graph = &self.analysis.graph;
         let (to, edge) = (graph.callees.items[edge as usize], &graph.edges[edge as usize]);
         if self.is_inside(from) || self.is_inside(to) {
             return true;
@@ -129,11 +129,10 @@ impl<'a> Ports<'a> {
         if owner == graph.owner(from) || !owner.is_some_and(|id| self.is_adapter(self.analysis.at(id))) {
             return false;
         }
-        // To poll or drop a method's future, one must have called the method, and that call is judged.
-        let is_future = || callers.of(to).iter().any(|&maker| maker != to && graph.owner(maker) == owner);
+        // A dependency comes to a method by its future or by its name as a value. The call or the naming is judged.
         match edge.kind() {
             EdgeKind::Dispatch | EdgeKind::Drop | EdgeKind::Unwind => true,
-            _ => matches!(edge.binding(), Binding::Given | Binding::Joint) || (graph.is_external(from) && is_future()),
+            _ => matches!(edge.binding(), Binding::Given | Binding::Joint) || graph.is_external(from),
         }
     }
 

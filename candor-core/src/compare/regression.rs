@@ -136,12 +136,19 @@ impl<'a> Judge<'_, 'a> {
         added.retain(is_added);
         // A trait whose impl is in the caller's own module divides nothing.
         let is_own = |it| self.home(it) == self.home(function) && comparison.predecessor(it).is_some_and(is_adapter);
-        let named = self.performed(now, added.clone(), |it| !is_own(it));
+        let mut named = self.performed(now, added.clone(), |it| !is_own(it));
+        // To name a decorator, as in `Retry(Pg).save()`, is to name what it wraps.
+        let is_ports = |method: &&FunctionRef<'a>| {
+            called.iter().any(|&it| is_adapter(it) && it.implements() == method.implements())
+        };
+        let decorators = added.iter().filter(is_ports).filter(|&&it| self.home(it) != self.home(function));
+        decorators.for_each(|&decorator| named.add(&targets.all(now, decorator)));
         if named.is_empty() {
             return named;
         }
         let moved = added.iter().flat_map(|&callee| self.moves(callee)).filter(|moved| moved.giver == before);
-        let extracted: Deeds = moved.map(|moved| moved.deeds.clone()).collect();
+        let performed_before = self.performed(was, vec![before], |_| true);
+        let extracted = moved.map(|moved| moved.deeds.clone()).collect::<Deeds>().within(&performed_before);
         let reached = now.below(vec![function], |caller| now.callees(caller));
         let mut from_ports = Deeds::default();
         for &adapter in called.iter().filter(|&&callee| is_adapter(callee)) {
@@ -149,7 +156,7 @@ impl<'a> Judge<'_, 'a> {
             let Some(heir) = comparison.successor(adapter).filter(|it| !it.implements().is_empty()) else { continue };
             let deeds = targets.all(was, adapter);
             if reached.contains(&heir) {
-                from_ports.add(&deeds.without(&self.performed(was, vec![before], |_| true)));
+                from_ports.add(&deeds.without(&performed_before));
             } else {
                 from_ports.add(&deeds);
             }

@@ -172,6 +172,18 @@ fn relayed() -> Router {
     Router::new().route("/relay", post(move || async move { placed.send(Placed).ok(); })) //> POST /relay Fs
 }
 
+struct Hit(u8);
+fn drain(hits: &mpsc::Receiver<Hit>) -> Vec<u8> {
+    let mut all = Vec::new();
+    while let Ok(hit) = hits.try_recv() { all.push(hit.0) }
+    all
+}
+fn batched() -> Router {
+    let (hits, queue) = mpsc::channel();
+    std::thread::spawn(move || loop { std::fs::write("hits", drain(&queue)).ok(); });
+    Router::new().route("/hit", post(move || async move { hits.send(Hit(1)).ok(); })) //> POST /hit Fs
+}
+
 fn never_used() -> Router { Router::new().route("/dead", get(runs)) }
 
 async fn app() -> Result<Router, ()> {
@@ -183,6 +195,7 @@ async fn app() -> Result<Router, ()> {
         .merge(triggering())
         .merge(collected())
         .merge(relayed())
+        .merge(batched())
         .merge(from_settings(&std::env::var("BASE").unwrap()))
         .nest("/one-part", open)
         .nest("/other-part", closed.layer(from_fn(auth)))

@@ -38,6 +38,8 @@ struct Inputs<'t> {
     boxed: Vec<Term<'t>>,
     /// The names of the functions that it uses as values.
     items: Vec<&'t str>,
+    /// The same for the methods of its inputs, such as `R::save`.
+    given_items: Vec<&'t str>,
     dropped: Vec<Term<'t>>,
 }
 
@@ -104,7 +106,11 @@ impl<'t> Inputs<'t> {
         }
         let made = view.coercions(body).filter(|it| it.concrete.kind != Kind::Dyn);
         inputs.boxed = made.map(|it| it.erased).filter(|ty| !is_chosen(ty)).collect();
-        inputs.items = body.mir.items.iter().map(|path| view.path(body, *path).last()).collect();
+        for path in body.mir.items.iter().map(|path| view.path(body, *path)) {
+            let is_given = call_binding(index, path, &inputs.indirect) == Binding::Given;
+            inputs.asks.extend(is_given.then_some(path.last()));
+            if is_given { &mut inputs.given_items } else { &mut inputs.items }.push(path.last());
+        }
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
         inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
         Some(inputs)
@@ -115,7 +121,8 @@ impl<'t> Inputs<'t> {
         let Some(callee) = Callee::of(index, target.key.code) else { return Binding::Fixed };
         if kind == EdgeKind::HandOver {
             let is_named = matches!(callee, Callee::Named { name, .. } if self.items.contains(&name));
-            let is_given = !is_named && self.boxed.iter().any(|ty| callee.is_behind(session, ty));
+            let is_method = matches!(callee, Callee::Named { name, .. } if self.given_items.contains(&name));
+            let is_given = !is_named && (is_method || self.boxed.iter().any(|ty| callee.is_behind(session, ty)));
             return if is_given { Binding::Given } else { Binding::Fixed };
         }
         let written = match callee {
@@ -300,7 +307,15 @@ fn call_binding<'t>(index: Index<'t>, path: Term<'t>, indirect: &[Term<'t>]) -> 
     // A dependency's generic calls back only through the workspace's types, and has its own sites besides.
     let adds_nothing = match index.crates.owner(own.unwrap_or(path)) {
         Owner::Workspace => arguments.all(|ty| brings_no_code(pointee(ty))),
-        _ => !path.any(is_workspace),
+        _ => {
+            let mut has_own = false;
+            path.walk(&mut |part| {
+                has_own |= is_workspace(part);
+                !is_handed(part)
+                    && (part.kind != Kind::Function || call_binding(index, part.kids[0], indirect) != Binding::Given)
+            });
+            !has_own
+        }
     };
     if adds_nothing { Binding::PassedOn } else { Binding::Fixed }
 }

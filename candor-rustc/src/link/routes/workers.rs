@@ -1,12 +1,15 @@
 //! Joins the functions that send a message through a channel to those that receive its type.
 
+use candor_core::EdgeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::{Calls, role_of};
 use crate::link::graph::{Edge, Site};
 use crate::link::ids::{FunctionId, Location, NodeId};
+use crate::link::index::Body;
 use crate::link::session::Session;
 use crate::models::Action;
+use crate::read::mir::{closure_spans, last_name};
 use crate::term::{FnPath, Term};
 
 /// What a function does for each message that it receives.
@@ -24,7 +27,8 @@ type Call<'t> = (NodeId, Edge<'t, NodeId>);
 pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t>> {
     let graph = calls.graph;
     let mut senders: FxHashMap<Term<'t>, Vec<_>> = FxHashMap::default();
-    let mut receivers: Vec<(Term<'t>, Call<'t>)> = Vec::new();
+    // With each, whether a loop beneath it may take every message.
+    let mut receivers: Vec<(Term<'t>, Call<'t>, bool)> = Vec::new();
     let mut callers: FxHashMap<NodeId, Vec<Call<'t>>> = FxHashMap::default();
     for node in graph.ids().filter(|node| graph[*node].function.is_some()) {
         for edge in &graph[node].edges {
@@ -34,14 +38,14 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
                 if session.rows.of(path).is_some_and(|modelled| modelled.does(&Action::Send)) {
                     senders.entry(message).or_default().push((node, edge.at));
                 } else if role_of(session.index, path).is_some_and(|role| role.receives) {
-                    receivers.push((message, (node, *edge)));
+                    receivers.push((message, (node, *edge), false));
                 }
             }
         }
     }
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     receivers.reverse();
-    while let Some((message, (node, receipt))) = receivers.pop() {
+    while let Some((message, (node, receipt), is_endless)) = receivers.pop() {
         let (Some(senders), Some(function)) = (senders.get(message), graph[node].function) else { continue };
         if !seen.insert((message, node, receipt.at)) {
             continue;
@@ -52,10 +56,17 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
         };
         let edges = graph[node].edges.iter().filter(|edge| is_work(edge.at, edge.repeats)).copied().collect();
         let sites = graph[node].sites.iter().filter(|site| is_work(site.at, site.repeats)).cloned().collect();
-        found.push((node, Worker { function, edges, sites, senders: senders.clone() }));
-        if passes_on(calls, node, message) {
-            receivers.extend(callers.get(&node).into_iter().flatten().map(|call| (message, *call)));
-        }
+        let Some(body) = calls.body(node) else { continue };
+        let is_shell = body.text(body.mir.signature[0]).starts_with("{async fn body");
+        found.extend((!is_shell).then(|| (node, Worker { function, edges, sites, senders: senders.clone() })));
+        let is_endless = if is_shell { is_endless } else { receipt.repeats && gives_nothing(body) };
+        let goes_on = |(caller, edge): &&Call<'t>| match edge.kind {
+            _ if passes_on(calls, node, message) || is_awaited_in_loop(body) => true,
+            EdgeKind::Call if graph[*caller].function == Some(function) && body.is_async() => true,
+            EdgeKind::Call => !is_endless || edge.repeats,
+            _ => false,
+        };
+        receivers.extend(callers.get(&node).into_iter().flatten().filter(goes_on).map(|it| (message, *it, is_endless)));
     }
     forward(&mut found);
     found.into_iter().map(|(_, worker)| worker).collect()
@@ -75,6 +86,22 @@ fn forward(workers: &mut [(NodeId, Worker<'_>)]) {
         }
         workers[at].1.senders = senders;
     }
+}
+
+/// Whether a body's result is `()`, `!` or a `Result` of those, as that of a loop that runs until shutdown is.
+fn gives_nothing(body: Body<'_>) -> bool {
+    let result = body.text(body.mir.signature[0]);
+    result.contains("()") || result.contains('!')
+}
+
+/// Whether an async block is made in a loop and is not spawned, as in `loop { timeout(limit, async { .. }).await; .. }`.
+fn is_awaited_in_loop(block: Body<'_>) -> bool {
+    let Some(maker) = block.parent.filter(|_| block.is_async()) else { return false };
+    let spawns = |callee: &str| {
+        last_name(callee).starts_with("spawn") && closure_spans(callee).any(|it| Some(it) == block.span_name())
+    };
+    maker.builds(block).any(|built| built.in_loop)
+        && !maker.mir.calls.iter().any(|(callee, _)| spawns(maker.text(*callee)))
 }
 
 /// The `T` of a `Sender<T>` or a `Receiver<T>`.

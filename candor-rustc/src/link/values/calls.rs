@@ -69,6 +69,8 @@ pub enum Transfer<'t> {
     JoinsUrls,
     Concatenates,
     Formats,
+    /// The digits of an integer.
+    Digits,
     NewOptions,
     /// A builder or wrapper, which goes where the handles that it was given go.
     Wraps,
@@ -176,6 +178,9 @@ impl<'t> Call<'t> {
             _ if !is_standard => self.wrapper(function, result),
             ("new" | "from" | "into", _) if is_typed_address(result) && (!first.is_path() || first.is_standard()) => {
                 Transfer::Address(result)
+            }
+            ("new_display", _) if first.kind == Kind::Primitive && first.name.starts_with(['i', 'u']) => {
+                Transfer::Digits
             }
             ("from_residual", _) => Transfer::Fails,
             ("next", _) => Transfer::Next,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::address::{self, is_typed_address};
 use super::calls::{Call, Transfer, is_address};
 use super::destinations::{Destinations, accesses_of};
-use super::fields::Fields;
+use super::fields::{Fields, holder_of, is_sealed, is_text};
 use super::locals::Locals;
 use super::summary::{applied, own_parameter};
 use super::text;
@@ -45,8 +45,8 @@ pub struct Dataflow<'t> {
     rows: &'t Rows<'t>,
     writes: Writes<'t>,
     fields: OnceCell<Fields<'t>>,
-    /// What each function pointer in a struct can be, if that is known.
-    pointers: RefCell<FxHashMap<(Term<'t>, u32), Option<Value<'t>>>>,
+    /// What each function pointer or text in a struct can be, if that is known.
+    filled: RefCell<FxHashMap<(Term<'t>, u32), Option<Value<'t>>>>,
     results: RefCell<FxHashMap<Question<'t>, Value<'t>>>,
 }
 
@@ -68,7 +68,7 @@ pub struct Flow<'t> {
     traces_input: bool,
     /// Whether any value can have a taint. If none can, an unknown call's arguments are not worked out.
     is_tainted: bool,
-    /// Whether a function pointer in a field may be looked for all over the workspace. That search does not nest.
+    /// Whether what a field holds may be looked for all over the workspace. That search does not nest.
     reads_fields: bool,
     calls: u32,
     depth: Cell<u32>,
@@ -81,8 +81,8 @@ pub struct Flow<'t> {
 
 impl<'t> Dataflow<'t> {
     pub fn new(solver: &'t Solver<'t>, rows: &'t Rows<'t>) -> Self {
-        let (fields, pointers, results) = Default::default();
-        Self { solver, rows, writes: Writes::new(solver, rows), fields, pointers, results }
+        let (fields, filled, results) = Default::default();
+        Self { solver, rows, writes: Writes::new(solver, rows), fields, filled, results }
     }
 
     pub fn flow(&'t self, body: Body<'t>, parameters: &[Value<'t>]) -> Flow<'t> {
@@ -105,17 +105,19 @@ impl<'t> Dataflow<'t> {
         }
     }
 
-    /// The functions that are ever put in a field, if each is plainly one.
-    fn pointers_in(&'t self, holder: Term<'t>, number: u32, ty: Term<'t>) -> Option<Value<'t>> {
-        if let Some(known) = self.pointers.borrow().get(&(holder, number)) {
+    /// The functions or texts that are ever put in a field, if each is plainly one.
+    fn values_in(&'t self, holder: Term<'t>, number: u32, ty: Term<'t>) -> Option<Value<'t>> {
+        if let Some(known) = self.filled.borrow().get(&(holder, number)) {
             return *known;
         }
         let view = self.solver.view;
         let made = |(body, operand)| Flow { reads_fields: false, ..self.flow(body, &[]) }.operand(operand);
-        let given = self.fields.get_or_init(|| Fields::new(view)).given(view, holder, number, ty);
-        let found = given.map(|given| either(view.terms, given.into_iter().map(made)));
-        let found = found.filter(|found| !found.is_empty() && found.iter().all(|atom| matches!(atom, Atom::Erased(_))));
-        self.pointers.borrow_mut().insert((holder, number), found);
+        let fields = is_sealed(view, holder, number).then(|| self.fields.get_or_init(|| Fields::new(view)));
+        let found =
+            fields.and_then(|it| it.given(holder, number, ty)).map(|it| either(view.terms, it.into_iter().map(made)));
+        let is_plain = |atom: &Atom<'t>| matches!(atom, Atom::Erased(_) | Atom::Text(..) | Atom::Prefix(_));
+        let found = found.filter(|found| !found.is_empty() && found.iter().all(is_plain));
+        self.filled.borrow_mut().insert((holder, number), found);
         found
     }
 
@@ -257,20 +259,21 @@ impl<'t> Flow<'t> {
         result
     }
 
-    /// What a function pointer that is read out of a struct can be, whichever struct that is.
-    fn pointer_in_field(&self, place: &Place) -> Option<Value<'t>> {
+    /// What a function pointer or a text that is read out of a struct can be, whichever struct that is.
+    fn in_field(&self, place: &Place) -> Option<Value<'t>> {
         let [Step::Field(number)] = place.steps[..] else { return None };
         let printed = self.body.text(place.ty);
-        let ty = (printed.contains("fn(") && !mir::has_foreign_abi(printed)).then(|| self.place_type(place))?;
-        let (holder, _) =
-            self.body.mir.code().locals.get(place.local as usize).filter(|_| ty.kind == Kind::FnPointer)?;
-        self.shared.pointers_in(self.view.ty(self.body, *holder).peeled().base(), number, ty)
+        let is_pointer = printed.contains("fn(") && !mir::has_foreign_abi(printed);
+        let ty = (is_pointer || is_text(printed))
+            .then(|| self.place_type(place))
+            .filter(|ty| !is_pointer || ty.kind == Kind::FnPointer)?;
+        self.shared.values_in(holder_of(self.view, self.body, place)?, number, ty)
     }
 
     fn place(&self, place: &Place) -> Value<'t> {
         let found = self.followed(place);
         let is_lost = self.reads_fields && found.iter().any(Atom::is_unknown) && !found.iter().any(Atom::is_taint);
-        is_lost.then(|| self.pointer_in_field(place)).flatten().unwrap_or(found)
+        is_lost.then(|| self.in_field(place)).flatten().unwrap_or(found)
     }
 
     fn followed(&self, place: &Place) -> Value<'t> {
@@ -515,6 +518,7 @@ impl<'t> Flow<'t> {
             Transfer::JoinsUrls => tainted(text::join_urls(terms, self.settled(first()), last())),
             Transfer::Concatenates => tainted(text::joined(terms, self.settled(first()), last(), text::concatenate)),
             Transfer::Formats => tainted(text::formatted(terms, &all())),
+            Transfer::Digits => value(terms, [Atom::Unknown(Origin::Number)]),
             Transfer::NewOptions => value(terms, [Atom::Options { reads: false, writes: false }]),
             Transfer::Next | Transfer::Wraps | Transfer::Adapts => {
                 self.wrapped(call, operands).map_or_else(unknown, tainted)

@@ -18,11 +18,28 @@ pub fn joined<'t>(terms: &Terms<'t>, left: Value<'t>, right: Value<'t>, join: fn
         (Atom::Text(a, m), Atom::Prefix(b)) if m < MAX_JOINS && a.len() + b.len() < MAX_PREFIX => {
             Atom::Prefix(terms.text(&join(a, b)))
         }
+        (Atom::Text(a, m), Atom::Unknown(Origin::Number)) if awaits_sql_value(a) => {
+            Atom::Text(terms.text(&join(a, "1")), m)
+        }
         (Atom::Text(a, _) | Atom::Prefix(a), _) => Atom::Prefix(a),
         (Atom::Unknown(_), _) => left,
         _ => Atom::Unknown(Origin::Unstated),
     };
     value(terms, left.iter().flat_map(|left| right.iter().map(|right| pair(*left, *right))))
+}
+
+/// Whether a text is SQL in which a value comes next, as after `SELECT .. LIMIT `. There any number has the same tables,
+/// which is not so after `FROM events_`.
+fn awaits_sql_value(text: &str) -> bool {
+    let is_any = |word: Option<&str>, words: &[&str]| {
+        word.is_some_and(|word| words.iter().any(|it| it.eq_ignore_ascii_case(word)))
+    };
+    let mut words = text.split_whitespace();
+    let is_statement = is_any(words.clone().next(), &["SELECT", "INSERT", "UPDATE", "DELETE", "WITH"]);
+    let is_quoted = text.matches(['"', '`']).count() % 2 == 1;
+    let is_paging = text.ends_with(' ') && is_any(words.next_back(), &["LIMIT", "OFFSET"]);
+    let is_after_word = text.trim_end_matches('$').ends_with(|it: char| it.is_alphanumeric() || "_.[".contains(it));
+    !is_quoted && (is_paging || (is_statement && !is_after_word))
 }
 
 pub fn concatenate(left: &str, right: &str) -> String {

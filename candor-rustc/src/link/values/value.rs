@@ -97,6 +97,8 @@ pub enum Origin<'t> {
     Error,
     Changed,
     Loop,
+    /// An integer, as `format!` writes it.
+    Number,
     TooMany,
     PartlyKnown,
     Computed,
@@ -122,6 +124,7 @@ impl fmt::Display for Origin<'_> {
             Self::Error => "an error",
             Self::Changed => "a value that is changed in place",
             Self::Loop => "a value built in a loop",
+            Self::Number => "a number",
             Self::TooMany => "too many alternatives",
             Self::PartlyKnown => "text that is only partly known",
             Self::OtherHandle => "a handle opened elsewhere",

@@ -3,6 +3,8 @@
 //! Their makers have been charged with them, so polling or dropping them adds nothing. Values are read with
 //! nothing known of the parameters, or a caller's future would pass for the body's own.
 
+use candor_core::Effect;
+
 use super::frame::Frame;
 use super::futures::is_joined;
 use crate::link::ids::Owner;
@@ -115,7 +117,10 @@ fn read_by(statement: &Statement) -> impl Iterator<Item = &Place> {
 }
 
 fn is_made(flow: &Flow<'_>, place: &Place) -> bool {
-    is_boxed_future(flow.place_type(place)) && is_erased(flow.value_of(place))
+    // The call that gave a query's future, as `Executor::execute` does, has been charged with it too.
+    let is_query =
+        |value: Value<'_>| !value.is_empty() && value.iter().all(|it| matches!(it, Atom::Handle(Effect::Db, ..)));
+    is_boxed_future(flow.place_type(place)) && [is_erased, is_query].iter().any(|is| is(flow.value_of(place)))
 }
 
 fn is_erased(value: Value<'_>) -> bool {
