@@ -327,3 +327,19 @@ fn an_integer_in_sql_hides_a_table_only_as_part_of_its_name() {
     project.write(".candor/rules", "Db path demo::run arg=0");
     project.check(&[]);
 }
+
+#[test]
+fn risk_keeps_a_parameter_of_which_many_fields_are_used() {
+    let each = |text: &str| (0..40).map(|at| text.replace('N', &at.to_string())).collect::<String>();
+    let project = Project::new(&format!(
+        "pub struct Wide {{ {} }}
+         fn pick(wide: &Wide, at: u8) -> &str {{ match at {{ {} _ => \"true\" }} }}
+         pub fn run(wide: &Wide, at: u8) {{ std::process::Command::new(pick(wide, at)).status().ok(); }}
+         pub fn fixed(_: &Wide) {{ std::process::Command::new(\"true\").status().ok(); }}",
+        each("pub fN: String,"),
+        each("N => &wide.fN,"),
+    ));
+    let output = project.candor(&["risk"]);
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.contains("`wide`") && !text.contains("fixed"), "{text}");
+}

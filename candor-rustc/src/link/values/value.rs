@@ -10,6 +10,10 @@ use crate::term::Terms;
 /// A value with more alternatives than this is treated as unknown.
 const MAX_ALTERNATIVES: usize = 64;
 
+/// A value made from more fields of parameters than this counts as made from the whole of each further parameter.
+/// An interpreter's result is made from thousands.
+const MAX_TAINTED_FIELDS: usize = 16;
+
 /// Records nested deeper than this are being built by recursion.
 const MAX_NESTING: u32 = 4;
 
@@ -162,8 +166,17 @@ impl<'t> Atom<'t> {
 
 /// The value that is any of these atoms.
 pub fn value<'t>(terms: &Terms<'t>, atoms: impl IntoIterator<Item = Atom<'t>>) -> Value<'t> {
-    let mut distinct: Vec<Atom<'t>> = Vec::new();
-    for atom in atoms {
+    let (mut distinct, mut fields): (Vec<Atom<'t>>, usize) = (Vec::new(), 0);
+    for mut atom in atoms {
+        if let Atom::Taint(Taint::Parameter(part)) = atom
+            && !part.fields.is_empty()
+            && !distinct.contains(&atom)
+        {
+            fields += 1;
+            if fields > MAX_TAINTED_FIELDS {
+                atom = Atom::Taint(Taint::Parameter(Part { fields: &[], ..part }));
+            }
+        }
         let has_room = distinct.len() < MAX_ALTERNATIVES || atom.is_taint() || matches!(atom, Atom::Cycle(_));
         let atom = if has_room { atom } else { Atom::Unknown(Origin::TooMany) };
         if !distinct.iter().any(|known| *known == atom || (known.is_unknown() && atom.is_unknown())) {
