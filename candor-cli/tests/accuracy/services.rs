@@ -320,6 +320,8 @@ fn an_integer_in_sql_hides_a_table_only_as_part_of_its_name() {
         r#"
         fn run(_: &str) {}
         pub fn pages(n: u32) { run(&format!("SELECT * FROM a WHERE b > {n} LIMIT {}", n + 1)) } //= Db tables=a db=read
+        const YEAR: u16 = 2020;
+        pub fn yearly() { run(&format!("SELECT * FROM a_{YEAR}")) } //= Db tables=a_2020
         pub fn shards(n: u32) { run(&format!("SELECT * FROM a_{n}")) } //= Db tables= incomplete=Db
         pub fn splices(n: &str) { run(&format!("SELECT * FROM a LIMIT {n}")) } //= Db tables= incomplete=Db
         "#,

@@ -184,6 +184,23 @@ fn batched() -> Router {
     Router::new().route("/hit", post(move || async move { hits.send(Hit(1)).ok(); })) //> POST /hit Fs
 }
 
+struct Audited;
+async fn each<T>(queue: mpsc::Receiver<T>, mut work: impl FnMut(T)) { for message in queue { work(message) } }
+async fn audit(queue: mpsc::Receiver<Audited>) { each(queue, |_| _ = std::fs::write("audit", "")).await }
+struct Tick;
+async fn next_tick(ticks: &mpsc::Receiver<Tick>) -> bool { ticks.recv().is_ok() }
+async fn count(ticks: mpsc::Receiver<Tick>) { while next_tick(&ticks).await { std::env::var("A").ok(); } }
+fn spawn(future: impl std::future::Future) { let _ = std::pin::pin!(future).poll(&mut Context::from_waker(std::task::Waker::noop())); }
+fn audited() -> Router {
+    let ((entries, queue), (ticks, counted)) = (mpsc::channel(), mpsc::channel());
+    spawn(audit(queue));
+    spawn(count(counted));
+    std::process::Command::new("warm-up").status().ok();
+    Router::new()
+        .route("/audited", post(move || async move { entries.send(Audited).ok(); })) //> POST /audited Fs
+        .route("/tick", post(move || async move { ticks.send(Tick).ok(); })) //> POST /tick Env
+}
+
 fn never_used() -> Router { Router::new().route("/dead", get(runs)) }
 
 async fn app() -> Result<Router, ()> {
@@ -196,6 +213,7 @@ async fn app() -> Result<Router, ()> {
         .merge(collected())
         .merge(relayed())
         .merge(batched())
+        .merge(audited())
         .merge(from_settings(&std::env::var("BASE").unwrap()))
         .nest("/one-part", open)
         .nest("/other-part", closed.layer(from_fn(auth)))

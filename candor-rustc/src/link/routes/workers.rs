@@ -59,10 +59,11 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
         let Some(body) = calls.body(node) else { continue };
         let is_shell = body.text(body.mir.signature[0]).starts_with("{async fn body");
         found.extend((!is_shell).then(|| (node, Worker { function, edges, sites, senders: senders.clone() })));
-        let is_endless = if is_shell { is_endless } else { receipt.repeats && gives_nothing(body) };
+        let is_endless = if is_shell { is_endless } else { (is_endless || receipt.repeats) && gives_nothing(body) };
         let goes_on = |(caller, edge): &&Call<'t>| match edge.kind {
             _ if passes_on(calls, node, message) || is_awaited_in_loop(body) => true,
             EdgeKind::Call if graph[*caller].function == Some(function) && body.is_async() => true,
+            EdgeKind::Call if is_shell && !calls.body(*caller).is_some_and(|it| awaits(it, body)) => false,
             EdgeKind::Call => !is_endless || edge.repeats,
             _ => false,
         };
@@ -92,6 +93,13 @@ fn forward(workers: &mut [(NodeId, Worker<'_>)]) {
 fn gives_nothing(body: Body<'_>) -> bool {
     let result = body.text(body.mir.signature[0]);
     result.contains("()") || result.contains('!')
+}
+
+/// Whether a body awaits an async function itself, and does not spawn it or give it to a server.
+fn awaits(caller: Body<'_>, function: Body<'_>) -> bool {
+    let is_it = |callee: &str| ["(", "<"].iter().any(|next| callee.contains(&format!("{}{next}", function.name())));
+    let mut callees = caller.mir.calls.iter().map(|(callee, _)| caller.text(*callee));
+    callees.any(|callee| last_name(callee) == "poll" && callee.starts_with("<{async fn body") && is_it(callee))
 }
 
 /// Whether an async block is made in a loop and is not spawned, as in `loop { timeout(limit, async { .. }).await; .. }`.

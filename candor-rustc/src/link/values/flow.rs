@@ -518,7 +518,10 @@ impl<'t> Flow<'t> {
             Transfer::JoinsUrls => tainted(text::join_urls(terms, self.settled(first()), last())),
             Transfer::Concatenates => tainted(text::joined(terms, self.settled(first()), last(), text::concatenate)),
             Transfer::Formats => tainted(text::formatted(terms, &all())),
-            Transfer::Digits => value(terms, [Atom::Unknown(Origin::Number)]),
+            Transfer::Digits => match self.settled(first()) {
+                known if !known.is_empty() && known.iter().all(|atom| matches!(atom, Atom::Text(..))) => known,
+                _ => value(terms, [Atom::Unknown(Origin::Number)]),
+            },
             Transfer::NewOptions => value(terms, [Atom::Options { reads: false, writes: false }]),
             Transfer::Next | Transfer::Wraps | Transfer::Adapts => {
                 self.wrapped(call, operands).map_or_else(unknown, tainted)
