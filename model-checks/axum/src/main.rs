@@ -187,6 +187,7 @@ fn batched() -> Router {
 struct Audited;
 async fn each<T>(queue: mpsc::Receiver<T>, mut work: impl FnMut(T)) { for message in queue { work(message) } }
 async fn audit(queue: mpsc::Receiver<Audited>) { each(queue, |_| _ = std::fs::write("audit", "")).await }
+struct Stop;
 struct Tick;
 async fn next_tick(ticks: &mpsc::Receiver<Tick>) -> bool { ticks.recv().is_ok() }
 async fn count(ticks: mpsc::Receiver<Tick>) { while next_tick(&ticks).await { std::env::var("A").ok(); } }
@@ -195,8 +196,11 @@ fn audited() -> Router {
     let ((entries, queue), (ticks, counted)) = (mpsc::channel(), mpsc::channel());
     spawn(audit(queue));
     spawn(count(counted));
+    let (stops, stopping) = mpsc::channel::<Stop>();
+    std::thread::spawn(move || stopping.recv().map(|_| std::time::Instant::now()));
     std::process::Command::new("warm-up").status().ok();
     Router::new()
+        .route("/stop", post(move || async move { stops.send(Stop).ok(); })) //> POST /stop Clock
         .route("/audited", post(move || async move { entries.send(Audited).ok(); })) //> POST /audited Fs
         .route("/tick", post(move || async move { ticks.send(Tick).ok(); })) //> POST /tick Env
 }

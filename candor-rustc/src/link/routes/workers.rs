@@ -12,6 +12,9 @@ use crate::models::Action;
 use crate::read::mir::{closure_spans, last_name};
 use crate::term::{FnPath, Term};
 
+/// The methods of a receiver that take all its messages.
+const ITERATING: [&str; 6] = ["iter", "into_iter", "stream", "into_stream", "for_each", "for_each_concurrent"];
+
 /// What a function does for each message that it receives.
 pub struct Worker<'t> {
     pub function: FunctionId,
@@ -38,7 +41,7 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
                 if session.rows.of(path).is_some_and(|modelled| modelled.does(&Action::Send)) {
                     senders.entry(message).or_default().push((node, edge.at));
                 } else if role_of(session.index, path).is_some_and(|role| role.receives) {
-                    receivers.push((message, (node, *edge), false));
+                    receivers.push((message, (node, *edge), ITERATING.contains(&path.last())));
                 }
             }
         }
@@ -57,11 +60,13 @@ pub fn workers<'t>(session: Session<'t>, calls: &Calls<'_, 't>) -> Vec<Worker<'t
         let edges = graph[node].edges.iter().filter(|edge| is_work(edge.at, edge.repeats)).copied().collect();
         let sites = graph[node].sites.iter().filter(|site| is_work(site.at, site.repeats)).cloned().collect();
         let Some(body) = calls.body(node) else { continue };
-        let is_shell = body.text(body.mir.signature[0]).starts_with("{async fn body");
+        let is_shell = is_shell(body);
         found.extend((!is_shell).then(|| (node, Worker { function, edges, sites, senders: senders.clone() })));
         let is_endless = if is_shell { is_endless } else { (is_endless || receipt.repeats) && gives_nothing(body) };
+        let leaves_work = passes_on(calls, body, message) && !is_endless || is_awaited_in_loop(body);
         let goes_on = |(caller, edge): &&Call<'t>| match edge.kind {
-            _ if passes_on(calls, node, message) || is_awaited_in_loop(body) => true,
+            _ if is_spawned(body) => false,
+            _ if leaves_work => true,
             EdgeKind::Call if graph[*caller].function == Some(function) && body.is_async() => true,
             EdgeKind::Call if is_shell && !calls.body(*caller).is_some_and(|it| awaits(it, body)) => false,
             EdgeKind::Call => !is_endless || edge.repeats,
@@ -102,14 +107,22 @@ fn awaits(caller: Body<'_>, function: Body<'_>) -> bool {
     callees.any(|callee| last_name(callee) == "poll" && callee.starts_with("<{async fn body") && is_it(callee))
 }
 
-/// Whether an async block is made in a loop and is not spawned, as in `loop { timeout(limit, async { .. }).await; .. }`.
-fn is_awaited_in_loop(block: Body<'_>) -> bool {
-    let Some(maker) = block.parent.filter(|_| block.is_async()) else { return false };
+/// Whether a body is that of an `async fn`, which only makes the future.
+fn is_shell(body: Body<'_>) -> bool {
+    body.text(body.mir.signature[0]).starts_with("{async fn body")
+}
+
+/// Whether a closure or async block is given to a thread or task of its own.
+fn is_spawned(block: Body<'_>) -> bool {
     let spawns = |callee: &str| {
         last_name(callee).starts_with("spawn") && closure_spans(callee).any(|it| Some(it) == block.span_name())
     };
-    maker.builds(block).any(|built| built.in_loop)
-        && !maker.mir.calls.iter().any(|(callee, _)| spawns(maker.text(*callee)))
+    block.parent.is_some_and(|maker| maker.mir.calls.iter().any(|(callee, _)| spawns(maker.text(*callee))))
+}
+
+/// Whether an async block is made in a loop, as in `loop { timeout(limit, async { .. }).await; .. }`.
+fn is_awaited_in_loop(block: Body<'_>) -> bool {
+    block.parent.is_some_and(|maker| block.is_async() && maker.builds(block).any(|built| built.in_loop))
 }
 
 /// The `T` of a `Sender<T>` or a `Receiver<T>`.
@@ -118,10 +131,10 @@ fn message_of(path: Term<'_>) -> Option<Term<'_>> {
     function.own()?.peeled().arguments().first().or(function.arguments.first()).copied()
 }
 
-/// Whether a node may leave the work to its caller: it is a closure, as an arm of `select!` is, or it returns the message.
-fn passes_on<'t>(calls: &Calls<'_, 't>, node: NodeId, message: Term<'t>) -> bool {
-    let Some(body) = calls.body(node) else { return false };
-    let bodies = [body].into_iter().chain(calls.index.bodies.closures(body).filter(|child| child.is_async()));
+/// Whether a body may leave the work to its caller: it is a closure, as an arm of `select!` is, or it returns the message.
+fn passes_on<'t>(calls: &Calls<'_, 't>, body: Body<'t>, message: Term<'t>) -> bool {
+    let own = Some(body).filter(|body| !is_shell(body));
+    let bodies = own.into_iter().chain(calls.index.bodies.closures(body).filter(|child| child.is_async()));
     let mut results = bodies.map(|body| calls.index.workspace.result(body));
     let is_message =
         |part: Term<'t>| part.is_open() || (part.kind == message.base().kind && part.name == message.last());
