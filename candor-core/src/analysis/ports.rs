@@ -130,9 +130,16 @@ impl<'a> Ports<'a> {
             return false;
         }
         // A dependency comes to a method by its future or by its name as a value. The call or the naming is judged.
+        let names_it = |caller: u32| {
+            graph.edges_of(caller).any(|(edge, it)| it == to && graph.edges[edge as usize].kind() == EdgeKind::HandOver)
+        };
+        let is_judged = |&caller: &u32| caller != to && (graph.owner(caller) == owner || names_it(caller));
         match edge.kind() {
             EdgeKind::Dispatch | EdgeKind::Drop | EdgeKind::Unwind => true,
-            _ => matches!(edge.binding(), Binding::Given | Binding::Joint) || graph.is_external(from),
+            _ => {
+                matches!(edge.binding(), Binding::Given | Binding::Joint)
+                    || (graph.is_external(from) && self.analysis.callers.of(to).iter().any(is_judged))
+            }
         }
     }
 
