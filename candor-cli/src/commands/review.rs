@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use candor_core::compare::Comparison;
+use candor_core::compare::{Comparison, RouteChange, Status};
 use candor_core::gate::{Gate, Outcome};
-use candor_core::report::PackageReport;
+use candor_core::report::{PackageReport, Work};
 use candor_core::{Analysis, Effect, EffectSet, FunctionRef, Mark, query, store};
 
 use crate::failure::Failure;
@@ -14,6 +14,7 @@ use crate::judging::{judge, policy_gate};
 use crate::live::Held;
 use crate::output::Page;
 use crate::project::{has_reports, load_baseline};
+use crate::render::changes::route_sentence;
 use crate::render::unseen;
 use crate::render::verdict::builds_text;
 
@@ -27,11 +28,21 @@ pub struct Review<'a> {
     pub last_reviewed: PathBuf,
 }
 
-/// Something that a function does now, and did not.
+/// Something that the code does now, and did not.
 struct Gain<'a> {
-    analysis: &'a Analysis,
     /// The listed builds that have it.
     builds: Vec<&'a str>,
+    of: Subject<'a>,
+}
+
+enum Subject<'a> {
+    /// What became of a route, as a sentence. It can gain where no function does, as by a new layer.
+    Route(String),
+    Function(FunctionGain<'a>),
+}
+
+struct FunctionGain<'a> {
+    analysis: &'a Analysis,
     function: FunctionRef<'a>,
     effect: Mark,
     /// What is new about an effect that the function already had.
@@ -63,7 +74,7 @@ impl Review<'_> {
         }
         self.held.builds().try_for_each(|build| self.record(build))?;
         new.retain(|gain| reviewed.insert(gain.key()));
-        new.sort_by_key(|gain| !gain.is_introduced);
+        new.sort_by_key(|gain| gain.of_function().map(|it| !it.is_introduced));
         Ok((!new.is_empty()).then(|| self.text(&new)))
     }
 
@@ -94,7 +105,7 @@ impl Review<'_> {
         if gains.len() > GAINS_SHOWN {
             page.line(format!("- and {} more; `cargo candor diff` lists them", gains.len() - GAINS_SHOWN));
         }
-        if gains.iter().any(|gain| gain.effect == Mark::Unknown) {
+        if gains.iter().filter_map(Gain::of_function).any(|gain| gain.effect == Mark::Unknown) {
             page.line("Unknown is a call that candor could not follow: read the source to see what it does.");
         }
         self.add_verdict(&mut page);
@@ -126,13 +137,12 @@ fn gains_over_all<'a>(current: &'a Analysis, earlier: &'a [Analysis]) -> Vec<Gai
 
 /// New effects, hosts, commands and writes. A function that only moved has none.
 fn gains<'a>(current: &'a Analysis, earlier: &'a Analysis) -> Vec<Gain<'a>> {
-    let mut gains = Vec::new();
-    for change in Comparison::new(current, earlier).diff().changes {
+    let (diff, mut gains) = (Comparison::new(current, earlier).diff(), Vec::new());
+    for change in diff.changes {
         let function = change.function;
         let effects = change.gained.known - change.moved_from.map(|old| old.inferred().known).unwrap_or_default();
-        let own = |effect: Mark, detail| Gain {
+        let own = |effect: Mark, detail| FunctionGain {
             analysis: current,
-            builds: Vec::new(),
             function,
             effect,
             detail,
@@ -147,19 +157,47 @@ fn gains<'a>(current: &'a Analysis, earlier: &'a Analysis) -> Vec<Gain<'a>> {
         let destinations = destinations.filter(|new| !effects.contains(new.effect));
         gains.extend(destinations.map(|new| {
             let detail = if new.written { format!("writes {}", new.value) } else { new.value.into() };
-            Gain { is_introduced: new.introduced, ..own(new.effect.into(), Some(detail)) }
+            FunctionGain { is_introduced: new.introduced, ..own(new.effect.into(), Some(detail)) }
         }));
     }
-    gains
+    let routes = diff.routes.into_iter().filter_map(route_gain).map(Subject::Route);
+    routes.chain(gains.into_iter().map(Subject::Function)).map(|of| Gain { builds: Vec::new(), of }).collect()
 }
 
-impl Gain<'_> {
+/// A new route has no gain of its own, and nor has one that reads another table.
+fn route_gain(mut route: RouteChange<'_>) -> Option<String> {
+    (route.gained.reads, route.gained.incomplete, route.lost, route.moved_from) = Default::default();
+    let is_gain = route.status == Status::Changed && route.gained != Work::default();
+    is_gain.then(|| route_sentence(&route, |text| format!("`{text}`")))
+}
+
+impl<'a> Gain<'a> {
+    fn of_function(&self) -> Option<&FunctionGain<'a>> {
+        if let Subject::Function(gain) = &self.of { Some(gain) } else { None }
+    }
+
+    fn key(&self) -> String {
+        match &self.of {
+            Subject::Route(sentence) => sentence.clone(),
+            Subject::Function(gain) => gain.key(),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match &self.of {
+            Subject::Route(sentence) => sentence.clone(),
+            Subject::Function(gain) => gain.describe(),
+        }
+    }
+}
+
+impl FunctionGain<'_> {
     fn key(&self) -> String {
         format!("{} {} {}", self.function.hash(), self.effect, self.detail.as_deref().unwrap_or_default())
     }
 
     fn describe(&self) -> String {
-        let Gain { analysis, function, effect, detail, .. } = self;
+        let FunctionGain { analysis, function, effect, detail, .. } = self;
         let at = |place: Option<_>| place.map(|place| format!(" at {place}")).unwrap_or_default();
         let head = format!("`{function}` gained {effect}");
         // The nearest line with the effect need not be the one with the new detail.

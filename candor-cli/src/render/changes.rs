@@ -62,7 +62,7 @@ pub(super) fn sections<'a>(diff: &'a Diff<'a>) -> [(&'static str, Vec<Item<'a>>)
 }
 
 /// What became of a route, as in "`GET /orders` now writes `orders`". All of the user's text goes through `quote`.
-pub(super) fn route_sentence(route: &RouteChange<'_>, quote: fn(&str) -> String) -> String {
+pub fn route_sentence(route: &RouteChange<'_>, quote: fn(&str) -> String) -> String {
     let name = quote(&format!("{} {}", route.method, route.path));
     let [gained, lost] = [&route.gained, &route.lost].map(|work| doings(work, quote));
     match route.status {

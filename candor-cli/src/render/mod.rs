@@ -1,7 +1,7 @@
 //! Turning core's answers into text and other formats.
 
 mod advice;
-mod changes;
+pub mod changes;
 pub mod diagram;
 pub mod github;
 pub mod html;

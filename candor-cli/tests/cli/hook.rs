@@ -101,6 +101,29 @@ fn each_gain_is_reviewed_once() {
 }
 
 #[test]
+fn a_route_that_gains_where_no_function_does_is_reviewed() {
+    let app = Scratch::new();
+    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    app.write("Cargo.toml", &(package("app") + "[dependencies]\nweb = '0.1'\n"));
+    app.write(".cargo/config.toml", "source.crates-io.replace-with = 'here'\nsource.here.directory = 'vendor'\n");
+    app.write("vendor/web/Cargo.toml", &package("web"));
+    app.write("vendor/web/.cargo-checksum.json", r#"{"files":{}}"#);
+    app.write("vendor/web/src/lib.rs", "pub fn get(_: &str, handler: impl Fn()) { handler() }");
+    app.write(".candor/rules", "route path web::get handler=1 at=0 method=name");
+    app.write(".candor/config", "review\n");
+    let serve = |first: &str, second: &str| {
+        let main = format!(r#"fn main() {{ web::get("/a", {first}); web::get("/b", {second}); }}"#);
+        app.write("src/main.rs", &format!("fn idle() {{}} fn rates() {{ {READ} }} {main}"));
+    };
+    serve("idle", "rates");
+    message(stop(&app, "", false));
+    serve("rates", "idle");
+    let text = review(stop(&app, "", false));
+    assert!(text.contains("- `GET {?}/a` now has Fs\n") && !text.contains("/b"), "{text}");
+    assert_eq!(stop(&app, "", false), Value::Null);
+}
+
+#[test]
 fn a_fault_never_blocks_the_agent() {
     let elsewhere = Scratch::new();
     elsewhere.write("src/notes.txt", "");

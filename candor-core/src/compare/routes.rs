@@ -131,9 +131,8 @@ impl<'a> Comparison<'a> {
         });
         pairing.pair(&namesakes, has_handler);
         let continued = pairing.continued();
-        let is_known = |route: &Endpoint<'_>| !route.path.contains(Route::GAP);
-        pairing.pair(&namesakes, |pairing, at, old| is_known(&pairing.now[at]) && !continued[old]);
-        pairing.pair(&namesakes, |pairing, at, _| is_known(&pairing.now[at]));
+        pairing.pair(&namesakes, |_, _, old| !continued[old]);
+        pairing.pair(&namesakes, |pairing, at, _| !pairing.now[at].path.contains(Route::GAP));
 
         let gone: Vec<_> = (0..).zip(pairing.continued()).filter(|(_, is_kept)| !is_kept).map(|(old, _)| old).collect();
         let moved = |(at, route): (usize, &Endpoint<'a>)| {
@@ -143,8 +142,6 @@ impl<'a> Comparison<'a> {
         };
         let moved: Vec<Vec<usize>> = pairing.now.iter().enumerate().map(moved).collect();
         pairing.pair(&moved, |_, _, _| true);
-        let continued = pairing.continued();
-        pairing.pair(&namesakes, |_, _, old| !continued[old]);
         pairing
     }
 
