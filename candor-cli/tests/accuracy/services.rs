@@ -331,6 +331,36 @@ fn an_integer_in_sql_hides_a_table_only_as_part_of_its_name() {
 }
 
 #[test]
+fn sql_is_read_from_a_string_that_is_added_to() {
+    let project = Project::new(
+        r#"
+        use {db::run, std::fmt::Write};
+        pub fn filters(by_city: bool, n: u32) { //= Db tables=a,b db=read
+            let mut sql = String::from("SELECT * FROM a");
+            if by_city { sql.push_str(" JOIN b USING (id)"); }
+            sql += " WHERE true";
+            sql.push_str(&format!(" AND x = ${n}"));
+            write!(sql, " LIMIT {n}").ok();
+            run(&sql)
+        }
+        fn also_c(sql: &mut String) { sql.push_str("; DELETE FROM c") }
+        fn built() -> String { let mut sql = String::new(); sql.push_str("SELECT * FROM a"); also_c(&mut sql); sql }
+        pub fn lends() { run(built().as_str()) } //= Db tables=a,c db=read,write
+        pub fn splices(by: &str) { let mut sql = "SELECT * FROM a ORDER BY ".to_owned(); sql.push_str(by); run(&sql) } //= Db incomplete=Db
+        pub fn inserts() { let mut sql = "SELECT * FROM a".to_owned(); sql.insert_str(0, "DELETE FROM b;"); run(&sql) } //= Db incomplete=Db
+        pub fn cuts() { let mut sql = "SELECT * FROM ab".to_owned(); sql.pop(); run(&sql) } //= Db incomplete=Db
+        pub fn replaces(other: String) { let mut sql = "SELECT 1".to_owned(); sql.push(' '); *&mut sql = other; run(&sql) } //= Db incomplete=Db
+        pub fn boxes() { let mut sql = Box::new("SELECT 1".to_owned()); sql.push_str("; DELETE FROM b"); run(&sql) } //= Db incomplete=Db
+        pub fn extends(mut sql: String) { sql.push_str(" LIMIT 1"); run(&sql) } //= Db incomplete=Db
+        "#,
+    );
+    project.append("Cargo.toml", "[dependencies]\ndb = '1'\n");
+    project.vendor("db", "1.0.0", "pub fn run(_: &str) {}");
+    project.write(".candor/rules", "Db path db::run arg=0");
+    project.check(&[]);
+}
+
+#[test]
 fn risk_keeps_a_parameter_of_which_many_fields_are_used() {
     let each = |text: &str| (0..40).map(|at| text.replace('N', &at.to_string())).collect::<String>();
     let project = Project::new(&format!(

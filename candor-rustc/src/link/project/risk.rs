@@ -12,7 +12,9 @@ use crate::link::graph::{Graph, Node, What};
 use crate::link::index::Body;
 use crate::link::label::label;
 use crate::link::session::Session;
-use crate::link::values::{Atom, Flow, Origin, Part, Taint, Transfer, UNKNOWN, Value, own_parameter, taints, value};
+use crate::link::values::{
+    Atom, Flow, Origin, Part, Taint, Transfer, UNKNOWN, Value, own_parameter, part, taints, value,
+};
 use crate::models::Destination;
 use crate::read::mir::{Operand, Rvalue, Statement, Step, last_name};
 
@@ -181,7 +183,7 @@ impl<'t> Tracer<'t> {
     /// Where these fields of an operand come from.
     fn sources(&mut self, body: Body<'t>, operand: &'t Operand, fields: &[u32]) -> Vec<Taint<'t>> {
         let flow = self.flow(body);
-        taints(fields.iter().fold(flow.operand(operand), |whole, field| flow.part(whole, Step::Field(*field))))
+        taints(fields.iter().fold(flow.operand(operand), |whole, field| part(flow.terms, whole, Step::Field(*field))))
     }
 
     fn flow(&mut self, body: Body<'t>) -> Rc<Flow<'t>> {

@@ -15,7 +15,7 @@ use super::middleware::Methods;
 use crate::link::ids::{NodeId, Owner};
 use crate::link::index::Body;
 use crate::link::session::Session;
-use crate::link::values::{UNKNOWN, Value};
+use crate::link::values::{UNKNOWN, Value, part};
 use crate::models::{Addition, Placing, Role};
 use crate::read::mir::{Operand, Rvalue, Statement, Step};
 use crate::term::{FnPath, Kind, Term};
@@ -264,7 +264,7 @@ impl<'a, 't> Tracer<'a, 't> {
             texts[0] = if body.parent == Some(frame.flow.body) { frame.flow.captures(body) } else { UNKNOWN };
             if let ([_, tuple], 0, true) = (call.operands, at, call.path.last().starts_with("call")) {
                 for (field, text) in (0..).zip(&mut texts[1..]) {
-                    *text = frame.flow.part(frame.flow.operand(tuple), Step::Field(field));
+                    *text = part(frame.flow.terms, frame.flow.operand(tuple), Step::Field(field));
                 }
             }
         }

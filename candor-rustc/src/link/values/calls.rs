@@ -8,6 +8,7 @@ use crate::link::label::{Modelled, Rows};
 use crate::link::traits;
 use crate::link::types::Openness;
 use crate::models::{Destination, Operation};
+use crate::read::mir::last_name;
 use crate::term::{FnPath, Kind, Term};
 
 /// Standard functions that give back their first argument, borrowed, wrapped or converted.
@@ -93,6 +94,11 @@ pub struct Call<'t> {
 
 pub fn is_address(ty: Term<'_>) -> bool {
     ADDRESSES.contains(&ty.last()) || is_typed_address(ty)
+}
+
+/// sqlx's `AssertSqlSafe(text)` only vouches for its text.
+pub fn wraps_sql(built: &str) -> bool {
+    last_name(built) == "AssertSqlSafe"
 }
 
 pub fn is_options(ty: Term<'_>) -> bool {

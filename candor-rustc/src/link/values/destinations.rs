@@ -4,7 +4,7 @@ use candor_core::{Access, Effect};
 
 use super::calls::is_address;
 use super::locals::Locals;
-use super::pieces::assembled;
+use super::pieces::{appended, assembled};
 use super::text::authority;
 use super::value::{Atom, Origin, UNKNOWN, Value};
 use crate::models::{Destination, Operation};
@@ -36,7 +36,14 @@ impl<'t> Destinations<'t> {
                     // Text that came out of a handle is what was read there, and not where that is.
                     let is_contents =
                         argument(number).iter().any(Atom::is_handle) && !is_request(locals.type_of(&operands[number]));
-                    found.add_named(terms, operation.effect, if is_contents { UNKNOWN } else { argument(number) });
+                    let named = match argument(number) {
+                        _ if is_contents => UNKNOWN,
+                        text if operation.effect == Effect::Db && text.iter().any(Atom::is_unknown) => {
+                            operands.get(number).and_then(|sql| appended(locals, sql)).unwrap_or(text)
+                        }
+                        text => text,
+                    };
+                    found.add_named(terms, operation.effect, named);
                 }
             }
             Destination::Handle => found.add_handle(operation.effect, argument(0)),

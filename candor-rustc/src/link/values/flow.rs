@@ -3,18 +3,18 @@
 use std::cell::{Cell, OnceCell, RefCell};
 
 use candor_core::Access;
-use candor_core::supply::{COMPILER, COMPILER_COMMANDS};
 use rustc_hash::FxHashMap;
 
 use super::address::{self, is_typed_address};
-use super::calls::{Call, Transfer, is_address};
+use super::calls::{Call, Transfer, is_address, wraps_sql};
+use super::compiler::compiler;
 use super::destinations::{Destinations, accesses_of};
 use super::fields::{Fields, holder_of, is_sealed, is_text};
 use super::locals::Locals;
 use super::summary::{applied, own_parameter};
 use super::text;
 use super::value::{
-    Atom, Erased, Origin, Part, Reading, Taint, UNKNOWN, Value, derived, either, reduced, taints, value,
+    Atom, Erased, Origin, Reading, Taint, UNKNOWN, Value, derived, either, part, reduced, taints, value,
 };
 use super::writes::{Changes, Writes, is_whole};
 use crate::link::generic::{Callee, Instance, Solver};
@@ -36,9 +36,6 @@ const MAX_DEPTH: u32 = 400;
 /// How many calls deep a result is followed.
 const MAX_CALLS: u32 = 6;
 
-/// A parameter's fields are told apart to this depth.
-const MAX_FIELDS: usize = 4;
-
 /// What one flow works out and others need again. A small function is followed from many callers.
 pub struct Dataflow<'t> {
     solver: &'t Solver<'t>,
@@ -56,7 +53,7 @@ type Question<'t> = (Body<'t>, Vec<Value<'t>>, u32, bool);
 pub struct Flow<'t> {
     shared: &'t Dataflow<'t>,
     view: &'t View<'t>,
-    terms: &'t Terms<'t>,
+    pub terms: &'t Terms<'t>,
     pub body: Body<'t>,
     /// The values of its type parameters, if it has no IR.
     instance: Option<Instance<'t>>,
@@ -180,14 +177,6 @@ impl<'t> Flow<'t> {
         accesses_of(operands.first().map_or(UNKNOWN, |operand| self.operand(operand)), operation.as_opened)
     }
 
-    /// The statements that give an operand its value, if nothing else can.
-    pub fn assignments(&self, operand: &Operand) -> Option<Vec<&'t Statement>> {
-        let Operand::Place(place) = operand else { return None };
-        let is_local = is_whole(place) && place.local as usize >= self.body.mir.signature.len();
-        let is_unchanged = is_local && self.shared.writes.to(self.body, place.local).is_empty();
-        self.shared.writes.mentions(self.body).written.get(&place.local).filter(|_| is_unchanged).cloned()
-    }
-
     /// A value where a cycle can no longer be carried along unchanged.
     fn settled(&self, found: Value<'t>) -> Value<'t> {
         if !found.iter().any(|atom| matches!(atom, Atom::Cycle(_))) {
@@ -238,8 +227,7 @@ impl<'t> Flow<'t> {
         }
         if self.traces_input {
             let own = (1..body.mir.signature.len() as u32).map(|local| own_parameter(self.terms, body, local));
-            let part_of = |whole, step| self.part(whole, step);
-            return applied(self.terms, &part_of, body, self.evaluated(body, own.collect()), arguments);
+            return applied(self.terms, body, self.evaluated(body, own.collect()), arguments);
         }
         let is_known = |atom: &Atom<'t>| !atom.is_unknown();
         self.evaluated(body, arguments.iter().map(|it| reduced(self.terms, it, &is_known).unwrap_or(UNKNOWN)).collect())
@@ -277,7 +265,7 @@ impl<'t> Flow<'t> {
     }
 
     fn followed(&self, place: &Place) -> Value<'t> {
-        let found = place.steps.iter().fold(self.local(place.local), |whole, step| self.part(whole, *step));
+        let found = place.steps.iter().fold(self.local(place.local), |whole, step| part(self.terms, whole, *step));
         let writes = self.shared.writes.to(self.body, place.local);
         let writes = || writes.iter().filter(|write| write.overlaps(place));
         let changes = writes().fold(Changes::NONE, |all, write| all | write.changes);
@@ -312,32 +300,6 @@ impl<'t> Flow<'t> {
             found
         });
         either(self.terms, [kept, put_in])
-    }
-
-    pub fn part(&self, whole: Value<'t>, step: Step) -> Value<'t> {
-        let terms = self.terms;
-        if step == Step::Failure {
-            return derived(terms, Origin::Error, &[whole]);
-        }
-        let mut parts = Vec::new();
-        for atom in whole {
-            match (*atom, step) {
-                (Atom::Record(fields) | Atom::Future(_, fields), Step::Field(field)) => {
-                    parts.extend(fields.get(field as usize).copied().unwrap_or(UNKNOWN))
-                }
-                (Atom::List(elements), Step::Other) => parts.extend(elements.iter().copied().flatten()),
-                (Atom::Taint(Taint::Parameter(part)), Step::Field(field)) if part.fields.len() < MAX_FIELDS => {
-                    let fields = terms.list(&[part.fields, &[field]].concat());
-                    parts.push(Atom::Taint(Taint::Parameter(Part { fields, ..part })))
-                }
-                (Atom::Unknown(Origin::Unstated | Origin::PartOf(_)) | Atom::Handle(..) | Atom::Taint(_), _) => {
-                    parts.push(*atom)
-                }
-                (Atom::Unknown(origin), _) => parts.push(Atom::Unknown(Origin::PartOf(terms.keep(origin)))),
-                _ => parts.extend(derived(terms, Origin::Unstated, atom.parts())),
-            }
-        }
-        value(terms, parts)
     }
 
     fn local(&self, local: u32) -> Value<'t> {
@@ -396,7 +358,7 @@ impl<'t> Flow<'t> {
         // A borrow that is passed along with what is stored leads back to the same local, which is settled by then.
         let own = |operand: &'t Operand| match operand {
             Operand::Place(place) => {
-                place.steps.iter().fold(self.local(place.local), |whole, step| self.part(whole, *step))
+                place.steps.iter().fold(self.local(place.local), |whole, step| part(self.terms, whole, *step))
             }
             _ => UNKNOWN,
         };
@@ -454,8 +416,7 @@ impl<'t> Flow<'t> {
         if is_standard && ty.ends_with("Addr") && is_typed_address(self.place_type(&statement.into)) {
             return either(self.terms, parts.iter().copied());
         }
-        // sqlx's `AssertSqlSafe(text)` only vouches for its text.
-        if let ([text], "AssertSqlSafe") = (parts, mir::last_name(built)) {
+        if let ([text], true) = (parts, wraps_sql(built)) {
             return text;
         }
         let mut futures = self.view.bodies.children(self.body).iter().filter(|_| built.starts_with("{coroutine"));
@@ -474,7 +435,7 @@ impl<'t> Flow<'t> {
         let first = || operands.first().map_or(UNKNOWN, |first| self.unsettled(first));
         let last = || operands.last().map_or(UNKNOWN, |last| self.operand(last));
         let tainted = |made: Value<'t>| either(terms, [made, self.taints_of(operands)]);
-        if let Some(compiler) = self.compiler(call, operands) {
+        if let Some(compiler) = compiler(self, call, operands) {
             return compiler;
         }
         let found = match call.transfer {
@@ -534,25 +495,6 @@ impl<'t> Flow<'t> {
             Some(_) => self.read_at_run_time(UNKNOWN),
             None => found,
         }
-    }
-
-    /// In a build script, `env::var("RUSTC")` is cargo's compiler, which is spelt `$RUSTC`. So are its wrappers.
-    fn compiler(&self, call: Call<'t>, operands: &'t [Operand]) -> Option<Value<'t>> {
-        let (name, first) = (call.function?.name, operands.first()?);
-        if !self.view.names.crates.root(self.body.unit).name.starts_with("build_script_") {
-            return None;
-        }
-        if matches!(call.modelled.map(|it| it.api), Some("std::env::var" | "std::env::var_os")) {
-            let [Atom::Text(variable, _)] = self.operand(first) else { return None };
-            let command = COMPILER_COMMANDS.into_iter().find(|command| command[1..] == **variable)?;
-            return Some(value(self.terms, [Atom::Text(command, 0)]));
-        }
-        // Cargo always sets `RUSTC`, so the fallback in `var("RUSTC").unwrap_or("rustc".into())` is never taken.
-        let has_fallback = matches!(name, "unwrap_or" | "unwrap_or_else") && call.function?.own()?.is_standard();
-        let [read] = self.assignments(first).filter(|_| has_fallback)?[..] else { return None };
-        let Rvalue::Call(_, arguments) = &read.value else { return None };
-        let found = self.compiler(self.shared.call(self.body, read)?, arguments)?;
-        matches!(found, [Atom::Text(COMPILER, _)]).then_some(found)
     }
 
     fn taints_of(&self, operands: &'t [Operand]) -> Value<'t> {

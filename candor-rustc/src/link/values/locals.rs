@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::calls::Call;
 use super::value::Value;
 use super::writes::{Writes, is_whole};
 use crate::link::index::Body;
@@ -34,6 +35,20 @@ pub trait Locals<'t>: Sized {
     /// The statements that assign to a local, or to a part of it.
     fn assigned(&self, local: u32) -> Vec<&'t Statement> {
         self.writes().mentions(self.body()).written.get(&local).cloned().unwrap_or_default()
+    }
+
+    /// The statements that give an operand its value, if nothing else can.
+    fn assignments(&self, operand: &Operand) -> Option<Vec<&'t Statement>> {
+        let Operand::Place(place) = operand else { return None };
+        let is_local = is_whole(place) && place.local as usize >= self.body().mir.signature.len();
+        let is_unchanged = is_local && self.writes().to(self.body(), place.local).is_empty();
+        Some(self.assigned(place.local)).filter(|found| is_unchanged && !found.is_empty())
+    }
+
+    /// The call that a statement makes, with its arguments.
+    fn call_in(&self, statement: &'t Statement) -> Option<(Call<'t>, &'t [Operand])> {
+        let Rvalue::Call(Operand::Item(callee), operands) = &statement.value else { return None };
+        Some((self.writes().call(self.body(), statement, *callee, operands), operands))
     }
 
     /// The closures of this body that an operand can be.

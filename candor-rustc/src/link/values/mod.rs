@@ -5,6 +5,7 @@
 
 mod address;
 mod calls;
+mod compiler;
 mod demand;
 mod destinations;
 mod fields;
@@ -24,10 +25,12 @@ pub use calls::{Transfer, impls_of};
 pub use demand::Demand;
 pub use destinations::{Destinations, accesses_of};
 pub use flow::{Dataflow, Flow};
+pub use locals::Locals;
 pub use operands::{of_descriptor, of_family};
 pub use schema::Schema;
 pub use summary::own_parameter;
 pub use tables::{Query, tables};
 pub use value::{
-    Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, reduced, taints, value,
+    Atom, Erased, Origin, Part, Reading, SUPPLIED, Taint, UNKNOWN, Value, either, is_supplied, part, reduced, taints,
+    value,
 };

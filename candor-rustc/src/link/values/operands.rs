@@ -3,6 +3,7 @@
 use candor_core::Effect;
 
 use super::flow::Flow;
+use super::locals::Locals;
 use crate::read::mir::{Operand, Rvalue, Statement, constant_path, last_name};
 
 /// How the names of the address families for local sockets end, in libc, nix, rustix and socket2.

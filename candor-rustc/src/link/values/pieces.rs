@@ -5,16 +5,18 @@
 //! if by_email { query.push(" WHERE email = ").push_bind(email); }
 //! ```
 //!
-//! The pieces are listed in the order of the source, and `candor-core` takes any of them to be optional.
+//! A `String` that is added to is such a builder too. The pieces are listed in the order of the source, and
+//! `candor-core` takes any of them to be optional.
 
 use candor_core::Site;
 
-use super::calls::{Call, Transfer};
+use super::calls::{Call, Transfer, wraps_sql};
 use super::locals::Locals;
 use super::value::{Atom, Origin, UNKNOWN, Value, value};
 use super::writes::is_whole;
 use crate::link::index::Body;
 use crate::link::label::Modelled;
+use crate::link::traits;
 use crate::models::Destination;
 use crate::read::mir::{Operand, Rvalue, Statement};
 use crate::term::{Kind, Term};
@@ -25,6 +27,12 @@ const MAX_DEPTH: u32 = 6;
 /// Separators that bring no table, and so can be left out.
 const SEPARATORS: [&str; 4] = ["", ",", "and", "or"];
 
+/// The methods of `String` that add their argument to its end.
+const APPENDING: [&str; 4] = ["push_str", "push", "add_assign", "write_fmt"];
+
+/// The types that a `String` is followed through.
+const TEXTS: [&str; 3] = ["String", "str", "AssertSqlSafe"];
+
 struct Pieces<'t> {
     /// The builder's type.
     builder: Term<'t>,
@@ -34,11 +42,21 @@ struct Pieces<'t> {
     seen: Vec<(Body<'t>, u32)>,
 }
 
-/// The text of a builder.
+/// The text of a library's builder.
 pub fn assembled<'t>(locals: &impl Locals<'t>, builder: &'t Operand) -> Value<'t> {
+    text_of(locals, builder, locals.type_of(builder).peeled())
+}
+
+/// The text of a `String` that has been added to, or of a borrow of one, if all of it is known.
+pub fn appended<'t>(locals: &impl Locals<'t>, text: &'t Operand) -> Option<Value<'t>> {
+    let found = text_of(locals, text, locals.writes().view.terms.path("std::string::String"));
+    Some(found).filter(|found| !found.is_empty() && !found.iter().any(Atom::is_unknown))
+}
+
+fn text_of<'t>(locals: &impl Locals<'t>, operand: &'t Operand, builder: Term<'t>) -> Value<'t> {
     let (starts, pieces, seen) = Default::default();
-    let mut found = Pieces { builder: locals.type_of(builder).peeled(), starts, pieces, unknown: None, seen };
-    found.source(locals, builder, MAX_DEPTH);
+    let mut found = Pieces { builder, starts, pieces, unknown: None, seen };
+    found.source(locals, operand, MAX_DEPTH);
     let terms = locals.writes().view.terms;
     let rest: String = found.pieces.iter().map(|piece| format!("{}{piece}", Site::PIECE)).collect();
     let texts = found.starts.iter().map(|start| Atom::Text(terms.text(&format!("{start}{rest}")), 0));
@@ -47,7 +65,9 @@ pub fn assembled<'t>(locals: &impl Locals<'t>, builder: &'t Operand) -> Value<'t
 
 impl<'t> Pieces<'t> {
     fn source(&mut self, locals: &impl Locals<'t>, operand: &'t Operand, depth: u32) {
+        let whole = if self.is_string() { locals.value(operand) } else { UNKNOWN };
         match operand {
+            _ if !whole.iter().any(|atom| matches!(atom, Atom::Unknown(_))) => self.starts_with(whole),
             Operand::Place(place) if place.steps.is_empty() => self.local(locals, place.local, depth),
             _ => self.doubt(Origin::OtherHandle),
         }
@@ -64,12 +84,25 @@ impl<'t> Pieces<'t> {
         if assigned.is_empty() || locals.is_parameter(local) || body.mir.damaged {
             self.doubt(Origin::OtherHandle);
         }
-        let is_borrow = locals.local_type(local).kind == Kind::Ref;
+        let ty = locals.local_type(local);
+        // What is written through a `Box` or a guard is not followed.
+        if self.is_string() && !TEXTS.contains(&ty.peeled().last()) {
+            return self.doubt(Origin::Changed);
+        }
+        let is_borrow = ty.kind == Kind::Ref;
         for statement in assigned {
-            match (&statement.value, call(locals, statement)) {
+            match (&statement.value, locals.call_in(statement)) {
                 _ if !is_whole(&statement.into) => self.doubt(Origin::Changed),
                 (Rvalue::Use(operand), _) => self.source(locals, operand, depth),
                 (Rvalue::BorrowMut(place), _) if place.steps.is_empty() => self.local(locals, place.local, depth),
+                (Rvalue::Build(built, text), _) if text.len() == 1 && wraps_sql(body.text(*built)) => {
+                    self.source(locals, &text[0], depth)
+                }
+                (_, Some((Call { transfer: Transfer::Same | Transfer::Converts, .. }, [first, ..])))
+                    if self.is_string() =>
+                {
+                    self.source(locals, first, depth)
+                }
                 (_, Some((call, [first, ..]))) if is_borrow && self.is_method(call) => {
                     self.source(locals, first, depth)
                 }
@@ -91,11 +124,11 @@ impl<'t> Pieces<'t> {
         match (call.transfer, destination(call)) {
             (_, Some(Destination::Arguments(numbers))) if self.is_method(call) => {
                 for operand in numbers.iter().filter_map(|at| operands.get(*at)) {
-                    let texts = self.texts(locals.value(operand));
-                    self.starts.extend(texts);
+                    self.starts_with(locals.value(operand));
                 }
             }
             (Transfer::Constant, _) if self.is_method(call) => self.starts.push(""),
+            _ if self.is_string_method(call, &["new", "with_capacity"]) => self.starts.push(""),
             (Transfer::Bodies([callee]), _) if depth > 0 => {
                 self.seen.retain(|(body, _)| body != callee);
                 self.local(&locals.enter(callee, operands), 0, depth - 1)
@@ -104,12 +137,17 @@ impl<'t> Pieces<'t> {
         }
     }
 
+    fn starts_with(&mut self, text: Value<'t>) {
+        let texts = self.texts(text);
+        self.starts.extend(texts);
+    }
+
     fn statements(&mut self, locals: &impl Locals<'t>, mut statements: Vec<&'t Statement>, depth: u32) {
         // The calls of a chain all start where it does.
         statements.sort_by_key(|statement| statement.span.end);
         statements.dedup_by(|a, b| std::ptr::eq(*a, *b));
         for statement in statements {
-            let Some((call, operands)) = call(locals, statement) else {
+            let Some((call, operands)) = locals.call_in(statement) else {
                 let closures = locals.closures(&Operand::Place(statement.into.clone()));
                 self.bodies(locals, &closures, &[], depth);
                 continue;
@@ -123,7 +161,8 @@ impl<'t> Pieces<'t> {
                     }
                 }
                 (_, Transfer::Bodies(callees)) => self.bodies(locals, callees, operands, depth),
-                _ if self.is_method(call) => {}
+                _ if self.is_method(call) || self.is_string_method(call, &["reserve"]) => {}
+                _ if self.is_string_method(call, &APPENDING) => self.piece(locals, operands.get(1), depth),
                 _ => self.doubt(Origin::Changed),
             }
         }
@@ -179,9 +218,22 @@ impl<'t> Pieces<'t> {
         texts
     }
 
+    fn is_string(&self) -> bool {
+        traits::is(self.builder, "String")
+    }
+
+    /// Whether a call is to one of a library's methods, whose rows say if it adds anything.
     fn is_method(&self, call: Call<'t>) -> bool {
-        let function = call.function.filter(|_| !matches!(call.transfer, Transfer::Bodies(_) | Transfer::Impls(_)));
-        function.and_then(|function| function.own()).is_some_and(|own| is_part(self.builder, own))
+        !self.is_string() && self.method(call).is_some()
+    }
+
+    fn is_string_method(&self, call: Call<'t>, names: &[&str]) -> bool {
+        self.is_string() && self.method(call).is_some_and(|name| names.contains(&name))
+    }
+
+    fn method(&self, call: Call<'t>) -> Option<&'t str> {
+        let function = call.function.filter(|_| !matches!(call.transfer, Transfer::Bodies(_) | Transfer::Impls(_)))?;
+        is_part(self.builder, function.own()?).then_some(function.name)
     }
 
     fn doubt(&mut self, origin: Origin<'t>) {
@@ -192,12 +244,10 @@ impl<'t> Pieces<'t> {
 /// Whether a type is the builder, or a list that is being added to it.
 fn is_part<'t>(builder: Term<'t>, ty: Term<'t>) -> bool {
     let ty = ty.peeled();
+    if traits::is(builder, "String") {
+        return traits::is(ty, "String");
+    }
     ty.base() == builder.base() || ty.is_path() && ty.last() == "Separated"
-}
-
-fn call<'t>(locals: &impl Locals<'t>, statement: &'t Statement) -> Option<(Call<'t>, &'t [Operand])> {
-    let Rvalue::Call(Operand::Item(callee), operands) = &statement.value else { return None };
-    Some((locals.writes().call(locals.body(), statement, *callee, operands), operands))
 }
 
 fn destination<'t>(call: Call<'t>) -> Option<&'t Destination> {

@@ -2,7 +2,7 @@
 //!
 //! Evaluating a callee again for each set of taints that it is given takes exponential time.
 
-use super::value::{Atom, Part, Taint, UNKNOWN, Value, taints, value};
+use super::value::{Atom, Part, Taint, UNKNOWN, Value, part, taints, value};
 use crate::link::index::Body;
 use crate::read::mir::Step;
 use crate::term::Terms;
@@ -13,22 +13,16 @@ pub fn own_parameter<'t>(terms: &Terms<'t>, body: Body<'t>, local: u32) -> Value
 }
 
 /// What `callee` returns when its parameters stand for themselves, with the taints of `arguments` in their place.
-pub fn applied<'t>(
-    terms: &Terms<'t>,
-    part_of: &dyn Fn(Value<'t>, Step) -> Value<'t>,
-    callee: Body<'t>,
-    summary: Value<'t>,
-    arguments: &[Value<'t>],
-) -> Value<'t> {
+pub fn applied<'t>(terms: &Terms<'t>, callee: Body<'t>, summary: Value<'t>, arguments: &[Value<'t>]) -> Value<'t> {
     let within = |parts: &[Value<'t>]| {
-        terms.list(&parts.iter().map(|part| applied(terms, part_of, callee, part, arguments)).collect::<Vec<_>>())
+        terms.list(&parts.iter().map(|part| applied(terms, callee, part, arguments)).collect::<Vec<_>>())
     };
     let mut atoms = Vec::new();
     for atom in summary {
         match *atom {
             Atom::Taint(Taint::Parameter(Part { body, local, fields })) if body == callee => {
                 let argument = arguments.get(local as usize - 1).copied().unwrap_or(UNKNOWN);
-                let given = fields.iter().fold(argument, |whole, field| part_of(whole, Step::Field(*field)));
+                let given = fields.iter().fold(argument, |whole, field| part(terms, whole, Step::Field(*field)));
                 atoms.extend(taints(given).into_iter().map(Atom::Taint));
             }
             Atom::Record(parts) => atoms.push(Atom::Record(within(parts))),

@@ -35,7 +35,11 @@ fn awaits_sql_value(text: &str) -> bool {
         word.is_some_and(|word| words.iter().any(|it| it.eq_ignore_ascii_case(word)))
     };
     let mut words = text.split_whitespace();
-    let is_statement = is_any(words.clone().next(), &["SELECT", "INSERT", "UPDATE", "DELETE", "WITH"]);
+    let first = words.clone().next();
+    let is_clause =
+        text.starts_with(' ') && is_any(first, &["AND", "OR", "WHERE", "HAVING", "ORDER", "LIMIT", "OFFSET"]);
+    let is_assignment = text.ends_with(" = $");
+    let is_statement = is_clause || is_assignment || is_any(first, &["SELECT", "INSERT", "UPDATE", "DELETE", "WITH"]);
     let is_quoted = text.matches(['"', '`']).count() % 2 == 1;
     let is_paging = text.ends_with(' ') && is_any(words.next_back(), &["LIMIT", "OFFSET"]);
     let is_after_word = text.trim_end_matches('$').ends_with(|it: char| it.is_alphanumeric() || "_.[".contains(it));

@@ -5,6 +5,7 @@ use std::fmt;
 use candor_core::{Access, Effect};
 
 use crate::link::index::{Body, Coercion, Def};
+use crate::read::mir::Step;
 use crate::term::Terms;
 
 /// A value with more alternatives than this is treated as unknown.
@@ -13,6 +14,9 @@ const MAX_ALTERNATIVES: usize = 64;
 /// A value made from more fields of parameters than this counts as made from the whole of each further parameter.
 /// An interpreter's result is made from thousands.
 const MAX_TAINTED_FIELDS: usize = 16;
+
+/// A parameter's fields are told apart to this depth.
+const MAX_FIELDS: usize = 4;
 
 /// Records nested deeper than this are being built by recursion.
 const MAX_NESTING: u32 = 4;
@@ -211,6 +215,32 @@ pub fn is_supplied(value: Value<'_>) -> bool {
 pub fn derived<'t>(terms: &Terms<'t>, origin: Origin<'t>, from: &[Value<'t>]) -> Value<'t> {
     let taints = from.iter().flat_map(|value| taints(value)).map(Atom::Taint);
     value(terms, [Atom::Unknown(origin)].into_iter().chain(taints))
+}
+
+/// What a step into a value leads to.
+pub fn part<'t>(terms: &Terms<'t>, whole: Value<'t>, step: Step) -> Value<'t> {
+    if step == Step::Failure {
+        return derived(terms, Origin::Error, &[whole]);
+    }
+    let mut parts = Vec::new();
+    for atom in whole {
+        match (*atom, step) {
+            (Atom::Record(fields) | Atom::Future(_, fields), Step::Field(field)) => {
+                parts.extend(fields.get(field as usize).copied().unwrap_or(UNKNOWN))
+            }
+            (Atom::List(elements), Step::Other) => parts.extend(elements.iter().copied().flatten()),
+            (Atom::Taint(Taint::Parameter(part)), Step::Field(field)) if part.fields.len() < MAX_FIELDS => {
+                let fields = terms.list(&[part.fields, &[field]].concat());
+                parts.push(Atom::Taint(Taint::Parameter(Part { fields, ..part })))
+            }
+            (Atom::Unknown(Origin::Unstated | Origin::PartOf(_)) | Atom::Handle(..) | Atom::Taint(_), _) => {
+                parts.push(*atom)
+            }
+            (Atom::Unknown(origin), _) => parts.push(Atom::Unknown(Origin::PartOf(terms.keep(origin)))),
+            _ => parts.extend(derived(terms, Origin::Unstated, atom.parts())),
+        }
+    }
+    value(terms, parts)
 }
 
 /// A value cut down to the atoms that `keep` accepts, or nothing if none is left.

@@ -11,6 +11,7 @@ use super::expansion::CallSite;
 use super::frame::Frame;
 use crate::link::ids::Owner;
 use crate::link::index::Index;
+use crate::link::values::Locals;
 use crate::read::mir::{Operand, Rvalue, last_name};
 use crate::term::{FnPath, Kind, Term};
 
