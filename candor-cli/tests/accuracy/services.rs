@@ -27,6 +27,8 @@ async fn loads_each(repo: &dyn Repo) { for _ in 0..3 { repo.load().await } }
 async fn block_once() { async { std::env::args(); }.await }
 async fn block_each() { for _ in 0..3 { async { std::env::args(); }.await } }
 async fn block_either(fast: bool) { let work = async { std::env::args(); }; if fast { work.await } else { Box::pin(work).await } }
+async fn loads_later(repo: &dyn Repo) { let load = repo.load(); async move { load.await }.await } //= Env
+async fn runs_later(given: Boxed<'_>) { async move { given.await }.await } //= Fs
 async fn loads_wrapped(repo: &dyn Repo) { std::panic::AssertUnwindSafe(repo.load()).await } //= Env
 async fn wraps_given(given: Boxed<'_>) { std::panic::AssertUnwindSafe(given).await } //= Env Fs
 async fn wraps_swapped(repo: &dyn Repo, other: &mut Vec<Boxed<'static>>) { //= Env Fs
@@ -51,6 +53,7 @@ fn runs_rest() { run(rests(&Disk)) } //= pure
 fn main() {
     run(saves(&Disk)); run(loads_twice(&Disk)); run(loads_each(&Disk)); run(gives()); run(wraps());
     run(loads_wrapped(&Disk)); run(wraps_given(Disk.save())); run(wraps_swapped(&Disk, &mut vec![])); run(joins(&Disk));
+    run(loads_later(&Disk)); run(runs_later(Disk.save()));
     run(block_once()); run(block_each()); run(block_either(true)); runs_rest();
 }
 "#;
@@ -61,7 +64,7 @@ fn a_ports_future_is_its_adapters_act_and_counts_once() {
     project.check_without_ir(&project.check(&[]), &[]);
     #[rustfmt::skip]
     let limits = [
-        ("Disk::load", 1, 0), ("loads_once", 1, 0), ("loads_twice", 2, 0), ("loads_twice", 1, 1), ("loads_each", 9, 1),
+        ("Disk::load", 1, 0), ("loads_later", 1, 0), ("loads_once", 1, 0), ("loads_twice", 2, 0), ("loads_twice", 1, 1), ("loads_each", 9, 1),
         ("block_once", 1, 0), ("block_either", 1, 0), ("block_each", 9, 1), ("loads_wrapped", 1, 0), ("joins", 2, 0), ("joins", 1, 1),
     ];
     for (function, limit, code) in limits {
@@ -93,6 +96,9 @@ pub fn load(path: &str) { let _ = std::fs::read(path); } //= Fs paths=/a
 pub fn uncalled_generic(work: impl Fn()) { work() } //= Unknown
 pub struct Page<T>(T);
 #[automatically_derived] impl<T: Unfilled> Unfilled for Page<T> { fn go(&self) { self.0.go() } } //= Page::go: pure
+pub trait FromRow<R> { fn from_row(row: &R); }
+pub struct Order;
+#[automatically_derived] impl<R: Unfilled> FromRow<R> for Order { fn from_row(row: &R) { row.go() } } //= Order::from_row: pure
 pub struct Written<T>(T);
 impl<T: Unfilled> Unfilled for Written<T> { fn go(&self) { self.0.go() } } //= Written::go: Unknown
 pub fn uncalled_port(port: &dyn Unfilled) { port.go() } //= Unknown
@@ -109,6 +115,7 @@ fn an_unpublished_member_that_a_binary_uses_is_closed() {
     project.write(".candor/config", "library domain open");
     assert!(is_open(&[]));
     assert_eq!(project.scan(&[]).effects("Page::go"), ["Unknown"]);
+    assert!(project.scan(&[]).effects("Order::from_row").is_empty());
     project.write(".candor/config", "library domian open");
     assert_eq!(project.candor(&["scan"]).status.code(), Some(2));
     project.write(".candor/config", "");

@@ -68,6 +68,20 @@ fn a_route_that_starts_to_write_fails_and_leads_the_diff() {
 }
 
 #[test]
+fn a_finding_tells_all_that_a_route_gains_by_its_line() {
+    let project = project();
+    project.run("snapshot --graph g.json").exits(0);
+    let mut graph = service();
+    let node = &mut graph["packages"][0]["functions"][5]["nodes"][0];
+    node["sites"] = json!([{"effect": "Log", "loc": "src/api.rs:11:5"}]);
+    node["edges"] = json!([{"to": "db::notify", "kind": "message", "loc": "src/api.rs:11:9"}]);
+    project.write("g.json", &graph.to_string());
+    let failed = project.run("guard --graph g.json").exits(1).out;
+    assert!(failed.contains("`api::live` gained Log") && failed.contains("`GET /live` gained Net"), "{failed}");
+    assert!(failed.contains("1 finding,"), "{failed}");
+}
+
+#[test]
 fn routes_are_found_by_table_host_and_line() {
     let project = project();
     let mut client = Client::start(&project, "mcp --graph g.json");

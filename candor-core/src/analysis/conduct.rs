@@ -133,9 +133,9 @@ impl<'a> Conducts<'a> {
                 calls.places.insert(edge.spot);
                 calls.any_static |= is_named && callee.implements().is_empty();
                 // `Retry(repo).save()` names a decorator, and leaves the adapter to the caller.
-                let is_open = edge.kind() == EdgeKind::Dispatch
-                    || binding == Binding::Given
-                    || (is_direct && binding == Binding::PassedOn);
+                let is_decorator =
+                    is_direct && binding == Binding::PassedOn && callee.record().declaration != Sym::default();
+                let is_open = edge.kind() == EdgeKind::Dispatch || binding == Binding::Given || is_decorator;
                 calls.any_port |= is_open && !callee.implements().is_empty();
                 calls.any_concrete |= is_named && !is_open && edge.kind() == EdgeKind::Call;
                 let is_handed = edge.kind() == EdgeKind::HandOver || handed.contains(&from);

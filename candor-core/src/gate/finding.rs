@@ -124,7 +124,9 @@ impl<'a> Findings<'a> {
     ) {
         let message = (case.message)(head, &chain);
         let same_head = |finding: &Finding<'_>| finding.chain.hops.first().is_none_or(|hop| hop.name == head.name());
-        let finding = self.by_cause.entry((loc, function, case.code)).or_insert_with(|| Finding {
+        // `send().await` is one gain, though two calls.
+        let line = loc.map(|loc| if case.code == Code::Gain { Place { column: 0, ..loc } } else { loc });
+        let finding = self.by_cause.entry((line, function, case.code)).or_insert_with(|| Finding {
             code: case.code,
             message: message.clone(),
             also: Vec::new(),
@@ -136,7 +138,10 @@ impl<'a> Findings<'a> {
             builds: Vec::new(),
             help: case.help.into(),
         });
-        if same_head(finding) && message != finding.message && !finding.also.contains(&message) {
+        // A route can gain more by a line than any function does, through the work that it triggers.
+        let is_news = |told: &String| if same_head(finding) { *told != message } else { deed(told) != deed(&message) };
+        let may_add = same_head(finding) || (head.is_route() && case.code == Code::Gain);
+        if may_add && finding.also.iter().chain([&finding.message]).all(is_news) {
             finding.also.push(message);
         }
         let is_new = |rule: &&Rule| !finding.rules.iter().any(|known| known.0.line == rule.line);
@@ -153,4 +158,9 @@ impl<'a> Findings<'a> {
     pub(super) fn finish(self) -> Vec<Finding<'a>> {
         self.by_cause.into_values().collect()
     }
+}
+
+/// A message without the name that it starts with.
+fn deed(message: &str) -> &str {
+    message.split_once("` ").map_or(message, |(_, deed)| deed)
 }

@@ -157,7 +157,9 @@ fn reported_name<'t>(index: Index<'t>, body: Body<'t>) -> String {
     let own = body.in_impl().then(|| type_name(index, body));
     let is_lazy_static = index.bodies.children(body).iter().any(|child| child.name() == LAZY_STATIC_INITIALISER);
     let lazy = (is_lazy_static || (!body.is_function() && !is_test(body))).then_some("<lazy>");
-    let name = Some(body.name()).filter(|name| !is_lazy_static && !name.starts_with('{'));
+    // actix-web's `#[get]` turns `fn show` into a struct of that name, and moves the function into a method of it.
+    let wraps_namesake = index.bodies.children(body).iter().any(|it| it.is_function() && Some(it.name()) == own);
+    let name = Some(body.name()).filter(|name| !is_lazy_static && !wraps_namesake && !name.starts_with('{'));
     let segments: Vec<_> = lazy.into_iter().chain(body.modules()).chain(own).chain(name).collect();
     if segments.is_empty() { "<const>".into() } else { segments.join("::") }
 }

@@ -54,6 +54,8 @@ pub struct Context<'t> {
     pub for_database: bool,
     /// Whether a server is the caller. A socket that it does not connect is then one that it accepted.
     pub for_server: bool,
+    /// Whether a framework is taking in a handler. It is the server that reads the handler's requests.
+    pub for_route: bool,
     /// Whether the code only turns one reference into another, so that nothing is dropped through its vtables.
     pub only_lends: bool,
     /// Whether the caller only asks an error for its source, and calls nothing of the result.
@@ -144,7 +146,8 @@ impl<'t> Context<'t> {
 
     /// What holds for all the code outside the workspace that lies beneath it.
     pub fn inherited(&self) -> Self {
-        Self { for_database: self.for_database, for_server: self.for_server, ..Self::default() }
+        let Self { for_database, for_server, for_route, .. } = *self;
+        Self { for_database, for_server, for_route, ..Self::default() }
     }
 
     /// The same, with nothing known of any value.

@@ -223,6 +223,24 @@ impl<'t> Bindings<'t> {
     }
 }
 
+pub fn is_boxed_future(ty: Term<'_>) -> bool {
+    future_behind(ty).is_some()
+}
+
+/// The `dyn Future` behind std's pointers.
+pub fn future_behind(ty: Term<'_>) -> Option<Term<'_>> {
+    let ty = ty.peeled();
+    match ty.arguments().first() {
+        Some(inner) if traits::is(ty, "Pin") || traits::is(ty, "Box") => future_behind(inner),
+        _ => Some(ty).filter(|ty| is_dyn_future(ty)),
+    }
+}
+
+/// MIR may name the trait through a dependency that passes it on, as `futures::Future`.
+pub fn is_dyn_future(ty: Term<'_>) -> bool {
+    ty.kind == Kind::Dyn && ty.principal().is_some_and(|it| it.last() == "Future" && (it.is_standard() || is_spelt(it)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

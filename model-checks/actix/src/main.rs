@@ -58,7 +58,7 @@ async fn passes(request: ServiceRequest, next: Next<impl MessageBody>) -> Result
 #[get("/")] //> GET /
 async fn index() -> &'static str { "" }
 #[post("/me")] //> POST /api/me Fs Env
-async fn me(_: User) -> &'static str { "" }
+async fn me(_: User) -> &'static str { "" } //= me: Fs
 #[route("/both", method = "PUT", method = "PATCH", wrap = "from_fn(timed)")] //> PUT /both Clock
 async fn both() -> &'static str { "" } //> PATCH /both Clock
 #[routes]
@@ -94,7 +94,7 @@ fn api() -> impl actix_web::dev::HttpServiceFactory {
         .service(web::scope("users").configure(users::config))
 }
 
-fn guarded() -> Scope {
+fn guarded() -> Scope { //= guarded: Fs
     web::scope("/guarded")
         .service(web::resource("/put").guard(guard::Put()).to(plain)) //> PUT /guarded/put
         .service(web::resource("/not").guard(guard::Not(guard::Get())).to(plain)) //> ANY /guarded/not

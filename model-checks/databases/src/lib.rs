@@ -202,6 +202,7 @@ pub mod sqlx_tables {
     pub async fn pushed_unknown(p: &PgPool, a: &str) { let mut q = start(); q.push(a); let _ = q.build().fetch_all(p).await; } //= Db reads=users incomplete=Db
     pub async fn pushed_by_helper(p: &PgPool) { let mut q = start(); q.push(" WHERE true"); hide_banned(&mut q); let _ = q.build().fetch_all(p).await; } //= Db reads=bans,users
     pub async fn pushed_rows(p: &PgPool, rows: Vec<i32>) { let mut q = Builder::new("INSERT INTO users (a, b) "); q.push_values(rows, |mut row, a| { row.push_bind(a).push("(SELECT 1 FROM ranks)"); }); let _ = q.build().execute(p).await; } //= Db reads=ranks writes=users
+    pub async fn bound_rows(p: &PgPool, rows: Vec<i32>) { let mut q = Builder::new("INSERT INTO users (a) "); q.push_values(rows, |mut row, a| { row.push_bind(a); }); let _ = q.build().execute(p).await; } //= Db writes=users
     pub async fn pushed_list(p: &PgPool, ids: Vec<i32>) { let mut q = Builder::new("DELETE FROM users WHERE id IN ("); let mut list = q.separated(", "); for id in ids { list.push_bind(id); } list.push_unseparated(") OR id IN (SELECT id FROM bans)"); let _ = q.build().execute(p).await; } //= Db reads=bans writes=users
     pub async fn pushed_elsewhere(p: &PgPool, mut q: Builder) { let _ = q.build().execute(p).await; } //= Db reads= incomplete=Db
     pub fn pushed_only() { start().push(" WHERE true").build(); } //= pure

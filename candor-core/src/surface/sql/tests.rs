@@ -167,6 +167,8 @@ fn any_piece_may_be_left_out() {
         a /       | SELECT * FROM a~ WHERE ~ AND ~x = ~ WHERE ~ AND ~lower(y) LIKE ~ ORDER BY x~ ORDER BY y
         a /       | SELECT ~id~name~ FROM a
         / a       | INSERT INTO a (x, y) ~ ON CONFLICT (x) DO UPDATE SET y = excluded.y~ RETURNING id
+        / a       | INSERT INTO a (x, y) ~
+        b /       | SELECT * FROM b~
         / a       | INSERT INTO a (~x~y~) VALUES (~)
         / a       | INSERT INTO a (x, y) ~now()~DEFAULT
         / a       | UPDATE a SET ~x = ~y = ~ WHERE id = ~

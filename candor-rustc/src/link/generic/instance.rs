@@ -27,10 +27,12 @@ pub struct Instance<'t> {
 /// The values of a body's parameters when nothing is known of its caller.
 pub fn left_open<'t>(view: &View<'t>, body: Body<'t>) -> Bindings<'t> {
     // A derived `serialize` hands fields to its caller's serializer as a derived `hash` does to a
-    // hasher, so its own type parameters are inert. Those of the type are not.
-    let of_type = derived_impl(view, body).map(|def| view.lower.parameters(def));
+    // hasher, so its own type parameters are inert, as is the `R` of a derived `FromRow<R>`. Those of the type are not.
+    let of_type = derived_impl(view, body).map(|def| view.impls.header(def).0);
     let value = |parameter: Term<'t>| match &of_type {
-        Some(of_type) if !of_type.contains(&parameter) => (parameter, Openness::Inert.term(view.terms)),
+        Some(of_type) if !of_type.any(|part| part == parameter || part.kind == Kind::Hole) => {
+            (parameter, Openness::Inert.term(view.terms))
+        }
         _ => (parameter, Openness::Callers.term(view.terms)),
     };
     Bindings(view.parameters(body).into_iter().map(value).collect()).sorted()

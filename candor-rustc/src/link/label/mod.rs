@@ -5,5 +5,5 @@ mod rows;
 mod text;
 
 pub use quiet::Quiet;
-pub use rows::{Modelled, Rows};
+pub use rows::{Modelled, Rows, role_of};
 pub use text::{drop_label, label, short_type};

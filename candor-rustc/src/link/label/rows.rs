@@ -10,7 +10,7 @@ use crate::link::ids::{Owner, RowId};
 use crate::link::index::Index;
 use crate::link::traits;
 use crate::link::types::is_spelt;
-use crate::models::{Action, Destination, Models, Operation, Row};
+use crate::models::{Action, Destination, Models, Operation, Role, Row};
 use crate::term::{self, FnPath, Kind, Name, Term, holds};
 
 /// Modules of std in which a function that we cannot read needs a row to count as pure.
@@ -60,6 +60,11 @@ impl<'t> Modelled<'t> {
     /// The effects that a call has at once, and not through a later call on its result.
     pub fn effects(self) -> impl Iterator<Item = Effect> {
         self.operations().filter(|operation| !operation.builds).map(|operation| operation.effect)
+    }
+
+    /// Whether a call is a `Db` operation and nothing else.
+    pub fn only_queries(self) -> bool {
+        self.effects().next().is_some() && self.effects().all(|effect| effect == Effect::Db)
     }
 
     pub fn does(self, action: &Action) -> bool {
@@ -207,4 +212,11 @@ impl<'t> Rows<'t> {
         let rows = self.index.terms.list(&rows.iter().copied().map(RowId).collect::<Vec<_>>());
         Modelled { rows, api, is_incidental: false, replaces_body: true, models: self.models }
     }
+}
+
+/// What the rows of a framework say of a function.
+pub fn role_of<'t>(index: Index<'t>, path: Term<'t>) -> Option<Role> {
+    let routing = &index.setting.models.routing;
+    let function = FnPath::innermost(path).filter(|it| !it.inner && routing.has_function(it.name))?;
+    routing.role(&function.names())
 }

@@ -6,7 +6,6 @@ use crate::link::graph::{Code, Edge, Graph};
 use crate::link::ids::{NodeId, Owner};
 use crate::link::index::{Body, Def, Index};
 use crate::link::project::body_of;
-use crate::models::Role;
 use crate::read::mir::{Operand, Rvalue, Statement, last_name};
 use crate::term::{FnPath, Kind, Term};
 
@@ -134,11 +133,4 @@ pub fn path_of<'t>(index: Index<'t>, code: Code<'t>) -> Option<Term<'t>> {
         Code::Body(body) if !body.is_closure() => crate::link::functions::path_of(index.everything, body),
         _ => None,
     }
-}
-
-/// What the rows of a framework say of a function.
-pub fn role_of<'t>(index: Index<'t>, path: Term<'t>) -> Option<Role> {
-    let routing = &index.setting.models.routing;
-    let function = FnPath::innermost(path).filter(|it| !it.inner && routing.has_function(it.name))?;
-    routing.role(&function.names())
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use candor_core::{Binding, EdgeKind, components};
 
-use super::calls::{Calls, path_of, role_of};
+use super::calls::{Calls, path_of};
 use super::code::{Flattener, Parts, Runs};
 use super::trace::Tracer;
 use super::workers::{Worker, workers};
 use crate::link::functions::is_entry_point;
 use crate::link::graph::{Edge, Graph, Node, Via};
 use crate::link::ids::{Location, NodeId};
+use crate::link::label::role_of;
 use crate::link::session::Session;
 use crate::models::Role;
 

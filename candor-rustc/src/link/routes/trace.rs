@@ -5,7 +5,7 @@
 use candor_core::Route;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Calls, role_of, runs_erased};
+use super::calls::{Calls, runs_erased};
 use super::code::Runs;
 use super::drafts::{Drafts, State};
 use super::frame::{Call, Frame};
@@ -14,6 +14,7 @@ use super::held::Held;
 use super::middleware::Methods;
 use crate::link::ids::{NodeId, Owner};
 use crate::link::index::Body;
+use crate::link::label::role_of;
 use crate::link::session::Session;
 use crate::link::values::{UNKNOWN, Value, part};
 use crate::models::{Addition, Placing, Role};

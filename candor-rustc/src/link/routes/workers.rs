@@ -3,10 +3,11 @@
 use candor_core::EdgeKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Calls, role_of};
+use super::calls::Calls;
 use crate::link::graph::{Edge, Site};
 use crate::link::ids::{FunctionId, Location, NodeId};
 use crate::link::index::Body;
+use crate::link::label::role_of;
 use crate::link::session::Session;
 use crate::models::Action;
 use crate::read::mir::{closure_spans, last_name};

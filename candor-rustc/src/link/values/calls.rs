@@ -6,7 +6,7 @@ use crate::link::ids::Owner;
 use crate::link::index::{Body, Namespace};
 use crate::link::label::{Modelled, Rows};
 use crate::link::traits;
-use crate::link::types::Openness;
+use crate::link::types::{Openness, is_boxed_future};
 use crate::models::{Destination, Operation};
 use crate::read::mir::last_name;
 use crate::term::{FnPath, Kind, Term};
@@ -65,6 +65,8 @@ pub enum Transfer<'t> {
     /// Nothing but a failure.
     Fails,
     Awaits,
+    /// The boxed future of a database call.
+    Queries,
     Next,
     JoinsPaths,
     JoinsUrls,
@@ -178,6 +180,7 @@ impl<'t> Call<'t> {
             result.is_path() && solver.view.names.crates.owner(result) == Owner::Workspace && first != result;
         match (name, own_name) {
             _ if own.is_some_and(|own| own.kind == Kind::Dyn) => Transfer::Reads,
+            _ if is_boxed_future(result) && self.modelled.is_some_and(Modelled::only_queries) => Transfer::Queries,
             _ if PARSERS.contains(&name) && result.any(is_address) => Transfer::Parses,
             ("poll", _) if function.of_trait().is_some_and(|it| traits::is(it, "Future")) => Transfer::Awaits,
             ("join", "Url") => Transfer::JoinsUrls,

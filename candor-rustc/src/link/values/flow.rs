@@ -279,7 +279,7 @@ impl<'t> Flow<'t> {
                 writes: writes || changes.has(Changes::WRITES),
             }),
             Atom::Handle(..) if !changes.has(Changes::HANDLES) => Some(*atom),
-            Atom::Erased(_) | Atom::Future(..) if !changes.has(Changes::CODE) => Some(*atom),
+            Atom::Erased(_) | Atom::Future(..) | Atom::Query if !changes.has(Changes::CODE) => Some(*atom),
             Atom::List(_) if changes == Changes::ADVANCED => Some(*atom),
             _ => None,
         };
@@ -470,6 +470,7 @@ impl<'t> Flow<'t> {
             Transfer::Any => either(terms, all()),
             Transfer::Fails => &[],
             Transfer::Awaits => self.awaited(first()),
+            Transfer::Queries => tainted(&[Atom::Query]),
             Transfer::Next if first().iter().all(|atom| matches!(atom, Atom::List(_))) => {
                 either(terms, first().iter().flat_map(|atom| atom.parts()).copied())
             }

@@ -58,7 +58,9 @@ fn text_of<'t>(locals: &impl Locals<'t>, operand: &'t Operand, builder: Term<'t>
     let mut found = Pieces { builder, starts, pieces, unknown: None, seen };
     found.source(locals, operand, MAX_DEPTH);
     let terms = locals.writes().view.terms;
-    let rest: String = found.pieces.iter().map(|piece| format!("{}{piece}", Site::PIECE)).collect();
+    // A builder may get nothing but bound values, as the rows of an `INSERT` are.
+    let pieces = if found.pieces.is_empty() && !found.is_string() { &[""][..] } else { &found.pieces };
+    let rest: String = pieces.iter().map(|piece| format!("{}{piece}", Site::PIECE)).collect();
     let texts = found.starts.iter().map(|start| Atom::Text(terms.text(&format!("{start}{rest}")), 0));
     value(terms, texts.chain(found.unknown.map(Atom::Unknown)))
 }

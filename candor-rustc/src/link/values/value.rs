@@ -51,6 +51,8 @@ pub enum Atom<'t> {
     List(&'t [Value<'t>]),
     /// An async body, with what it captured.
     Future(Body<'t>, &'t [Value<'t>]),
+    /// The boxed future of a database call, which has been charged with all that it does.
+    Query,
     /// The value of a local that is still being worked out.
     Cycle(u32),
     Unknown(Origin<'t>),

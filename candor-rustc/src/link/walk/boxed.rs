@@ -10,23 +10,10 @@ use super::futures::is_joined;
 use crate::link::ids::Owner;
 use crate::link::index::{Body, Def};
 use crate::link::traits;
-use crate::link::types::{alike, is_spelt};
+use crate::link::types::{alike, future_behind, is_boxed_future, is_dyn_future};
 use crate::link::values::{Atom, Flow, Value, either};
 use crate::read::mir::{Operand, Place, Rvalue, Statement};
 use crate::term::{FnPath, Kind, Term, holds};
-
-/// Whether a type is a `dyn Future` behind std's pointers.
-pub fn is_boxed_future(ty: Term<'_>) -> bool {
-    pointee(ty).is_some()
-}
-
-fn pointee(ty: Term<'_>) -> Option<Term<'_>> {
-    let ty = ty.peeled();
-    match ty.arguments().first() {
-        Some(inner) if traits::is(ty, "Pin") || traits::is(ty, "Box") => pointee(inner),
-        _ => Some(ty).filter(|ty| is_dyn_future(ty)),
-    }
-}
 
 /// Whether these polls or drops are of the body's own boxed futures.
 pub fn is_own<'t>(frame: &Frame<'_, 't>, statements: &[&'t Statement]) -> bool {
@@ -43,9 +30,29 @@ pub fn is_own<'t>(frame: &Frame<'_, 't>, statements: &[&'t Statement]) -> bool {
 pub fn own_trait<'t>(frame: &Frame<'_, 't>, def: Def<'t>) -> Option<u64> {
     let is_plain = |body: &Body<'t>| body.mir.has_indirect && frame.path.is_some_and(|path| !has_future(path));
     let body = frame.body().filter(is_plain)?;
+    future_trait(frame, def).filter(|_| has_only_own(frame, body))
+}
+
+/// The same for an async block, as its maker runs it. So it is in `let user = find(); async move { user.await }`.
+pub fn captured_trait<'t>(frame: &Frame<'_, 't>, def: Def<'t>, block: Body<'t>) -> Option<u64> {
+    let maker =
+        frame.body().filter(|_| block.is_async() && block.mir.has_indirect && !frame.path.is_none_or(has_future))?;
+    let outer = frame.session.dataflow.flow(maker, &[]);
+    let mut captured = maker.builds(block).flat_map(read_by).filter(|it| has_future(outer.place_type(it))).peekable();
+    (captured.peek().is_some() && captured.all(|place| is_made(&outer, place))).then_some(())?;
+    let inner = with_captures(frame, block);
+    future_trait(frame, def).filter(|_| takes_in_none(frame, &inner, |place| is_made(&inner, place)))
+}
+
+/// The flow of an async body, with what its maker always gives it.
+fn with_captures<'t>(frame: &Frame<'_, 't>, block: Body<'t>) -> Flow<'t> {
+    let dataflow = frame.session.dataflow;
+    dataflow.flow(block, block.parent.map(|maker| dataflow.flow(maker, &[]).captures(block)).as_slice())
+}
+
+fn future_trait<'t>(frame: &Frame<'_, 't>, def: Def<'t>) -> Option<u64> {
     let called = def.calls().filter_map(|sym| frame.index.definitions.path(sym));
-    let future = called.flat_map(|path| path.indirect_types()).find(|ty| is_dyn_future(ty))?;
-    trait_id(future).filter(|_| has_only_own(frame, body))
+    called.flat_map(|path| path.indirect_types()).find(|ty| is_dyn_future(ty)).and_then(trait_id)
 }
 
 /// What stands among the started futures for all the values of a `dyn` type.
@@ -59,9 +66,9 @@ pub fn held<'t>(frame: &Frame<'_, 't>, ty: Term<'t>) -> Option<Value<'t>> {
     let (index, glue) = (frame.index, frame.path.filter(|path| has_future(ty) && !has_future(path))?);
     let body =
         index.instances.body(index.definitions.with_id(traits::dropped(glue)?.id)?).filter(|it| it.is_async())?;
-    let (flow, ty) = (frame.session.dataflow.flow(body, &[]), index.workspace.canonical.ty(ty, frame.unit));
+    let (flow, ty) = (with_captures(frame, body), index.workspace.canonical.ty(ty, frame.unit));
     let is_inside = |erased: Term<'t>| ty.indirect_types().into_iter().any(|it| alike(it, erased));
-    let is_such = |place: &&Place| pointee(flow.place_type(place)).is_some_and(is_inside);
+    let is_such = |place: &&Place| future_behind(flow.place_type(place)).is_some_and(is_inside);
     let places = body.statements().iter().flat_map(|statement| read_by(statement).chain([&statement.into]));
     let mut values: Vec<_> = places.filter(is_such).map(|place| flow.value_of(place)).collect();
     if has_only_own(frame, body) {
@@ -74,17 +81,19 @@ pub fn held<'t>(frame: &Frame<'_, 't>, ty: Term<'t>) -> Option<Value<'t>> {
 
 fn has_only_own<'t>(frame: &Frame<'_, 't>, body: Body<'t>) -> bool {
     let mut joined = frame.index.bodies.closures(body).filter(|closure| is_joined(closure));
-    takes_in_none(frame, body, false) && joined.all(|closure| takes_in_none(frame, closure, true))
+    let flow = |body| frame.session.dataflow.flow(body, &[]);
+    takes_in_none(frame, &flow(body), |_| false)
+        && joined.all(|closure| takes_in_none(frame, &flow(closure), |place| place.local == 1))
 }
 
 /// Whether no `dyn Future` comes into a body but those that are made in sight, which it only passes to other crates.
-fn takes_in_none<'t>(frame: &Frame<'_, 't>, body: Body<'t>, trusts_captures: bool) -> bool {
-    let (index, flow) = (frame.index, frame.session.dataflow.flow(body, &[]));
+fn takes_in_none<'t>(frame: &Frame<'_, 't>, flow: &Flow<'t>, is_trusted: impl Fn(&Place) -> bool) -> bool {
+    let (index, body) = (frame.index, flow.body);
     let has = |place: &&Place| has_future(flow.place_type(place));
     let is_local = |place: &Place| {
         let whole = body.mir.code().locals.get(place.local as usize).map(|(ty, _)| index.workspace.ty(body, *ty));
         let is_parameter = (1..body.mir.signature.len()).contains(&(place.local as usize));
-        (trusts_captures && place.local == 1) || (!is_parameter && whole.is_some_and(has_future))
+        (!is_parameter && whole.is_some_and(has_future)) || is_trusted(place)
     };
     // A closure, or the workspace's own function, may bring in a future from elsewhere.
     let only_wraps = |callee: Term<'t>| {
@@ -97,7 +106,7 @@ fn takes_in_none<'t>(frame: &Frame<'_, 't>, body: Body<'t>, trusts_captures: boo
         let takes = read_by(statement).any(|place| has(&place));
         match &statement.value {
             Rvalue::Drop => true,
-            _ if !takes => !has(&&statement.into) || is_made(&flow, &statement.into),
+            _ if !takes => !has(&&statement.into) || is_made(flow, &statement.into),
             Rvalue::Call(Operand::Item(callee), _) => only_wraps(index.workspace.path(body, *callee)),
             Rvalue::Call(..) => false,
             Rvalue::Build(built, _) if body.text(*built).starts_with('{') => {
@@ -118,8 +127,10 @@ fn read_by(statement: &Statement) -> impl Iterator<Item = &Place> {
 
 fn is_made(flow: &Flow<'_>, place: &Place) -> bool {
     // The call that gave a query's future, as `Executor::execute` does, has been charged with it too.
-    let is_query =
-        |value: Value<'_>| !value.is_empty() && value.iter().all(|it| matches!(it, Atom::Handle(Effect::Db, ..)));
+    let is_query = |value: Value<'_>| {
+        let mut atoms = value.iter().filter(|it| !it.is_taint()).peekable();
+        atoms.peek().is_some() && atoms.all(|it| matches!(it, Atom::Handle(Effect::Db, ..) | Atom::Query))
+    };
     is_boxed_future(flow.place_type(place)) && [is_erased, is_query].iter().any(|is| is(flow.value_of(place)))
 }
 
@@ -129,9 +140,4 @@ fn is_erased(value: Value<'_>) -> bool {
 
 fn has_future(ty: Term<'_>) -> bool {
     ty.holds(holds::INDIRECT) && ty.any(is_dyn_future)
-}
-
-/// MIR may name the trait through a dependency that passes it on, as `futures::Future`.
-fn is_dyn_future(ty: Term<'_>) -> bool {
-    ty.kind == Kind::Dyn && ty.principal().is_some_and(|it| it.last() == "Future" && (it.is_standard() || is_spelt(it)))
 }

@@ -13,7 +13,7 @@ use crate::link::ids::Owner;
 use crate::link::index::{Body, Def, Sym, Vtable};
 use crate::link::reason::Reason;
 use crate::link::traits;
-use crate::link::types::{Fit, alike, same_item};
+use crate::link::types::{Fit, alike, is_boxed_future, same_item};
 use crate::link::values::{Flow, UNKNOWN, Value};
 use crate::read::ir::{Reference, Target};
 use crate::read::mir::last_name;
@@ -71,7 +71,7 @@ fn call<'t>(frame: &mut Frame<'_, 't>, sym: Sym<'t>, reference: &Reference, star
     let path = frame.index.definitions.path(sym).filter(|path| path.holds(holds::INDIRECT));
     let polled = |path: Term<'t>| FnPath::of(path).filter(|it| it.name == "poll" && !it.inner)?.own();
     let subject = path.and_then(|path| traits::dropped(path).or_else(|| polled(path)));
-    if subject.is_some_and(boxed::is_boxed_future) && boxed::is_own(frame, &frame.statements(site)) {
+    if subject.is_some_and(is_boxed_future) && boxed::is_own(frame, &frame.statements(site)) {
         return;
     }
     frame.then(Step::Symbol(sym), site);
@@ -105,8 +105,11 @@ fn hand_over_closures<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>) -> Vec<u64> {
         let handed = CallSite::hand_over(closure.start());
         match body.map(|body| (body, futures::site_of(body, handed))) {
             Some((body, _)) if body.is_left_out() || is_called_here(body) => {}
-            Some((_, site)) if site.kind == EdgeKind::Call => {
-                symbols::definition(frame, *closure, site);
+            Some((body, site)) if site.kind == EdgeKind::Call => {
+                match boxed::captured_trait(frame, *closure, body) {
+                    Some(id) => link_started(frame, *closure, &[id], site),
+                    None => symbols::definition(frame, *closure, site),
+                }
                 frame.started.push(closure.sym().id);
             }
             Some((body, _)) if futures::is_joined(body) => joined.push(*closure),
@@ -117,12 +120,16 @@ fn hand_over_closures<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>) -> Vec<u64> {
         }
     }
     for closure in joined {
-        let (arguments, started) = (frame.captures(closure.sym().id), index.terms.list(&frame.started));
-        let context = Context { arguments, started, ..Context::default() };
-        frame.link(Code::Compiled(closure), context, CallSite::hand_over(closure.start()));
+        link_started(frame, closure, &frame.started.clone(), CallSite::hand_over(closure.start()));
         frame.started.push(closure.sym().id);
     }
     started
+}
+
+/// Links to a closure or async block for which these futures have been started.
+fn link_started<'t>(frame: &mut Frame<'_, 't>, closure: Def<'t>, started: &[u64], site: CallSite<'t>) {
+    let (arguments, started) = (frame.captures(closure.sym().id), frame.index.terms.list(started));
+    frame.link(Code::Compiled(closure), Context { arguments, started, ..Context::default() }, site);
 }
 
 /// The types that a dependency's function puts behind a trait of its own. A closure in one runs as its slots do.

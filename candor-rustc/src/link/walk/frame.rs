@@ -12,7 +12,7 @@ use crate::link::generic::{Instance, bindings_in};
 use crate::link::graph::{Code, Context, Edge, InstanceKey, Site, What};
 use crate::link::ids::{Location, Owner, UnitId};
 use crate::link::index::{Body, Index};
-use crate::link::label::Modelled;
+use crate::link::label::{Modelled, role_of};
 use crate::link::reason::Reason;
 use crate::link::session::Session;
 use crate::link::traits;
@@ -283,6 +283,7 @@ impl<'a, 't> Frame<'a, 't> {
     /// The context for code outside the workspace.
     pub fn external(&self, path: Term<'t>, site: CallSite<'t>) -> Context<'t> {
         let mut context = Context { made: self.made_in(path), ..self.context.inherited() };
+        context.for_route |= self.is_reported && role_of(self.index, path).is_some_and(|role| role.adds.is_some());
         if !self.started.is_empty() {
             let erased = path.indirect_types().into_iter().filter_map(|ty| Some(ty.principal()?.base().id));
             let started =

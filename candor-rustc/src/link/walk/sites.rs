@@ -84,6 +84,7 @@ pub fn apply<'t>(
             Action::Performs(Operation { effect: Effect::Log, .. })
                 if matches!(frame.owner, Owner::Dependency(_)) && !frame.index.setting.unmuted => {}
             Action::Performs(Operation { builds: true, .. }) => {}
+            Action::Performs(Operation { dispatches: true, .. }) if frame.context.for_route => is_charged = true,
             Action::Performs(Operation { effect: Effect::Net | Effect::Ipc, .. }) if frame.context.for_database => {}
             Action::Performs(Operation {
                 effect: Effect::Net,
@@ -115,7 +116,7 @@ pub fn apply<'t>(
 /// Runs a modelled function's future, if that is a `Db` operation and nothing else. It gets no tables here: the call
 /// that made it has those, and one `dyn Future` type may stand for many queries.
 pub fn run_query<'t>(frame: &mut Frame<'_, 't>, modelled: Modelled<'t>, site: CallSite<'t>) -> bool {
-    if modelled.effects().next().is_none() || modelled.effects().any(|effect| effect != Effect::Db) {
+    if !modelled.only_queries() {
         return false;
     }
     let what = What::Effect { effect: Effect::Db, access: None, destinations: Destinations::default() };
