@@ -116,9 +116,28 @@ impl<'a> Judge<'_, 'a> {
         if !more.is_empty() && self.comparison.baseline.has_conduct() {
             taken_over.add(&more.within(&self.given_up_by(function, before)));
         }
-        let bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
-        let went_round = self.round_ports(function, before, &old_conduct).without(&gained).without(&bypassed);
+        let mut bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
+        let mut went_round = self.round_ports(function, before, &old_conduct);
+        // Its callers used to choose what does this, and now it does.
+        let usurped = self.unexcused(function, own.within(&had).without(&targets.own(was, before, &old_conduct)));
+        if !usurped.is_empty() {
+            let lines = conduct.lines.iter().filter(|new| old_conduct.lines.iter().all(|old| old.api != new.api));
+            let new_lines = Conduct { lines: lines.cloned().collect(), ..Conduct::default() };
+            bypassed.add(&usurped.within(&targets.direct(now, function, &new_lines)));
+            went_round.add(&usurped.within(&self.done_elsewhere(function)));
+        }
+        let went_round = went_round.without(&gained).without(&bypassed);
         vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed), (Fault::WentRound, went_round)]
+    }
+
+    /// What the lines of other modules' old functions do for a function. An impl whose trait was dissolved is not old.
+    fn done_elsewhere(&self, function: FunctionRef<'a>) -> Deeds {
+        let (comparison, Comparison { now, targets, .. }) = (self.comparison, self.comparison);
+        let is_old =
+            |it: FunctionRef<'a>| comparison.predecessor(it).is_some_and(|old| old.implements() == it.implements());
+        let reached = now.below(vec![function], |caller| now.callees(caller)).into_iter();
+        let others = reached.filter(|&it| self.home(it) != self.home(function) && is_old(it));
+        others.map(|it| targets.direct(now, it, &now.conduct(it))).collect()
     }
 
     /// What a function had from a port, and now has from a function that it names.

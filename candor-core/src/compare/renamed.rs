@@ -119,6 +119,13 @@ impl<'a> Pairing<'_, 'a> {
     fn by_neighbours(&mut self) {
         let (places, callers) = (self.renamed_places(), [self.callers(NEW), self.callers(OLD)]);
         let comparison = self.comparison;
+        // A namesake that none of the old callers calls does not keep another function from being the heir.
+        for (new, old) in &self.pairs {
+            let is_deserted = |before: &BTreeSet<u32>| callers[NEW].get(new).is_none_or(|now| now.is_disjoint(before));
+            if comparison.current.at(*new).is_pure() && callers[OLD].get(old).is_some_and(is_deserted) {
+                self.taken.remove(old);
+            }
+        }
         let place = |side, function: FunctionRef<'a>| {
             let own = (comparison.package(function), function.holder());
             places.get(&own).filter(|_| side == OLD).copied().unwrap_or(own)
