@@ -312,7 +312,7 @@ impl<'t> Flow<'t> {
         }
         self.known.borrow_mut().insert(local, None);
         let mentions = self.shared.writes.mentions(self.body);
-        let assigned = mentions.written.get(&local).into_iter().flatten().filter(|statement| is_whole(&statement.into));
+        let assigned = mentions.written(local).iter().filter(|statement| is_whole(&statement.into));
         let mut values: Vec<_> = self.deeper(|| assigned.map(|statement| self.rvalue(statement)).collect());
         if (1..self.body.mir.signature.len()).contains(&(local as usize)) || values.is_empty() {
             values.push(self.parameter(local));
@@ -322,9 +322,11 @@ impl<'t> Flow<'t> {
         let is_scalar = ty
             .map(|(ty, _)| self.view.ty(self.body, *ty).peeled())
             .is_some_and(|ty| ty.kind == Kind::Primitive && ty.name != "str");
-        let atoms = values.into_iter().flatten().copied();
-        let found =
-            value(self.terms, atoms.filter(|atom| *atom != Atom::Cycle(local) && !(is_scalar && atom.is_taint())));
+        let is_kept = |atom: &Atom<'t>| *atom != Atom::Cycle(local) && !(is_scalar && atom.is_taint());
+        let found = match values[..] {
+            [only] if only.iter().all(is_kept) => only,
+            _ => value(self.terms, values.into_iter().flatten().copied().filter(is_kept)),
+        };
         if found.iter().any(|atom| matches!(atom, Atom::Cycle(_))) {
             self.known.borrow_mut().remove(&local);
         } else {

@@ -34,7 +34,7 @@ pub trait Locals<'t>: Sized {
 
     /// The statements that assign to a local, or to a part of it.
     fn assigned(&self, local: u32) -> Vec<&'t Statement> {
-        self.writes().mentions(self.body()).written.get(&local).cloned().unwrap_or_default()
+        self.writes().mentions(self.body()).written(local).to_vec()
     }
 
     /// The statements that give an operand its value, if nothing else can.
@@ -72,7 +72,7 @@ pub trait Locals<'t>: Sized {
                 continue;
             }
             found.extend(self.assigned(holder).into_iter().filter(|store| store.into.indirect));
-            for &(place, statement) in mentions.read.get(&holder).into_iter().flatten() {
+            for &(place, statement) in mentions.read(holder) {
                 let is_lent = is_borrow(self.writes().view.place_type(body, place));
                 let passes_on = match &statement.value {
                     Rvalue::BorrowMut(_) => true,

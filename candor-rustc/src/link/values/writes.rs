@@ -11,6 +11,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::{Call, Transfer, is_address, is_options};
+use super::mentions::Mentions;
 use crate::link::generic::Solver;
 use crate::link::ids::Owner;
 use crate::link::index::{Body, View};
@@ -83,13 +84,6 @@ pub struct Write<'t> {
     pub by: Vec<&'t Statement>,
 }
 
-/// The statements that mention each local of a body.
-#[derive(Default)]
-pub struct Mentions<'t> {
-    pub written: FxHashMap<u32, Vec<&'t Statement>>,
-    pub read: FxHashMap<u32, Vec<(&'t Place, &'t Statement)>>,
-}
-
 pub struct Writes<'t> {
     solver: &'t Solver<'t>,
     pub view: &'t View<'t>,
@@ -135,19 +129,7 @@ impl<'t> Writes<'t> {
     }
 
     pub fn mentions(&self, body: Body<'t>) -> Rc<Mentions<'t>> {
-        let find = || {
-            let mut mentions = Mentions::default();
-            for statement in
-                body.statements().iter().filter(|it| !matches!(it.value, Rvalue::Drop | Rvalue::Assembly(_)))
-            {
-                for place in places_read(statement) {
-                    mentions.read.entry(place.local).or_default().push((place, statement));
-                }
-                mentions.written.entry(statement.into.local).or_default().push(statement);
-            }
-            Rc::new(mentions)
-        };
-        self.mentions.borrow_mut().entry(body).or_insert_with(find).clone()
+        self.mentions.borrow_mut().entry(body).or_insert_with(|| Rc::new(Mentions::new(body))).clone()
     }
 
     pub fn to(&self, body: Body<'t>, local: u32) -> Rc<[Write<'t>]> {
@@ -160,14 +142,14 @@ impl<'t> Writes<'t> {
         }
         let mentions = self.mentions(body);
         let mut found = Vec::new();
-        for &statement in mentions.written.get(&local).into_iter().flatten().filter(|it| !is_whole(&it.into)) {
+        for &statement in mentions.written(local).iter().filter(|it| !is_whole(&it.into)) {
             found.push(Write {
                 steps: &statement.into.steps,
                 changes: self.stored(body, statement),
                 by: vec![statement],
             });
         }
-        for &(place, statement) in mentions.read.get(&local).into_iter().flatten() {
+        for &(place, statement) in mentions.read(local) {
             if self.lends(body, place, statement) {
                 let mut write = Write { steps: &place.steps, changes: Changes::NONE, by: Vec::new() };
                 self.follow(body, (place, statement), depth, &mut write);
@@ -235,11 +217,11 @@ impl<'t> Writes<'t> {
             {
                 write.changes = Changes::ANY;
             }
-            for &store in mentions.written.get(&holder).into_iter().flatten().filter(|it| it.into.indirect) {
+            for &store in mentions.written(holder).iter().filter(|it| it.into.indirect) {
                 write.changes |= self.stored(body, store);
                 write.by.push(store);
             }
-            let uses = mentions.read.get(&holder).into_iter().flatten();
+            let uses = mentions.read(holder).iter();
             pending.extend(uses.filter(|(place, statement)| self.lends(body, place, statement)));
         }
     }
@@ -348,15 +330,6 @@ impl<'t> Writes<'t> {
             | Changes::CODE.when(pointee.kind != Kind::Dyn && (is_exchange || is_foreign))
             | Changes::OPTIONS
     }
-}
-
-fn places_read(statement: &Statement) -> impl Iterator<Item = &Place> {
-    let borrowed = if let Rvalue::BorrowMut(place) = &statement.value { Some(place) } else { None };
-    let operands = statement.value.operands().filter_map(|operand| match operand {
-        Operand::Place(place) => Some(place),
-        _ => None,
-    });
-    operands.chain(borrowed)
 }
 
 /// Which of these operands a place is.

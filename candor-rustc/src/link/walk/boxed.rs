@@ -11,7 +11,7 @@ use crate::link::ids::Owner;
 use crate::link::index::{Body, Def};
 use crate::link::traits;
 use crate::link::types::{alike, future_behind, is_boxed_future, is_dyn_future};
-use crate::link::values::{Atom, Flow, Value, either};
+use crate::link::values::{Atom, Flow, Value, either, places_read};
 use crate::read::mir::{Operand, Place, Rvalue, Statement};
 use crate::term::{FnPath, Kind, Term, holds};
 
@@ -19,7 +19,7 @@ use crate::term::{FnPath, Kind, Term, holds};
 pub fn is_own<'t>(frame: &Frame<'_, 't>, statements: &[&'t Statement]) -> bool {
     let Some(body) = frame.own_flow().map(|flow| flow.body) else { return false };
     let flow = frame.session.dataflow.flow(body, &[]);
-    let subject = |statement: &&'t Statement| read_by(statement).next().unwrap_or(&statement.into);
+    let subject = |statement: &&'t Statement| places_read(statement).next().unwrap_or(&statement.into);
     let mut places: Vec<_> = statements.iter().map(subject).collect();
     places.retain(|place| flow.place_type(place).holds(holds::INDIRECT | holds::PARAM));
     !places.is_empty() && places.iter().all(|place| is_made(&flow, place))
@@ -38,7 +38,8 @@ pub fn captured_trait<'t>(frame: &Frame<'_, 't>, def: Def<'t>, block: Body<'t>) 
     let maker =
         frame.body().filter(|_| block.is_async() && block.mir.has_indirect && !frame.path.is_none_or(has_future))?;
     let outer = frame.session.dataflow.flow(maker, &[]);
-    let mut captured = maker.builds(block).flat_map(read_by).filter(|it| has_future(outer.place_type(it))).peekable();
+    let mut captured =
+        maker.builds(block).flat_map(places_read).filter(|it| has_future(outer.place_type(it))).peekable();
     (captured.peek().is_some() && captured.all(|place| is_made(&outer, place))).then_some(())?;
     let inner = with_captures(frame, block);
     future_trait(frame, def).filter(|_| takes_in_none(frame, &inner, |place| is_made(&inner, place)))
@@ -69,7 +70,7 @@ pub fn held<'t>(frame: &Frame<'_, 't>, ty: Term<'t>) -> Option<Value<'t>> {
     let (flow, ty) = (with_captures(frame, body), index.workspace.canonical.ty(ty, frame.unit));
     let is_inside = |erased: Term<'t>| ty.indirect_types().into_iter().any(|it| alike(it, erased));
     let is_such = |place: &&Place| future_behind(flow.place_type(place)).is_some_and(is_inside);
-    let places = body.statements().iter().flat_map(|statement| read_by(statement).chain([&statement.into]));
+    let places = body.statements().iter().flat_map(|statement| places_read(statement).chain([&statement.into]));
     let mut values: Vec<_> = places.filter(is_such).map(|place| flow.value_of(place)).collect();
     if has_only_own(frame, body) {
         values.retain(|value| is_erased(value));
@@ -103,7 +104,7 @@ fn takes_in_none<'t>(frame: &Frame<'_, 't>, flow: &Flow<'t>, is_trusted: impl Fn
             && own.into_iter().chain([callee]).all(|it| index.crates.owner(it.peeled()) != Owner::Workspace)
     };
     let is_sound = |statement: &'t Statement| {
-        let takes = read_by(statement).any(|place| has(&place));
+        let takes = places_read(statement).any(|place| has(&place));
         match &statement.value {
             Rvalue::Drop => true,
             _ if !takes => !has(&&statement.into) || is_made(flow, &statement.into),
@@ -115,14 +116,8 @@ fn takes_in_none<'t>(frame: &Frame<'_, 't>, flow: &Flow<'t>, is_trusted: impl Fn
             _ => true,
         }
     };
-    let mut places = body.statements().iter().flat_map(|statement| read_by(statement).chain([&statement.into]));
+    let mut places = body.statements().iter().flat_map(|statement| places_read(statement).chain([&statement.into]));
     !body.mir.damaged && places.all(|place| !has(&place) || is_local(place)) && body.statements().iter().all(is_sound)
-}
-
-fn read_by(statement: &Statement) -> impl Iterator<Item = &Place> {
-    let borrowed = if let Rvalue::BorrowMut(place) = &statement.value { Some(place) } else { None };
-    let operands = statement.value.operands();
-    operands.filter_map(|it| if let Operand::Place(place) = it { Some(place) } else { None }).chain(borrowed)
 }
 
 fn is_made(flow: &Flow<'_>, place: &Place) -> bool {
