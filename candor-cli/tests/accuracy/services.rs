@@ -322,6 +322,30 @@ fn a_private_field_has_the_texts_that_it_is_ever_given() {
 }
 
 #[test]
+fn a_field_is_known_through_a_helper_and_a_future_is_told_from_its_namesake() {
+    let project = Project::new(
+        r#"
+        pub struct Bank { base: String }
+        impl Bank {
+            pub fn new() -> Self { Self { base: "https://bank.example".to_owned() } }
+            fn request(&self, path: &str) -> http::Request { http::post(&format!("{}/v2/{path}", self.base)) }
+            pub async fn pay(&self) { self.request("pay").json(1).send().json::<u8>().await } //= Net hosts=bank.example incomplete=
+        }
+        "#,
+    );
+    project.append("Cargo.toml", "[dependencies]\nhttp = '9'\n");
+    let source = "pub struct Request; pub struct Response; pub fn post(_: &str) -> Request { Request }
+        impl Request { pub fn json<T>(self, _: T) -> Self { self } pub fn send(self) -> Response { Response } }
+        impl Response { pub async fn json<T>(self) {} }";
+    project.vendor("http", "9.0.0", source);
+    project.write(
+        ".candor/rules",
+        "Net path http::post arg=0 builds\nNet path http::{Request::send, Response::json} handle",
+    );
+    project.check(&[]);
+}
+
+#[test]
 fn an_integer_in_sql_hides_a_table_only_as_part_of_its_name() {
     let project = Project::new(
         r#"

@@ -83,6 +83,35 @@ fn only_a_call_on_the_adapters_own_type_goes_round_a_port() {
 }
 
 #[test]
+fn dropping_what_a_port_gave_is_the_adapters_act() {
+    let app = Scratch::new();
+    app.write("Cargo.toml", "[package]\nname = \"app\"\nedition = \"2021\"\n[workspace]\n");
+    let code = r#"
+        mod ports { pub trait Work { fn add(&mut self); } pub trait Store { fn begin(&self) -> Box<dyn Work>; } }
+        mod infra {
+            use {crate::ports::*, std::{fs::File, io::BufWriter}};
+            pub struct Disk;
+            pub struct Journal(BufWriter<File>);
+            impl Work for Journal { fn add(&mut self) {} }
+            impl Store for Disk { fn begin(&self) -> Box<dyn Work> { Box::new(Journal(BufWriter::new(File::create("j").unwrap()))) } }
+        }
+        mod domain { pub fn place(store: &dyn crate::ports::Store) { store.begin().add() } }
+        mod rogue { pub fn lose(journal: crate::infra::Journal) {} }
+        fn main() { domain::place(&infra::Disk) }"#;
+    app.write("src/main.rs", code);
+    for (rule, code) in [
+        ("pure domain except via ports", 0),
+        ("confine Fs to infra rogue", 0),
+        ("pure rogue except via ports", 1),
+        ("pure domain", 1),
+    ] {
+        app.write("policy", rule);
+        app.run("policy policy").exits(code);
+    }
+    assert_eq!(app.run("sites Fs begin").exits(0).out.matches("on drop").count(), 1);
+}
+
+#[test]
 fn a_function_that_passes_a_pointer_on_does_not_run_it() {
     let app = Scratch::new();
     app.write("Cargo.toml", "[package]\nname = \"app\"\nedition = \"2021\"\n[workspace]\n");

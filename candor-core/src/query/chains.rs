@@ -1,5 +1,7 @@
 //! Why and where an effect happens: `path` and `sites`.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -61,7 +63,7 @@ pub struct Sites<'a> {
     /// The effect asked about.
     pub effect: Mark,
     /// A row for each place, sorted by file and line within each of: operations; connects and steps of a
-    /// transaction; what is only handed over; drops.
+    /// transaction; what is only handed over; drops, of which one function's like ones are listed once.
     pub sites: Vec<SiteRow<'a>>,
     /// Why the list may be short.
     #[serde(flatten)]
@@ -150,6 +152,12 @@ pub fn sites<'a>(analysis: &'a Analysis, effect: Mark, scope: &Scope) -> Result<
         same
     });
     rows.sort_by_key(|&(rank, _)| rank);
+    // Each way out of a function drops its transaction again.
+    let mut dropped = BTreeSet::new();
+    rows.retain(|(_, SiteRow { function, operation, others, .. })| {
+        let Operation { api, access, destinations, opaque, on_drop, .. } = operation;
+        !on_drop || dropped.insert((*function, *api, *access, destinations.clone(), *opaque, others.clone()))
+    });
     let mut sites: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
     for row in &mut sites {
         row.others.sort_unstable();

@@ -47,8 +47,8 @@ pub struct Dataflow<'t> {
     results: RefCell<FxHashMap<Question<'t>, Value<'t>>>,
 }
 
-/// A body, its arguments, how many calls deep it is, and whether input is traced.
-type Question<'t> = (Body<'t>, Vec<Value<'t>>, u32, bool);
+/// A body, its arguments, how many calls deep it is, whether input is traced, and whether fields are read.
+type Question<'t> = (Body<'t>, Vec<Value<'t>>, u32, bool, bool);
 
 pub struct Flow<'t> {
     shared: &'t Dataflow<'t>,
@@ -233,12 +233,16 @@ impl<'t> Flow<'t> {
         self.evaluated(body, arguments.iter().map(|it| reduced(self.terms, it, &is_known).unwrap_or(UNKNOWN)).collect())
     }
 
+    fn callee(&self, body: Body<'t>, arguments: &[Value<'t>]) -> Self {
+        Flow { calls: self.calls + 1, reads_fields: self.reads_fields, ..self.shared.flow(body, arguments) }
+    }
+
     fn evaluated(&self, body: Body<'t>, arguments: Vec<Value<'t>>) -> Value<'t> {
-        let question = (body, arguments, self.calls, self.traces_input);
+        let question = (body, arguments, self.calls, self.traces_input, self.reads_fields);
         if let Some(known) = self.shared.results.borrow().get(&question) {
             return known;
         }
-        let mut callee = Flow { calls: self.calls + 1, reads_fields: false, ..self.shared.flow(body, &question.1) };
+        let mut callee = self.callee(body, &question.1);
         if self.traces_input {
             callee = callee.tracing_input();
         }
@@ -589,6 +593,6 @@ impl<'t> Locals<'t> for Flow<'t> {
         } else {
             operands.iter().map(|it| self.operand(it)).collect()
         };
-        Flow { calls: self.calls + 1, reads_fields: false, ..self.shared.flow(callee, &arguments) }
+        self.callee(callee, &arguments)
     }
 }

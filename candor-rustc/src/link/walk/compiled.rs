@@ -260,8 +260,11 @@ fn add_unrun_closures<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>, body: Body<'t
         let (given, name) = (index.workspace.path(body, *callee), last_name(body.text(*callee)));
         let is_closure = |part: Term<'t>| matches!(part.kind, Kind::Closure | Kind::Future);
         let mut made = index.workspace.ty(body, *result).find(holds::CLOSURE, is_closure).into_iter();
-        let mut called = def.calls().filter_map(|sym| index.definitions.path(sym)).filter(|path| path.last() == name);
-        if made.any(|closure| !given.any(|part| part == closure)) && called.any(lacks_closures) {
+        let named = || def.calls().filter_map(|sym| index.definitions.path(sym)).filter(|path| path.last() == name);
+        // One body can call `json` on both a request and a response.
+        let fits = |path: Term<'t>| may_be(index.workspace.canonical.value(path, def.unit), given);
+        let is_meant = |path: &Term<'t>| fits(path) || !named().any(fits);
+        if made.any(|closure| !given.any(|part| part == closure)) && named().filter(is_meant).any(lacks_closures) {
             let result = frame.instance().map_or(index.terms.hole(), |instance| instance.ty(*result));
             let given = frame.instance().map_or(index.terms.hole(), |instance| instance.path(*callee));
             unrun.extend(
