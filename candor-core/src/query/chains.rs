@@ -156,7 +156,7 @@ pub fn sites<'a>(analysis: &'a Analysis, effect: Mark, scope: &Scope) -> Result<
     let mut dropped = BTreeSet::new();
     rows.retain(|(_, SiteRow { function, operation, others, .. })| {
         let Operation { api, access, destinations, opaque, on_drop, .. } = operation;
-        !on_drop || dropped.insert((*function, *api, *access, destinations.clone(), *opaque, others.clone()))
+        !on_drop || dropped.insert((function.id, *api, *access, destinations.clone(), *opaque, others.clone()))
     });
     let mut sites: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
     for row in &mut sites {
