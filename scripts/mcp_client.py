@@ -35,6 +35,7 @@ CALLS: dict[str, tuple[dict[str, str], str]] = {
     "candor_impact": ({"function": "fetch"}, "main"),
     "candor_whatif": ({"function": "price", "effect": "Net"}, "confine Net"),
     "candor_policy": ({}, '"ok":true'),
+    "candor_routes": ({}, '"routes":[]'),
     "candor_audit": ({}, "infra"),
 }
 
