@@ -55,6 +55,17 @@ impl<'a> FunctionRef<'a> {
         crate::names::split(self.bare_name()).0
     }
 
+    /// The arguments of its type, if it is a method of only one instance of that: `<Disk>`.
+    pub(crate) fn instance(self) -> &'a str {
+        self.signature().split_once('|').map_or("", |(instance, _)| instance)
+    }
+
+    /// Its impl, as [`Package::empty_impls`](crate::Package::empty_impls) would spell it.
+    pub(crate) fn impl_header(self) -> String {
+        let of_trait = self.implements().split('<').next().unwrap_or_default();
+        format!("{of_trait} for {}{}", self.holder(), self.instance())
+    }
+
     /// What `map` lists it under: its top-level module, after its package when the analysis has several.
     pub(crate) fn top_module(self) -> String {
         let module = crate::names::top_module(self.name()).unwrap_or("(root)");

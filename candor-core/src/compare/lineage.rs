@@ -19,15 +19,15 @@ const DEPTH: usize = 4;
 const ROUNDS: usize = 3;
 
 /// How many removed functions with its key a new one is tried against, which keeps a pass linear.
-const CANDIDATES: usize = 256;
+pub(super) const CANDIDATES: usize = 256;
 
 /// A function's traits, each as a hash.
 struct Traits<'a> {
     id: u32,
-    /// The words of its own name.
-    words: Vec<&'a str>,
+    own_name: &'a str,
     name: u64,
     type_and_leaf: u64,
+    instance: &'a str,
     leaf: u64,
     /// For a removed function, where others of its module have been found to go.
     module: u64,
@@ -141,17 +141,13 @@ struct Types<'a> {
     lasting: FxHashSet<&'a str>,
     /// The trait and name of each method that is on both sides.
     lasting_methods: FxHashSet<u64>,
-    empty_impls_now: FxHashSet<&'a str>,
-    empty_impls_before: FxHashSet<&'a str>,
 }
 
 impl<'a> Types<'a> {
     fn new(comparison: &Comparison<'a>) -> Types<'a> {
         let on_both = comparison.current.functions().filter(|function| comparison.namesake(*function).is_some());
-        let [empty_impls_now, empty_impls_before] = [comparison.current, comparison.baseline]
-            .map(|side| side.graph.packages.iter().flat_map(|it| &it.empty_impls).map(String::as_str).collect());
         let (lasting, lasting_methods) = on_both.map(|it| (it.holder(), hash(names::tail(it.bare_name(), 2)))).unzip();
-        Types { lasting, lasting_methods, empty_impls_now, empty_impls_before }
+        Types { lasting, lasting_methods }
     }
 }
 
@@ -222,14 +218,14 @@ impl Evidence {
         let shares_caller = || old.callers.iter().any(|caller| new.callers.binary_search(caller).is_ok());
         let shares_part = || old.parts.iter().any(|part| new.parts.binary_search(part).is_ok());
         let may_follow = || old.callers.is_empty() || new.has_strangers || shares_caller();
-        // `load` may become `load_prices`, and not `read_prices`.
-        let has_words_of = |one: &Traits<'_>, other: &Traits<'_>| other.words.iter().all(|it| one.words.contains(it));
-        let is_akin = || has_words_of(new, old) || has_words_of(old, new);
+        let is_akin = || are_akin(new.own_name, old.own_name);
         // One type's impl does not become another's.
         let are_two_types = (new.is_method_of_lasting_type && old.is_method_of_lasting_type)
             || new.is_default_on_other_side
             || old.is_default_on_other_side;
-        if are_two_types && new.type_and_leaf != old.type_and_leaf && new.leaf == old.leaf {
+        let is_other_instance =
+            new.instance != old.instance && (new.is_default_on_other_side || old.is_default_on_other_side);
+        if new.leaf == old.leaf && (is_other_instance || (are_two_types && new.type_and_leaf != old.type_and_leaf)) {
             return false;
         }
         if new.has_lasting_default && old.has_lasting_default && new.leaf != old.leaf {
@@ -248,6 +244,13 @@ impl Evidence {
             Evidence::SharedPart => is_alone && shares_part() && may_follow(),
         }
     }
+}
+
+/// Whether one name has all the words of the other. `load` may become `load_prices`, and not `read_prices`.
+pub(super) fn are_akin(one: &str, other: &str) -> bool {
+    let has_words_of =
+        |long: &str, short: &str| short.split('_').all(|word| word.is_empty() || long.split('_').any(|it| it == word));
+    has_words_of(one, other) || has_words_of(other, one)
 }
 
 pub(super) fn hash(value: impl std::hash::Hash) -> u64 {
@@ -272,8 +275,7 @@ fn traits<'a>(
     functions: &[FunctionRef<'a>],
     kept: impl Fn(FunctionRef<'a>) -> Option<u32>,
 ) -> Vec<Traits<'a>> {
-    let is_current = std::ptr::eq(side, &comparison.now);
-    let empty_on_other_side = if is_current { &types.empty_impls_before } else { &types.empty_impls_now };
+    let other_side = if std::ptr::eq(side, &comparison.now) { &comparison.was } else { &comparison.now };
     let describe = |&function: &FunctionRef<'a>| {
         let conduct = side.conduct(function);
         let lines = conduct.lines.iter().filter(|_| comparison.baseline.has_conduct());
@@ -290,16 +292,16 @@ fn traits<'a>(
         let is_telling = conduct.lines.iter().any(|lines| !lines.to.is_empty()) || !comparison.baseline.has_conduct();
         Traits {
             id: function.id,
-            words: function.leaf().split('_').filter(|word| !word.is_empty()).collect(),
+            own_name: function.leaf(),
             signature: hash(comparison.baseline.has_conduct().then_some(&conduct.signature)),
             is_telling,
             calls_strangers: callees.len() < all_callees.len(),
-            is_default_on_other_side: empty_on_other_side
-                .contains(format!("{of_trait} for {}", function.holder()).as_str()),
+            is_default_on_other_side: other_side.has_empty_impl(function),
             has_lasting_default: !of_trait.is_empty()
                 && types.lasting_methods.contains(&hash(names::tail(&format!("{of_trait}::{}", function.leaf()), 2))),
             name: hash(name),
             type_and_leaf: hash(names::tail(name, 2)),
+            instance: function.instance(),
             leaf: hash(names::tail(name, 1)),
             module: module_of(function),
             callees: hash(&callees),

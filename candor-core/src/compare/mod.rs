@@ -72,8 +72,7 @@ impl<'a> Comparison<'a> {
         };
         comparison.same = namesakes::pair(&comparison);
         comparison.moved_from = lineage::follow(&comparison);
-        let once_pure = renamed::follow(&comparison);
-        comparison.moved_from.extend(once_pure);
+        comparison.moved_from = renamed::follow(&comparison);
         for function in current.functions() {
             // Of the namesakes that continue one row, a pure one says least.
             if let Some(old) = comparison.predecessor(function)

@@ -37,8 +37,8 @@ pub(crate) struct Regression<'a> {
 /// A package, a binary and a path.
 type Module<'a> = (&'a str, &'a str, Vec<&'a str>);
 
-/// An impl block: its module's package and binary, its type's path, and its trait.
-type Block<'a> = (&'a str, &'a str, &'a str, &'a str);
+/// An impl block: its module's package and binary, its type's path and instance, and its trait.
+type Block<'a> = [&'a str; 5];
 
 #[derive(Default)]
 struct ModuleDeeds {
@@ -305,7 +305,7 @@ impl<'a> Judge<'_, 'a> {
         let (comparison, Comparison { was, targets, .. }) = (self.comparison, self.comparison);
         let declaration = Some(function.overrides()).filter(|hash| !hash.is_empty())?;
         let block = |function: FunctionRef<'a>| {
-            (function.package(), function.binary(), function.holder(), function.implements())
+            [function.package(), function.binary(), function.holder(), function.instance(), function.implements()]
         };
         let blocks = self.blocks.get_or_init(|| {
             let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -323,7 +323,7 @@ impl<'a> Judge<'_, 'a> {
         });
         let Some(&default) = by_hash.get(declaration) else {
             // Another crate's trait: an impl that was whole without this method was using a default.
-            return (!old_methods.is_empty()).then_some(of_methods);
+            return (!old_methods.is_empty() || was.has_empty_impl(function)).then_some(of_methods);
         };
         let is_new_impl = old_methods.is_empty() && methods.iter().any(|method| method.overrides().is_empty());
         let old = comparison.predecessor(default).filter(|_| !is_new_impl)?;

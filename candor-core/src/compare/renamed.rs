@@ -8,7 +8,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Comparison;
-use super::lineage::hash;
+use super::lineage::{CANDIDATES, are_akin, hash};
 use crate::{FunctionRef, names};
 
 const WAYS: usize = 4;
@@ -40,11 +40,11 @@ fn keys(function: FunctionRef<'_>, members: &FxHashMap<&str, Members>) -> [Optio
     ]
 }
 
-/// Pairs functions that now have effects with pure ones of the baseline, among those that are in no pair yet.
-pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
+/// Adds to the comparison's pairs the functions that now have effects and were pure, and returns them all.
+pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> FxHashMap<u32, u32> {
     let added = comparison.current.select(|function| comparison.namesake(function).is_none());
-    if added.iter().all(|function| function.is_pure() || comparison.moved_from.contains_key(&function.id)) {
-        return Vec::new();
+    if added.iter().all(|function| function.is_pure()) {
+        return FxHashMap::default();
     }
     let mut pairing = Pairing {
         comparison,
@@ -54,8 +54,8 @@ pub(super) fn follow<'a>(comparison: &Comparison<'a>) -> Vec<(u32, u32)> {
     };
     pairing.by_name();
     pairing.by_neighbours();
-    let is_gain =
-        |(new, _): &(u32, u32)| !comparison.moved_from.contains_key(new) && !comparison.current.at(*new).is_pure();
+    pairing.prefer_rivals();
+    let is_gain = |(new, _): &(u32, u32)| !comparison.current.at(*new).is_pure();
     pairing.pairs.into_iter().filter(is_gain).collect()
 }
 
@@ -161,6 +161,41 @@ impl<'a> Pairing<'_, 'a> {
             }
             if let Some(old) = old.next() {
                 impure.into_iter().for_each(|new| self.join(new, old));
+            }
+        }
+    }
+
+    /// A function that was renamed as it gained an effect may now behave like another that was deleted. So a pair
+    /// that was made by behaviour gives way to a removed function that has more of the new one's marks.
+    fn prefer_rivals(&mut self) {
+        let (comparison, callers) = (self.comparison, [self.callers(NEW), self.callers(OLD)]);
+        let place = |function: FunctionRef<'a>| (comparison.package(function), function.holder());
+        let likeness = |new: FunctionRef<'a>, old: FunctionRef<'a>| {
+            let both = callers[NEW].get(&new.id).zip(callers[OLD].get(&old.id));
+            let marks = [
+                new.leaf() == old.leaf(),
+                are_akin(new.leaf(), old.leaf()),
+                place(new) == place(old),
+                !new.signature().is_empty() && new.signature() == old.signature(),
+                both.is_some_and(|(now, before)| !now.is_disjoint(before)),
+            ];
+            marks.into_iter().filter(|has| *has).count()
+        };
+        // A rival has two marks, so it has the place, the signature or a word of the name.
+        let keys = |function: FunctionRef<'a>| {
+            function.leaf().split('_').map(hash).chain([hash(place(function)), hash(function.signature())])
+        };
+        let mut rivals: FxHashMap<u64, Vec<FunctionRef<'a>>> = FxHashMap::default();
+        for &old in self.sides[OLD].iter().filter(|old| !self.taken.contains(&old.id)) {
+            keys(old).for_each(|key| rivals.entry(key).or_default().push(old));
+        }
+        for new in self.sides[NEW].clone() {
+            let Some(&old) = comparison.moved_from.get(&new.id) else { continue };
+            let near = keys(new).filter_map(|key| rivals.get(&key)).flat_map(|all| all.iter().take(CANDIDATES));
+            let best = near.filter(|it| !self.taken.contains(&it.id)).max_by_key(|&&rival| likeness(new, rival));
+            let to_beat = likeness(new, comparison.baseline.at(old)).max(1);
+            if let Some(&rival) = best.filter(|&&rival| likeness(new, rival) > to_beat) {
+                self.join(new, rival);
             }
         }
     }

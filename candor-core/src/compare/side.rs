@@ -28,6 +28,15 @@ impl<'a> Side<'a> {
         self.conducts.of(function, &self.details)
     }
 
+    /// Whether on this side the type of a method, from either side, leaves every method to the trait.
+    pub(super) fn has_empty_impl(&self, method: FunctionRef<'a>) -> bool {
+        if method.implements().is_empty() {
+            return false;
+        }
+        let header = method.impl_header();
+        self.analysis.graph.packages.iter().any(|package| package.empty_impls.contains(&header))
+    }
+
     /// Its callees that are not pure.
     pub(super) fn callees(&self, function: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
         let all = self.details.callees(function).into_iter().map(|id| self.analysis.at(id));

@@ -180,9 +180,10 @@ pub struct Identity {
     pub declaration: String,
     /// The default method that it may stand in for, as `package#name`.
     pub overrides: String,
-    /// The names of its parameters' and result's types, in any one form.
+    /// The names of its parameters' and result's types, in any one form. A method of one instance of a
+    /// generic type has that type's arguments and a bar first: `<Disk>|`.
     pub signature: String,
-    /// The names of what it calls on, or with, the code that it is handed: `delete`, for `store.delete()`.
+    /// A word for each use of the code that it is handed: `delete@1`, for `store.delete()` on its first parameter.
     pub asks: BTreeSet<String>,
 }
 

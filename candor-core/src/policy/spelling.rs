@@ -8,9 +8,11 @@ use crate::surface::{expand, variables};
 const QUOTES: [char; 13] = ['"', '\'', '`', '“', '”', '„', '‘', '’', '‚', '«', '»', '‹', '›'];
 const LIST: &str = "put only spaces between values";
 
+const SEPARATORS: &[char] = &[';', '|', '；', '，', '、', '､', '﹐', '﹑', '،', '؛'];
+
 /// Characters that no value holds, with the cause and the remedy.
 const STRAYS: [(&[char], &str, &str); 3] = [
-    (&[';', '|', '；', '，', '、'], "it holds a separator", LIST),
+    (SEPARATORS, "it holds a separator", LIST),
     (&['[', ']', '{', '}', '<', '>'], "it holds a bracket", "write each value in full, with no brackets"),
     (&['*', '?', '…'], "patterns are not supported", "write each value in full; a root covers all that lies under it"),
 ];
@@ -90,7 +92,7 @@ fn check_host(value: &str, permits: bool) -> Result<(), Slip> {
     if matches!(name, Host::Address(_)) && after.strip_prefix('/').is_some_and(is_mask) || is_pattern(endpoint) {
         return Err(("it is no range", "write one such as `10.0.0.0/8` or `fd00::/8`"));
     }
-    if before.contains([',', ';']) || after.contains([',', ';']) {
+    if before.contains([',', ';']) || after.contains([',', ';']) || endpoint.contains(SEPARATORS) {
         return Err(("it holds a separator", LIST));
     }
     // To ban the whole host bans the URL too, but to permit it would permit more than was written.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::ids::{FunctionId, Location, UnitId};
 use super::index::{Body, Def, Index, Namespace, View};
-use super::label::label;
+use super::label::{label, short_type};
 use super::namesakes::{Facets, qualify};
 use crate::read::items::{ItemKind, Type};
 use crate::term::{Kind, Term};
@@ -164,7 +164,7 @@ fn reported_name<'t>(index: Index<'t>, body: Body<'t>) -> String {
     if segments.is_empty() { "<const>".into() } else { segments.join("::") }
 }
 
-/// The outermost names of a function's types as written, such as `str,u32>Result`.
+/// The outermost names of a function's types as written, such as `str,u32>Result`, after its type's [`instance`].
 fn signature<'t>(view: &View<'t>, body: Body<'t>) -> Option<String> {
     let def = view.item_of(body)?;
     let ItemKind::Function { inputs, output, .. } = &view.names.item(def).kind else { return None };
@@ -175,7 +175,19 @@ fn signature<'t>(view: &View<'t>, body: Body<'t>) -> Option<String> {
         let last = if let Type::Path(path) = ty { path.segments.last() } else { None };
         last.map_or("_", |last| &view.names.around(def).items.strings[last.name])
     };
-    Some(format!("{}>{}", inputs.iter().map(name).collect::<Vec<_>>().join(","), name(output)))
+    let types = format!("{}>{}", inputs.iter().map(name).collect::<Vec<_>>().join(","), name(output));
+    let own = body.in_impl().then(|| instance(view.impls.header(view.names.parent(def)).0));
+    Some(own.filter(|it| !it.is_empty()).map_or(types.clone(), |own| format!("{own}|{types}")))
+}
+
+/// What tells `Store<Disk>` from `Store<Memory>`: here `<Disk>`. It is empty for `Store` and `Store<T>`.
+pub fn instance(own: Term<'_>) -> String {
+    let arguments = own.peeled().arguments();
+    let name = |ty: &Term<'_>| if ty.kind == Kind::Param { "_".into() } else { short_type(ty) };
+    if arguments.iter().all(|ty| ty.kind == Kind::Param) {
+        return String::new();
+    }
+    format!("<{}>", arguments.iter().map(name).collect::<Vec<_>>().join(","))
 }
 
 /// The name of the type that a method is for.

@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use candor_core::{Binding, EdgeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::asks;
 use super::nodes::body_of;
 use crate::link::graph::{Code, Edge, Graph, Node};
 use crate::link::ids::{FunctionId, NodeId, Owner};
@@ -28,8 +29,8 @@ struct Inputs<'t> {
     calls: FxHashMap<&'t str, Binding>,
     /// The same for the methods of traits, by the trait's name too, so that `map.insert` does not hide `repo.insert`.
     methods: FxHashMap<(&'t str, &'t str), Binding>,
-    /// Those of them that are methods of an input.
-    asks: Vec<&'t str>,
+    /// Those of them that are methods of an input, and what it does with each input.
+    asks: BTreeSet<String>,
     /// Whether it runs a closure, a function or a future of a type that its caller chooses.
     runs_code: bool,
     /// The `dyn` types and function pointers among its parameters or in their fields, but for those that it also makes itself.
@@ -66,7 +67,7 @@ pub fn bind<'t>(session: Session<'t>, graph: &mut Graph<'t>) -> FxHashMap<Functi
         let passed = graph[id].edges.iter().zip(&bindings).filter(|(_, binding)| **binding == Binding::PassedOn);
         let helpers = passed.filter_map(|(edge, _)| Some(body_of(session.index, &graph[edge.to])?.named().name()));
         if let Some(function) = graph[id].function {
-            asks.entry(function).or_default().extend(helpers.chain(inputs.asks.iter().copied()).map(String::from));
+            asks.entry(function).or_default().extend(helpers.map(String::from).chain(inputs.asks.iter().cloned()));
         }
         let node = &mut graph.nodes[id.0];
         node.edges.iter_mut().zip(bindings).for_each(|(edge, binding)| edge.binding = binding);
@@ -100,17 +101,20 @@ impl<'t> Inputs<'t> {
             for known in method.into_iter().chain([inputs.calls.entry(path.last()).or_insert(binding)]) {
                 *known = least_given(*known, binding);
             }
-            let is_ask = binding == Binding::Given && of_trait.is_none_or(|of_trait| !traits::is_inert(of_trait));
-            inputs.asks.extend(is_ask.then_some(path.last()));
+            let is_ask = binding == Binding::Given && !of_trait.is_some_and(traits::is_inert);
+            inputs.asks.extend(is_ask.then(|| asks::of_type(view, body, path)));
             inputs.runs_code |= binding == Binding::Given && of_trait.is_some_and(is_code);
         }
         let made = view.coercions(body).filter(|it| it.concrete.kind != Kind::Dyn);
         inputs.boxed = made.map(|it| it.erased).filter(|ty| !is_chosen(ty)).collect();
         for path in body.mir.items.iter().map(|path| view.path(body, *path)) {
             let is_given = call_binding(index, path, &inputs.indirect) == Binding::Given;
-            inputs.asks.extend(is_given.then_some(path.last()));
+            inputs.asks.extend(is_given.then(|| asks::of_type(view, body, path)));
             if is_given { &mut inputs.given_items } else { &mut inputs.items }.push(path.last());
         }
+        let is_handed = |ty: Term<'t>| inputs.indirect.iter().any(|own| alike(own, ty));
+        let is_input = |ty| pointee(ty).kind == Kind::Param || (ty.holds(holds::INDIRECT) && is_handed(pointee(ty)));
+        inputs.asks.extend(asks::of_values(view, body, is_input));
         let drops = body.statements().iter().filter(|statement| matches!(statement.value, Rvalue::Drop));
         inputs.dropped = drops.map(|statement| view.place_type(body, &statement.into)).collect();
         Some(inputs)

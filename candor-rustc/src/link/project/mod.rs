@@ -1,6 +1,7 @@
 //! Makes a `CallGraph` of the instance graph: decides what had to wait, prunes, names and emits.
 
 mod annotated;
+mod asks;
 mod binding;
 mod capabilities;
 mod captures;
