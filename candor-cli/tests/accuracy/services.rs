@@ -406,3 +406,19 @@ fn risk_keeps_a_parameter_of_which_many_fields_are_used() {
     let text = String::from_utf8_lossy(&output.stdout);
     assert!(text.contains("`wide`") && !text.contains("fixed"), "{text}");
 }
+
+#[test]
+fn awaiting_a_dependency_runs_it() {
+    let project =
+        Project::new("pub async fn runs() { store::save().await }\npub fn holds() -> fn() { store::saver() }");
+    project.append("Cargo.toml", "[dependencies]\nstore = '1'\n");
+    project.vendor(
+        "store",
+        "1.0.0",
+        r#"pub fn save() -> std::pin::Pin<Box<dyn std::future::Future<Output = ()>>> { Box::pin(async { write() }) }
+           pub fn saver() -> fn() { write }
+           fn write() { std::fs::write("notes", "").ok(); }"#,
+    );
+    let answer: serde_json::Value = serde_json::from_slice(&project.candor(&["where", "Fs", "--json"]).stdout).unwrap();
+    assert_eq!(answer["handedOver"], serde_json::json!(["holds"]), "{answer}");
+}

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use project::Project;
 
-const GROUPS: [&str; 12] = [
+const GROUPS: [&str; 13] = [
     "std",
     "system",
     "plumbing",
@@ -24,6 +24,7 @@ const GROUPS: [&str; 12] = [
     "cloud",
     "windows",
     "axum",
+    "axum-served",
     "utoipa",
     "actix",
     "tonic",

@@ -46,6 +46,12 @@ fn axum_previous() {
 
 #[test]
 #[ignore = "slow to compile"]
+fn axum_served() {
+    check("axum-served", "axum-served");
+}
+
+#[test]
+#[ignore = "slow to compile"]
 fn utoipa() {
     check("utoipa", "utoipa");
 }

@@ -73,6 +73,7 @@ fn a_slip_is_underlined_with_the_likely_word() {
         ("never Exec /usr/bin/", "/usr/bin/", "no program"),
         ("never Db app.", "app.", "no table"),
         ("never Db user_*", "user_*", "patterns"),
+        ("never Net a.com、b.com", "a.com、b.com", "only spaces"),
         ("never Net a.com,b.com", "a.com,b.com", "only spaces"),
         ("never Net http://a.com/,http://b.com/", "http://a.com/,http://b.com/", "only spaces"),
         ("never Net [a.com]", "[a.com]", "IPv6"),

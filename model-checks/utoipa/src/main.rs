@@ -1,5 +1,6 @@
 // Each `//>` comment is a route, with its effects. There are no others.
 use utoipa_axum::{router::OpenApiRouter, routes};
+use utoipa_swagger_ui::SwaggerUi;
 
 #[utoipa::path(get, path = "/")] //> GET /api/users
 async fn list() {}
@@ -16,6 +17,8 @@ mod health {
 fn users() -> OpenApiRouter { OpenApiRouter::new().routes(routes!(list, create)).routes(routes!(change)) }
 
 fn main() {
-    let (router, _) = OpenApiRouter::new().nest("/api/users", users()).routes(routes!(health::list)).split_for_parts();
-    let _ = router.into_make_service();
+    let (router, described) = OpenApiRouter::new().nest("/api/users", users()).routes(routes!(health::list)).split_for_parts();
+    let pages = SwaggerUi::new("/docs") //> ANY /docs/{*rest}
+        .url("/api.json", described); //> ANY /api.json
+    let _ = router.merge(pages).into_make_service();
 }

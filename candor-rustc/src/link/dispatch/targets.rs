@@ -9,7 +9,7 @@ use super::origins::{Erasure, Erasures, How, Origin, origins};
 use crate::link::generic::{ANY_METHOD, Callee, Need, Solver, left_open, needs_of_vtable};
 use crate::link::ids::{Owner, UnitId};
 use crate::link::index::{Body, Coercion, Def, Index, Sym, Vtable, principal_name};
-use crate::link::label::Rows;
+use crate::link::label::{Rows, role_of};
 use crate::link::traits;
 use crate::link::types::{Fit, Openness, alike, is_spelt, positional, same_item};
 use crate::link::values::{Atom, Erased, Reading, Taint, Value, impls_of, is_supplied};
@@ -307,11 +307,16 @@ impl<'t> Search<'_, 't> {
     fn in_dependency(&mut self, unit: UnitId) {
         let (index, first) = (self.index, self.found.known.len());
         let made = index.vtables.in_crate(unit);
+        // axum 0.7 boxes its server's future as it does an extractor's, and no request runs the server.
+        let is_server = |vtable: Vtable<'t>| {
+            let future = index.vtables.concrete(vtable).filter(|ty| ty.kind == Kind::Closure);
+            future.and_then(|ty| role_of(index, ty.kids[0])).is_some_and(|role| role.serves)
+        };
         match self.call.ty.principal() {
             Some(of_trait) => made
                 .vtables
                 .iter()
-                .filter(|it| index.vtables.implements(**it, of_trait))
+                .filter(|it| index.vtables.implements(**it, of_trait) && !is_server(**it))
                 .for_each(|it| self.vtable(*it)),
             None => self.found.known.extend(made.pointers.iter().copied().map(Candidate::Symbol)),
         }

@@ -147,6 +147,11 @@ impl<'t> Def<'t> {
         })
     }
 
+    /// Whether it is the body of an `async fn` or block, which checks that it is not polled after its end.
+    pub fn is_async(self) -> bool {
+        self.calls().any(|sym| sym.text().contains("panic_const_async_fn_resumed"))
+    }
+
     /// What this definition refers to, with tables opened up. A table is listed before its contents.
     pub fn targets(self) -> Vec<Target> {
         let mut targets: Vec<_> = self.references().iter().map(|reference| reference.target).collect();

@@ -8,7 +8,7 @@ use super::drafts::{Draft, DraftId, Drafts, Paths, REST, State};
 use super::frame::{Call, Frame, http_method};
 use super::held::{Held, Router};
 use super::middleware::Methods;
-use super::rpc::rpcs;
+use super::rpc::{Rpc, rpcs};
 use crate::link::label::short_type;
 use crate::link::session::Session;
 use crate::models::{Addition, Method, Role, Wrapping};
@@ -56,9 +56,14 @@ impl<'t> Framework<'_, '_, 't> {
                 }
                 self.add(&mut router, added, paths.as_ref(), &methods);
             }
+            None if role.answers => {
+                let own = short_type(frame.flow.place_type(&call.statement.into));
+                let route = draft(frame, call, own, role.takes_rest, Runs::default());
+                self.add(&mut router, vec![route], paths.as_ref(), &methods);
+                router.answers = true;
+            }
             None => {
                 router.paths = paths.or(router.paths);
-                router.answers = role.answers.then_some(role.takes_rest).or(router.answers);
                 if !methods.is_empty() {
                     router.allow(&methods);
                     router.routes = self.drafts.change(&router.routes, |draft| narrow(draft, &methods));
@@ -109,18 +114,9 @@ impl<'t> Framework<'_, '_, 't> {
         made: Option<Vec<DraftId>>,
     ) -> Vec<Draft<'t>> {
         let (given, ty) = (call.arguments.get(at).and_then(Held::router), frame.type_of(call, at));
-        let draft = |handler: String, path: Option<String>, runs: Runs| Draft {
-            methods: Vec::new(),
-            path,
-            handler,
-            at: frame.flow.body.location(call.statement.span),
-            runs,
-            state: State::Open,
-        };
-        let lost = || draft(short_type(ty), None, Runs { nodes: call.targets.clone(), lost: vec![short_type(ty)] });
-        let rest = |takes_rest: bool| takes_rest.then(|| REST.to_owned());
-        let handler =
-            |name, takes_rest| draft(name, rest(takes_rest), Runs { nodes: call.targets.clone(), lost: Vec::new() });
+        let runs = Runs { nodes: call.targets.clone(), lost: Vec::new() };
+        let lost = || draft(frame, call, short_type(ty), false, Runs { lost: vec![short_type(ty)], ..runs.clone() });
+        let handler = |name, takes_rest| draft(frame, call, name, takes_rest, runs.clone());
         match (what, given) {
             (Addition::Runs, _) => match made {
                 Some(made) => self.drafts.take(&made),
@@ -129,20 +125,27 @@ impl<'t> Framework<'_, '_, 't> {
             },
             (Addition::Rpcs, _) => {
                 let found = rpcs(self.session, self.calls, self.methods, ty).into_iter();
-                let found: Vec<_> = found
-                    .map(|rpc| Draft { methods: vec!["POST"], ..draft(rpc.handler, Some(rpc.path), rpc.runs) })
-                    .collect();
+                let route = |rpc: Rpc| Draft {
+                    methods: vec!["POST"],
+                    path: Some(rpc.path),
+                    ..draft(frame, call, rpc.handler, false, rpc.runs)
+                };
+                let found: Vec<_> = found.map(route).collect();
                 if found.is_empty() { vec![handler(short_type(ty), false)] } else { found }
             }
-            (Addition::Handler, Some(Router { answers: Some(takes_rest), paths, .. })) => {
-                self.drafts.placed(vec![handler(short_type(ty), takes_rest)], paths.as_ref())
+            // The call that takes such a value is the first to reach its code.
+            (_, Some(Router { answers: true, routes, .. })) => {
+                let mut taken = self.drafts.take(&routes);
+                taken.iter_mut().for_each(|draft| draft.runs.add(&runs));
+                taken
             }
             (Addition::Handler, given) => {
                 let is_registered = made.is_some();
                 let mut routes = made.unwrap_or_default();
                 routes.extend(given.iter().flat_map(|router| &router.routes));
                 let mut taken = self.drafts.take(&routes);
-                taken.iter_mut().for_each(|draft| draft.path = draft.path.take().or(rest(role.takes_rest)));
+                let rest = role.takes_rest.then(|| REST.to_owned());
+                taken.iter_mut().for_each(|draft| draft.path = draft.path.take().or(rest.clone()));
                 let is_handler =
                     taken.is_empty() && !is_registered && (given.is_none() || !self.calls.code_in(ty).is_empty());
                 taken.extend(is_handler.then(|| handler(self.handler_name(ty), role.takes_rest)));
@@ -162,6 +165,12 @@ impl<'t> Framework<'_, '_, 't> {
         let is_closure = self.session.index.instances.body(def).is_some_and(|body| body.is_closure());
         functions.all[function.0].name.clone() + if is_closure { "::{closure}" } else { "" }
     }
+}
+
+/// A route that a call adds, for any method and as yet under no path.
+fn draft<'t>(frame: &Frame<'t>, call: &Call<'t>, handler: String, takes_rest: bool, runs: Runs) -> Draft<'t> {
+    let (path, at) = (takes_rest.then(|| REST.to_owned()), frame.flow.body.location(call.statement.span));
+    Draft { methods: Vec::new(), path, handler, at, runs, state: State::Open }
 }
 
 /// Gives a route some methods, unless it has its own.

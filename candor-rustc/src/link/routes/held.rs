@@ -11,8 +11,8 @@ pub struct Router<'t> {
     pub paths: Option<Paths>,
     pub methods: Vec<&'t str>,
     pub middleware: Runs,
-    /// Whether it is a handler itself, and if so whether it takes all that lies under its path.
-    pub answers: Option<bool>,
+    /// Whether it answers its routes itself.
+    pub answers: bool,
 }
 
 /// Routers, each by the fields that lead to it.
@@ -34,7 +34,7 @@ impl<'t> Router<'t> {
         }
         self.allow(&other.methods);
         self.middleware.add(&other.middleware);
-        self.answers = self.answers.max(other.answers);
+        self.answers |= other.answers;
     }
 
     pub fn allow(&mut self, methods: &[&'t str]) {

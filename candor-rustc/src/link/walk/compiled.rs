@@ -116,6 +116,8 @@ fn hand_over_closures<'t>(frame: &mut Frame<'_, 't>, def: Def<'t>) -> Vec<u64> {
             _ if stored.iter().any(|ty| ty.any(|part| part.id == closure.sym().id)) => {
                 frame.then(Step::Symbol(closure.sym()), handed.via(Via::Slot))
             }
+            // A dependency makes a future to have it run, by itself or by whoever awaits the result.
+            None if closure.is_async() => frame.then(Step::Symbol(closure.sym()), handed.as_kind(EdgeKind::Call)),
             _ => frame.then(Step::Symbol(closure.sym()), handed),
         }
     }
