@@ -7,6 +7,7 @@ use cargo_metadata::Package;
 use crate::build::cargo::plan::is_published;
 use crate::build::cargo::project::Project;
 use crate::error::Error;
+use crate::models::Models;
 use crate::options::Options;
 use crate::unit::Unit;
 
@@ -14,7 +15,12 @@ use crate::unit::Unit;
 const SHIPPED: [&str; 3] = ["cdylib", "dylib", "staticlib"];
 
 /// The closed packages, by their places in the list of packages.
-pub fn closed_packages(units: &[Unit], project: &Project, options: &Options) -> Result<BTreeSet<usize>, Error> {
+pub fn closed_packages(
+    units: &[Unit],
+    project: &Project,
+    options: &Options,
+    models: &Models,
+) -> Result<BTreeSet<usize>, Error> {
     let is_named = |name: &str, unit: &Unit| unit.package.is_some() && same(name, unit.facts.invocation.package());
     let exists = |name: &str| {
         project.metadata.packages.iter().any(|it| same(name, &it.name)) || units.iter().any(|it| is_named(name, it))
@@ -24,7 +30,12 @@ pub fn closed_packages(units: &[Unit], project: &Project, options: &Options) -> 
         return Err(Error::NoSuchLibrary(name.clone()));
     }
     let is_said_open = |unit: &Unit| options.libraries.iter().find(|(name, _)| is_named(name, unit)).map(|it| *it.1);
-    let is_unpublished = |unit: &Unit| member(project, unit).is_some_and(|member| !is_published(member));
+    // Few services say `publish = false`. A tool's library with as bare a manifest may well be used through git.
+    let served = packages_under(units, |unit| is_binary(project, unit) && is_server(units, unit, models));
+    let is_unpublished = |unit: &Unit| {
+        let is_served = unit.package.is_some_and(|it| served.contains(&it));
+        member(project, unit).is_some_and(|member| !is_published(member) || (is_served && is_unfit_to_publish(member)))
+    };
     let has_users = |unit: &Unit| {
         let is_shipped = unit.facts.invocation.values("--crate-type").any(|kind| SHIPPED.contains(&kind));
         let is_library = unit.package.is_some() && unit.is_library();
@@ -39,6 +50,20 @@ pub fn closed_packages(units: &[Unit], project: &Project, options: &Options) -> 
         }
     };
     Ok(units.iter().filter(is_closed).filter_map(|unit| unit.package).collect())
+}
+
+/// crates.io refuses a package that lacks a description or a licence.
+fn is_unfit_to_publish(member: &Package) -> bool {
+    let has_licence = member.license.is_some() || member.license_file.is_some();
+    member.publish.is_none() && !(member.description.is_some() && has_licence)
+}
+
+/// Whether a binary, or a member under it, depends on a web framework itself.
+fn is_server(units: &[Unit], binary: &Unit, models: &Models) -> bool {
+    let members = packages_under(units, |unit| std::ptr::eq(unit, binary));
+    let own = units.iter().filter(|unit| !unit.is_test() && unit.package.is_some_and(|it| members.contains(&it)));
+    let mut dependencies = own.flat_map(|unit| &unit.dependencies).map(|(_, other)| &units[*other]);
+    dependencies.any(|other| models.routing.is_framework(other.facts.invocation.crate_name()))
 }
 
 fn same(left: &str, right: &str) -> bool {

@@ -78,7 +78,7 @@ pub fn scan(options: &Options, progress: &mut dyn FnMut(Progress<'_>)) -> Result
         unmuted: std::env::var_os("CANDOR_UNMUTED").is_some(),
         details: options.details,
         paranoid: options.paranoid,
-        closed: closed_packages(&loaded.units, &project, options)?,
+        closed: closed_packages(&loaded.units, &project, options, &models)?,
     };
     let search = Search::new(&loaded.units, &project, options);
     let (mut linked, left_out) = search.beside(|| link_build(&mut loaded.units, &setting, toolchain.is_stable()))?;

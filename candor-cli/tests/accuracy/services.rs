@@ -130,6 +130,27 @@ fn an_unpublished_member_that_a_binary_uses_is_closed() {
 }
 
 #[test]
+fn a_services_library_is_closed_unless_it_is_fit_to_publish() {
+    let project = Project::new(&MEMBERS.replace(", publish = false", ""));
+    project.append("app/Cargo.toml", "dependencies.web = '1'\n");
+    project.vendor("web", "1.0.0", "pub fn listen() {}");
+    let is_open = || project.scan(&[]).effects("stamp").contains(&"Unknown");
+    assert!(is_open(), "nothing says that `web` is a framework");
+
+    project.write(".candor/rules", "serve path web::listen");
+    let manifest = project.read("domain/Cargo.toml");
+    for (keys, open) in [
+        ("", false),
+        ("license = 'MIT',", false),
+        ("license = 'MIT', description = 'a',", true),
+        ("publish = ['own'],", true),
+    ] {
+        project.write("domain/Cargo.toml", &manifest.replace("edition", &format!("{keys} edition")));
+        assert_eq!(is_open(), open, "{keys}");
+    }
+}
+
+#[test]
 fn a_published_library_opens_the_members_under_it() {
     let project = Project::new(MEMBERS);
     project.write("app/src/lib.rs", "pub use domain::*;");

@@ -106,3 +106,22 @@ fn a_listed_effect_is_gained_with_only_a_note() {
         assert!(scratch.run("guard").exits(2).err.contains("`note-gains`"));
     }
 }
+
+#[test]
+fn a_call_that_still_goes_through_its_port_is_not_blamed() {
+    let change = "
+pub trait Door { fn open(&self); }
+mod infra { pub struct Tcp; impl crate::Door for Tcp { fn open(&self) { DIAL; } } }
+fn collect(door: &dyn Door) {
+    door.open();
++   infra::Tcp.open();
+}
+pub fn run() { collect(&infra::Tcp) }";
+    let scratch = Scratch::new();
+    scratch.write("Cargo.toml", MANIFEST);
+    scratch.write("src/lib.rs", &source(change, '+'));
+    scratch.run("snapshot").exits(0);
+    scratch.write("src/lib.rs", &source(change, '-'));
+    let found = scratch.run("guard").exits(1).out;
+    assert!(found.contains("infra::Tcp.open()") && !found.contains("door.open()"), "{found}");
+}

@@ -164,7 +164,7 @@ impl<'a> Details<'a> {
     }
 
     /// The workspace function that a node is part of, or those that an external node leads back to.
-    pub(super) fn entered_at(&self, node: u32) -> impl Iterator<Item = u32> {
+    pub(crate) fn entered_at(&self, node: u32) -> impl Iterator<Item = u32> {
         let owner = self.analysis.graph.owner(node);
         owner.into_iter().chain(owner.is_none().then(|| self.returns().of(node)).into_iter().flatten())
     }

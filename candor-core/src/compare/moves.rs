@@ -28,6 +28,8 @@ struct Offer<'a> {
     deeds: Deeds,
     /// How many functions may still take it on, besides the giver's callers.
     spare: u32,
+    /// Whether the giver has the line still, and only not this destination, as when a caller stops passing it.
+    is_kept: bool,
 }
 
 /// A piece that a function holds and did not.
@@ -190,14 +192,15 @@ fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Pi
         let spare = lines.count.saturating_sub(kept).max(1);
         for target in surplus(comparison, (was, lines), (now, &after)) {
             let (api, deeds) = (Some(lines.api.clone()), targets.of_line(lines, target));
-            offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare }));
+            let is_kept = kept >= lines.count;
+            offers.push((Piece::Line(lines.effect, target), Offer { giver, api, deeds, spare, is_kept }));
         }
     }
     for mark in giver.direct_set().iter().filter(|_| !comparison.baseline.has_conduct()) {
         let left = heir.map_or(0, |heir| now.details.site_count(heir, mark));
         if let spare @ 1.. = was.details.site_count(giver, mark).saturating_sub(left) {
             let deeds = targets.all(was, giver).about(mark.into());
-            offers.push((Piece::AnyLine(mark), Offer { giver, api: None, deeds, spare }));
+            offers.push((Piece::AnyLine(mark), Offer { giver, api: None, deeds, spare, is_kept: false }));
         }
     }
     let kept = calls_by_old_id(comparison, heir, &after);
@@ -207,7 +210,7 @@ fn offers_of<'a>(comparison: &Comparison<'a>, giver: FunctionRef<'a>) -> Vec<(Pi
         let had = if comparison.baseline.has_conduct() { call_count(&before, callee) } else { u32::MAX };
         if let spare @ 1.. = had.saturating_sub(kept.get(&callee.id).copied().unwrap_or(0)) {
             let deeds = targets.all(was, callee).within(&targets.all(was, giver));
-            offers.push((Piece::Call(callee.id), Offer { giver, api: None, deeds, spare }));
+            offers.push((Piece::Call(callee.id), Offer { giver, api: None, deeds, spare, is_kept: false }));
         }
     }
     offers
@@ -283,8 +286,11 @@ impl<'a> Family<'_, 'a> {
         }
         let heir = self.comparison.successor(offer.giver);
         let (called_giver, call_taker) = (self.callers(false, offer.giver), self.callers(true, claim.taker));
-        if called_giver.contains(&claim.taker.id) || heir == Some(claim.taker) {
+        if heir == Some(claim.taker) {
             return Some(Kinship::Caller);
+        }
+        if called_giver.contains(&claim.taker.id) {
+            return (!offer.is_kept).then_some(Kinship::Caller);
         }
         if heir.is_some_and(|heir| call_taker.contains(&heir.id)) {
             return Some(Kinship::Callee);
@@ -293,7 +299,7 @@ impl<'a> Family<'_, 'a> {
         let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
         let is_new = self.comparison.predecessor(claim.taker).is_none();
         if !is_new && self.reached(claim.taker, offer.giver) {
-            return Some(Kinship::Caller);
+            return (!offer.is_kept).then_some(Kinship::Caller);
         }
         if !called_giver.is_disjoint(&call_taker) {
             return (is_distinctive || is_new).then_some(Kinship::Siblings);
@@ -312,8 +318,11 @@ impl<'a> Family<'_, 'a> {
     /// The taker, and the new functions through which it is reached by what reached the giver.
     fn heirs(&mut self, giver: FunctionRef<'a>, taker: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
         let comparison = self.comparison;
-        let mut reached_giver = self.callers(false, giver);
-        reached_giver.extend(comparison.successor(giver).map(|heir| heir.id));
+        let heir = comparison.successor(giver).map(|heir| heir.id);
+        // After an extraction, the giver's callers have it as they did. Any other way to it is new.
+        let is_extracted = heir.is_some_and(|heir| self.callers(true, taker).contains(&heir));
+        let mut reached_giver = if is_extracted { BTreeSet::new() } else { self.callers(false, giver) };
+        reached_giver.extend(heir);
         let (mut between, _) = climb(&comparison.now, taker, |new| comparison.predecessor(new).and(Some(new)));
         between.retain(|&new| reached_giver.is_empty() || !reached_giver.is_disjoint(&self.callers(true, new)));
         between.push(taker);

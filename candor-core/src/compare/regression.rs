@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deeds::{Deeds, GUARDED, Gain};
 use super::moves::{self, Move};
-use super::side::Side;
+use super::side::{Side, call_count};
 use super::{Comparison, Origin};
 use crate::graph::is_concealed;
-use crate::report::Conduct;
+use crate::report::{Conduct, Lines};
 use crate::{Effect, EffectSet, FunctionRef, names};
 
 /// How a function came to be at fault.
@@ -112,11 +112,14 @@ impl<'a> Judge<'_, 'a> {
         }
         let gained = self.unexcused(function, gained);
         let mut taken_over = direct.without(&targets.direct(was, before, &old_conduct)).within(&reached);
-        let more = direct.about(effects_with_more_lines(&conduct, &old_conduct));
+        let more = direct.about(effects_with_more_lines(&conduct, &old_conduct.lines));
         if !more.is_empty() && self.comparison.baseline.has_conduct() {
             taken_over.add(&more.within(&self.given_up_by(function, before)));
         }
         let mut bypassed = self.not_inlined(function, before, &old_conduct, taken_over.without(&gained));
+        if !more.is_empty() && self.comparison.baseline.has_conduct() {
+            bypassed.add(&self.replaced_calls(function, before, &more).without(&gained));
+        }
         let mut went_round = self.round_ports(function, before, &old_conduct);
         // Its callers used to choose what does this, and now it does.
         let usurped = self.unexcused(function, own.within(&had).without(&targets.own(was, before, &old_conduct)));
@@ -135,7 +138,7 @@ impl<'a> Judge<'_, 'a> {
         let (comparison, Comparison { now, targets, .. }) = (self.comparison, self.comparison);
         let is_old =
             |it: FunctionRef<'a>| comparison.predecessor(it).is_some_and(|old| old.implements() == it.implements());
-        let reached = now.below(vec![function], |caller| now.callees(caller)).into_iter();
+        let reached = now.below(vec![function], |caller| now.callees_but_held_ports(caller)).into_iter();
         let others = reached.filter(|&it| self.home(it) != self.home(function) && is_old(it));
         others.map(|it| targets.direct(now, it, &now.conduct(it))).collect()
     }
@@ -169,12 +172,15 @@ impl<'a> Judge<'_, 'a> {
         let performed_before = self.performed(was, vec![before], |_| true);
         let extracted = moved.map(|moved| moved.deeds.clone()).collect::<Deeds>().within(&performed_before);
         let reached = now.below(vec![function], |caller| now.callees(caller));
+        let named_now = now.below(added.clone(), |caller| now.named_callees(caller));
+        let named_before = was.below(vec![before], |caller| was.named_callees(caller));
         let mut from_ports = Deeds::default();
         for &adapter in called.iter().filter(|&&callee| is_adapter(callee)) {
             // A trait that is dissolved is no port to go round.
             let Some(heir) = comparison.successor(adapter).filter(|it| !it.implements().is_empty()) else { continue };
             let deeds = targets.all(was, adapter);
-            if reached.contains(&heir) {
+            let is_newly_named = named_now.contains(&heir) && !named_before.contains(&adapter);
+            if reached.contains(&heir) && !is_newly_named {
                 from_ports.add(&deeds.without(&performed_before));
             } else {
                 from_ports.add(&deeds);
@@ -260,8 +266,6 @@ impl<'a> Judge<'_, 'a> {
         if deeds.is_empty() {
             return deeds;
         }
-        let is_near =
-            |callee| self.comparison.successor(callee).is_none_or(|heir| self.home(heir) == self.home(function));
         // A closure or a lazy value's initialiser is never called by name, and may be inlined once it is gone.
         let is_behind = |conduct: &Conduct, callee: FunctionRef<'a>| {
             let is_gone = callee.implements().is_empty() && self.comparison.successor(callee).is_none();
@@ -274,13 +278,46 @@ impl<'a> Judge<'_, 'a> {
                 deeds = deeds.without(&targets.direct(was, caller, &conduct));
             }
             let named = was.callees(caller).into_iter().filter(|&callee| !is_behind(&conduct, callee));
-            pending.extend(named.filter(|&callee| is_near(callee) && seen.insert(callee.id)));
+            pending.extend(named.filter(|&callee| self.is_near(function, callee) && seen.insert(callee.id)));
         }
         let is_behind_trait = |giver: FunctionRef<'a>| {
             is_behind(old, giver) || seen.iter().any(|&id| is_behind(&was.conduct(was.analysis.at(id)), giver))
         };
         let moved = self.moves(function).iter().filter(|moved| !is_behind_trait(moved.giver));
         moved.fold(deeds, |left, moved| left.without(&moved.deeds)).without(&self.chosen_by_callers(function))
+    }
+
+    /// Whether a function of the baseline is gone, or is now in the module of `function`.
+    fn is_near(&self, function: FunctionRef<'a>, old: FunctionRef<'a>) -> bool {
+        self.comparison.successor(old).is_none_or(|heir| self.home(heir) == self.home(function))
+    }
+
+    /// The `deeds` of more new lines than inlining explains, which another module did until its call was dropped.
+    fn replaced_calls(&self, function: FunctionRef<'a>, before: FunctionRef<'a>, deeds: &Deeds) -> Deeds {
+        let (comparison, Comparison { now, was, targets, .. }) = (self.comparison, self.comparison);
+        let (conduct, old_conduct) = (now.conduct(function), was.conduct(before));
+        let (called, reached) = (now.callees(function), now.below(vec![function], |caller| now.callees(caller)));
+        let (mut explained, mut inlined, mut dropped) = (old_conduct.lines.clone(), Vec::new(), Deeds::default());
+        for callee in was.callees(before) {
+            let heir = comparison.successor(callee);
+            if !self.is_near(function, callee) {
+                dropped.add(
+                    &heir.filter(|it| !reached.contains(it)).map_or_else(Deeds::default, |_| targets.all(was, callee)),
+                );
+                continue;
+            }
+            let kept = heir.filter(|it| called.contains(it)).map_or(0, |heir| call_count(&conduct, heir));
+            let copies = call_count(&old_conduct, callee).saturating_sub(kept);
+            let near = |caller| was.callees(caller).into_iter().filter(|&it| self.is_near(function, it)).collect();
+            for part in was.below(Vec::from_iter((copies > 0).then_some(callee)), near) {
+                let copied = |lines: &Lines| Lines { count: lines.count.saturating_mul(copies), ..lines.clone() };
+                explained.extend(was.conduct(part).lines.iter().map(copied));
+                inlined.push(part);
+            }
+        }
+        let unexplained = deeds.clone().about(effects_with_more_lines(&conduct, &explained)).within(&dropped);
+        let moved = self.moves(function).iter().filter(|moved| !inlined.contains(&moved.giver));
+        moved.fold(unexplained, |left, moved| left.without(&moved.deeds)).without(&self.chosen_by_callers(function))
     }
 
     /// What a function reached through calls that it no longer makes, to functions that are still there.
@@ -364,9 +401,9 @@ impl<'a> Judge<'_, 'a> {
     }
 }
 
-fn effects_with_more_lines(now: &Conduct, was: &Conduct) -> EffectSet {
-    let count = |conduct: &Conduct, mark| -> u32 {
-        conduct.lines.iter().filter(|lines| lines.effect == mark).map(|lines| lines.count).sum()
+fn effects_with_more_lines(now: &Conduct, was: &[Lines]) -> EffectSet {
+    let count = |all: &[Lines], mark| -> u64 {
+        all.iter().filter(|lines| lines.effect == mark).map(|lines| u64::from(lines.count)).sum()
     };
-    now.lines.iter().map(|lines| lines.effect).filter(|&mark| count(now, mark) > count(was, mark)).collect()
+    now.lines.iter().map(|lines| lines.effect).filter(|&mark| count(&now.lines, mark) > count(was, mark)).collect()
 }

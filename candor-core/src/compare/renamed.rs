@@ -13,6 +13,9 @@ use crate::{FunctionRef, names};
 
 const WAYS: usize = 4;
 
+/// How many of name, place, signature and callers two unrelated functions may well share.
+const MARKS_OF_A_STRANGER: usize = 2;
+
 /// The indices of the two sides.
 const NEW: usize = 0;
 const OLD: usize = 1;
@@ -167,6 +170,7 @@ impl<'a> Pairing<'_, 'a> {
 
     /// A function that was renamed as it gained an effect may now behave like another that was deleted. So a pair
     /// that was made by behaviour gives way to a removed function that has more of the new one's marks.
+    /// One that behaves like none continues a function of a like name, if that has enough of them.
     fn prefer_rivals(&mut self) {
         let (comparison, callers) = (self.comparison, [self.callers(NEW), self.callers(OLD)]);
         let place = |function: FunctionRef<'a>| (comparison.package(function), function.holder());
@@ -190,10 +194,19 @@ impl<'a> Pairing<'_, 'a> {
             keys(old).for_each(|key| rivals.entry(key).or_default().push(old));
         }
         for new in self.sides[NEW].clone() {
-            let Some(&old) = comparison.moved_from.get(&new.id) else { continue };
+            let by_behaviour = comparison.moved_from.get(&new.id).map(|&old| comparison.baseline.at(old));
+            if by_behaviour.is_none() && (new.is_pure() || self.pairs.contains_key(&new.id)) {
+                continue;
+            }
             let near = keys(new).filter_map(|key| rivals.get(&key)).flat_map(|all| all.iter().take(CANDIDATES));
-            let best = near.filter(|it| !self.taken.contains(&it.id)).max_by_key(|&&rival| likeness(new, rival));
-            let to_beat = likeness(new, comparison.baseline.at(old)).max(1);
+            let free = near.filter(|it| !self.taken.contains(&it.id));
+            // Every type has a `new`, and the earlier passes have weighed equal names.
+            let is_renamed = |rival: FunctionRef<'a>| new.leaf() != rival.leaf() && are_akin(new.leaf(), rival.leaf());
+            let fit = free.filter(|&&rival| {
+                (by_behaviour.is_some() || is_renamed(rival)) && !comparison.now.has_empty_impl(rival)
+            });
+            let best = fit.max_by_key(|&&rival| likeness(new, rival));
+            let to_beat = by_behaviour.map_or(MARKS_OF_A_STRANGER, |old| likeness(new, old).max(1));
             if let Some(&rival) = best.filter(|&&rival| likeness(new, rival) > to_beat) {
                 self.join(new, rival);
             }

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::{Conducts, Details, flags};
-use crate::graph::Lists;
+use crate::graph::{EdgeRecord, Lists};
 use crate::report::Conduct;
-use crate::{Analysis, FunctionRef};
+use crate::{Analysis, Binding, EdgeKind, FunctionRef};
 
 pub(crate) struct Side<'a> {
     pub(crate) analysis: &'a Analysis,
@@ -57,6 +59,16 @@ impl<'a> Side<'a> {
         let mut callees = self.chosen_callees(function, &conduct);
         callees.retain(|callee| !conduct.ports.contains(callee.name()));
         callees
+    }
+
+    /// Its callees, less the adapters that it calls only through a field of what it is handed.
+    pub(super) fn callees_but_held_ports(&self, function: FunctionRef<'a>) -> Vec<FunctionRef<'a>> {
+        let graph = &self.analysis.graph;
+        let is_held = |edge: &EdgeRecord| edge.kind() == EdgeKind::Dispatch && edge.binding() == Binding::Joint;
+        let edges = function.nodes().flat_map(|node| graph.edges_of(node));
+        let others = edges.filter(|&(edge, _)| !is_held(&graph.edges[edge as usize]));
+        let called: FxHashSet<u32> = others.flat_map(|(_, to)| self.details.entered_at(to)).collect();
+        self.callees(function).into_iter().filter(|callee| called.contains(&callee.id)).collect()
     }
 
     /// These functions, and all that `next` leads to from them.

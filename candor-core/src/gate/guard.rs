@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::finding::{Case, Findings};
 use super::rules::Trial;
 use super::{Code, Gate, Refusal, Unevaluated, Violation};
-use crate::analysis::{Quarry, Trail, Walker, flags};
+use crate::analysis::{Cause, Quarry, Step, Trail, Walker, flags};
 use crate::compare::{Comparison, Fault, Gain, Origin, Regression, RouteRegression};
 use crate::graph::SiteRecord;
 use crate::report::is_our_engine;
 use crate::solve::Plane;
-use crate::{Access, Analysis, Chain, Effect, EffectSet, FunctionRef, Mark};
+use crate::{Access, Analysis, Binding, Chain, EdgeKind, Effect, EffectSet, FunctionRef, Mark};
 
 const NAMES_IN_NOTE: usize = 3;
 
@@ -218,7 +218,12 @@ fn trace<'a>(
     );
     let is_old = |node: u32| graph.owner(node).is_some_and(|id| old[id as usize]);
     let is_call_to_old = |node: u32| *fault != Fault::Bypassed && has[node as usize] && is_old(node);
-    let trail = Trail::new(analysis, Quarry { site, node: &is_call_to_old, open: &|node| !is_old(node) });
+    let mut trail = Trail::new(analysis, Quarry { site, node: &is_call_to_old, open: &|node| !is_old(node) });
+    let reached_it = |node: u32| {
+        let owner = graph.owner(node).filter(|&id| !analysis.at(id).is_route());
+        owner.is_some_and(|id| comparison.had(comparison.current.at(id), gain))
+    };
+    spare_ports(analysis, &mut trail.causes, reached_it);
 
     let message =
         &|function: FunctionRef<'a>, _: &Chain<'_>| describe(*fault, &function.to_string(), &gain.to_string(), gate);
@@ -226,4 +231,15 @@ fn trace<'a>(
     let case = Case { code: Code::Gain, rule: None, offenders, message, help };
     let offenders = &findings.trace(&case, &trail, |node| !is_old(node));
     findings.blame_functions(&Case { offenders, ..case });
+}
+
+/// A call that still goes through the port is not to blame, where its function `reached_it` before and has another.
+fn spare_ports(analysis: &Analysis, causes: &mut Vec<Cause>, reached_it: impl Fn(u32) -> bool) {
+    let is_port = |cause: &Cause| {
+        let Step::Edge(at) = cause.step else { return false };
+        let edge = &analysis.graph.edges[at as usize];
+        edge.kind() == EdgeKind::Dispatch || edge.binding() == Binding::Given
+    };
+    let naming = flags(analysis.graph.nodes.len(), causes.iter().filter(|it| !is_port(it)).map(|it| it.node));
+    causes.retain(|cause| !is_port(cause) || !naming[cause.node as usize] || !reached_it(cause.node));
 }

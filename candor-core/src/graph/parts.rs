@@ -200,7 +200,7 @@ pub enum Binding {
     /// calls in the workspace, other than by dispatch, is taken to be that.
     PassedOn,
     /// Both: its caller chose the implementation, and the origin hands that code of its own, as with
-    /// `bus.publish(Placed)` on a `B: Bus`.
+    /// `bus.publish(Placed)` on a `B: Bus`. Also a call through a port in a field of what the origin is handed.
     Joint,
 }
 

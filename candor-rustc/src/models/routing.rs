@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::Pattern;
+use super::pattern::{Pattern, glob};
 use crate::term::{Name, Term};
 
 pub const HTTP_METHODS: [&str; 10] =
@@ -109,6 +109,11 @@ impl Role {
 }
 
 impl Routing {
+    /// Whether a crate has a function that runs routes.
+    pub fn is_framework(&self, krate: &str) -> bool {
+        self.rows.values().flatten().any(|(pattern, role)| role.serves && glob(&pattern.krate, krate))
+    }
+
     pub fn add(&mut self, kind: &str, name: &str, role: Role) -> Result<(), String> {
         let mut segments: Vec<_> = name.split("::").map(String::from).collect();
         let is_name = |it: &String| !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || "_-*".contains(c));

@@ -35,6 +35,8 @@ struct Inputs<'t> {
     runs_code: bool,
     /// The `dyn` types and function pointers among its parameters or in their fields, but for those that it also makes itself.
     indirect: Vec<Term<'t>>,
+    /// The other `dyn` types in their fields, which are ports that whoever built the value filled.
+    held: Vec<Term<'t>>,
     /// The `dyn` types that it makes of its caller's types and its own closures alone, as `Box::new(f)` does.
     boxed: Vec<Term<'t>>,
     /// The names of the functions that it uses as values.
@@ -84,11 +86,12 @@ impl<'t> Inputs<'t> {
     fn of(parameters: &Parameters<'t>, body: Body<'t>) -> Option<Self> {
         let index = parameters.session.index;
         let view = index.workspace;
-        let mut inputs = Self { indirect: parameters.indirect(body), ..Self::default() };
+        let mut inputs = Self { indirect: parameters.indirect(body), held: parameters.held(body), ..Self::default() };
         let is_chosen = |ty: &Term<'t>| view.coercions(body).any(|it| is_choice(it.concrete) && alike(it.erased, ty));
         inputs.indirect.retain(|ty| !is_chosen(ty));
+        inputs.held.retain(|ty| !is_chosen(ty));
         if view.parameters(body).is_empty() && inputs.indirect.is_empty() {
-            return None;
+            return (!inputs.held.is_empty()).then_some(inputs);
         }
         for path in body.mir.calls.iter().map(|(callee, _)| view.path(body, *callee)) {
             let (own, of_trait) = FnPath::innermost(path).map_or((None, None), |it| (it.own(), it.of_trait()));
@@ -155,7 +158,8 @@ impl<'t> Inputs<'t> {
         if is_given {
             return Binding::Given;
         }
-        if written == Some(Binding::Joint) {
+        let is_held = kind == EdgeKind::Dispatch && self.held.iter().any(|ty| callee.is_behind(session, ty));
+        if is_held || written == Some(Binding::Joint) {
             return Binding::Joint;
         }
         let body = body_of(index, target);
@@ -242,28 +246,45 @@ fn is_choice(concrete: Term<'_>) -> bool {
 /// Finds the code that a function's parameters can bring it.
 struct Parameters<'t> {
     session: Session<'t>,
-    /// By parameter type: the closures and function pointers in its fields, however deep.
-    in_fields: RefCell<FxHashMap<Term<'t>, Vec<Term<'t>>>>,
+    /// By parameter type: the `dyn` types and function pointers in its fields, however deep.
+    in_fields: RefCell<FxHashMap<Term<'t>, Fields<'t>>>,
+}
+
+/// Whoever makes a closure is charged with it. Nobody is charged for boxing an adapter, so a `dyn` of any
+/// other trait stays with the method that calls it.
+#[derive(Clone)]
+struct Fields<'t> {
+    /// Such as `dyn Fn()` in `struct Registry { hooks: Vec<Box<dyn Fn()>> }`.
+    code: Vec<Term<'t>>,
+    ports: Vec<Term<'t>>,
 }
 
 impl<'t> Parameters<'t> {
-    fn indirect(&self, body: Body<'t>) -> Vec<Term<'t>> {
-        let mut found = Vec::new();
-        for function in body.ancestors().filter(|it| it.is_function()) {
-            for ty in self.session.index.workspace.signature(function).skip(1) {
-                found.extend(ty.indirect_types());
-                found.extend(self.in_fields.borrow_mut().entry(ty).or_insert_with(|| self.code_in_fields(ty)).iter());
-            }
-        }
-        found
+    fn types(&self, body: Body<'t>) -> impl Iterator<Item = Term<'t>> {
+        let view = self.session.index.workspace;
+        body.ancestors().filter(|it| it.is_function()).flat_map(move |function| view.signature(function).skip(1))
     }
 
-    /// Finds `dyn Fn()` in `struct Registry { hooks: Vec<Box<dyn Fn()>> }`. Whoever makes a closure is charged with it.
-    /// Nobody is charged for boxing an adapter, so a `dyn` of any other trait stays with the method that calls it.
-    fn code_in_fields(&self, ty: Term<'t>) -> Vec<Term<'t>> {
-        let (index, view) = (self.session.index, self.session.index.workspace);
+    fn indirect(&self, body: Body<'t>) -> Vec<Term<'t>> {
+        self.types(body).flat_map(|ty| ty.indirect_types().into_iter().chain(self.fields(ty).code)).collect()
+    }
+
+    fn held(&self, body: Body<'t>) -> Vec<Term<'t>> {
+        self.types(body).flat_map(|ty| self.fields(ty).ports).collect()
+    }
+
+    fn fields(&self, ty: Term<'t>) -> Fields<'t> {
         let is_code_type =
             |ty: &Term<'t>| ty.kind == Kind::FnPointer || self.session.solver.in_vtable(ty).into_iter().any(is_code);
+        let sort = || {
+            let (code, ports) = self.indirect_in_fields(ty).into_iter().partition(is_code_type);
+            Fields { code, ports }
+        };
+        self.in_fields.borrow_mut().entry(ty).or_insert_with(sort).clone()
+    }
+
+    fn indirect_in_fields(&self, ty: Term<'t>) -> Vec<Term<'t>> {
+        let (index, view) = (self.session.index, self.session.index.workspace);
         let (mut found, mut pending, mut seen) = (Vec::new(), vec![ty], FxHashSet::default());
         while let Some(ty) = pending.pop() {
             let mut holders = Vec::new();
@@ -276,7 +297,7 @@ impl<'t> Parameters<'t> {
             for def in holders.into_iter().flat_map(|holder| view.names.definitions(holder)) {
                 let ItemKind::Adt { fields, .. } = &view.names.item(def).kind else { continue };
                 for field in fields.iter().map(|field| view.lower.ty(def, &field.ty)) {
-                    found.extend(field.indirect_types().into_iter().filter(is_code_type));
+                    found.extend(field.indirect_types());
                     pending.push(field);
                 }
             }

@@ -11,7 +11,7 @@ use crate::read::strings::Str;
 use crate::term::Term;
 
 /// The functions that run a future to its end. `.await` calls the first.
-const RUNNERS: [&str; 2] = ["into_future", "block_on"];
+const RUNNERS: [&str; 4] = ["into_future", "block_on", "spawn", "spawn_local"];
 
 /// How the paths start, or end, of functions that run the `FnOnce` that they are given.
 const COMBINATORS: [&str; 3] = ["std::option::Option::<", "std::result::Result::<", "core::bool::"];
@@ -55,7 +55,7 @@ fn call_that_runs<'t>(maker: Body<'t>, closure: Body<'t>) -> Option<&'t Statemen
     matches!(call.value, Rvalue::Call(Operand::Item(callee), _) if runs_once(maker.text(callee))).then_some(call)
 }
 
-/// Whether an async block is awaited on the spot, or is its maker's result as the body of an `async fn` is.
+/// Whether an async block is awaited or spawned on the spot, or is its maker's result as the body of an `async fn` is.
 fn is_run_by(maker: Body<'_>, block: Body<'_>) -> bool {
     let mentions = |printed: Str| closure_spans(maker.text(printed)).any(|span| Some(span) == block.span_name());
     let result = maker.mir.signature[0];
