@@ -54,6 +54,34 @@ fn the_whole_graph_has_pure_instances_with_their_versions_and_kinds_of_edge() {
 }
 
 #[test]
+fn a_dependencys_call_through_a_trait_with_no_vtable_runs_one_method() {
+    let project = Project::new(
+        r#"#[derive(Clone)] struct Logged<S>(S);
+           impl<S> kit::Service for Logged<S> { fn call(&self) { std::fs::read("a").ok(); } }
+           pub struct Route(kit::Boxed);
+           pub fn new<S: Clone + 'static>(inner: S) -> Route { Route(kit::Boxed::new(Logged(inner))) }
+           pub fn copies(route: &Route) -> Route { Route(route.0.copy()) }
+           pub fn calls(route: &Route) { route.0.call() }"#,
+    );
+    project.append("Cargo.toml", "[dependencies]\nkit = '1'\n");
+    project.vendor(
+        "kit",
+        "1.0.0",
+        "pub trait Service { fn call(&self); }
+         trait Copies: Service { fn copy(&self) -> Box<dyn Copies>; }
+         impl<S: Service + Clone + 'static> Copies for S { fn copy(&self) -> Box<dyn Copies> { Box::new(self.clone()) } }
+         pub struct Boxed(Box<dyn Copies>);
+         impl Boxed {
+             pub fn new<S: Service + Clone + 'static>(inner: S) -> Boxed { Boxed(Box::new(inner)) }
+             pub fn copy(&self) -> Boxed { Boxed(self.0.copy()) }
+             pub fn call(&self) { self.0.call() }
+         }",
+    );
+    let answers = project.scan(&[]);
+    assert_eq!(["copies", "calls"].map(|name| answers.effects(name).contains(&"Fs")), [false, true]);
+}
+
+#[test]
 fn each_pass_is_timed_on_request() {
     let log = Project::new("pub fn a() {}").with("CANDOR_TIMING", "1").candor(&["audit"]).stderr;
     let log = String::from_utf8(log).unwrap();

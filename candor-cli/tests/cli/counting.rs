@@ -6,14 +6,17 @@ use crate::harness::Scratch;
 const SOURCE: &str = r#"
 fn put() { std::fs::write("/a", "").ok(); }
 fn repeat(f: impl Fn()) { for _ in 0..9 { f() } }
+fn spawn(task: impl std::future::Future) { std::mem::forget(task) }
 
 pub fn once_called() { let f = || put(); f(); }
 pub fn once_at_once() { (|| put())() }
 pub fn once_consumed(text: String) { let f = move || { drop(text); put() }; f() }
+pub fn once_as_a_task() { spawn(async { put() }) }
 pub fn twice_mutating() { let mut n = 0; let mut f = |by: u8| { n += by; put() }; f(1); f(2); }
 pub fn twice_nested() { let f = || { let g = || put(); g() }; f(); f(); }
 
 pub fn unbounded_loop() { let f = || put(); for _ in 0..9 { f() } }
+pub fn unbounded_tasks() { for _ in 0..9 { spawn(async { put() }) } }
 pub fn unbounded_passed() { let f = || put(); f(); repeat(f) }
 pub fn unbounded_lent() { let f = || put(); f(); repeat(&f) }
 pub fn unbounded_captured() { let f = || put(); f(); repeat(|| f()) }

@@ -142,10 +142,13 @@ impl<'t> BodyData<'t> {
         Location { unit: self.unit, file: self.text(span.file), line: span.start.0, column: span.start.1 }
     }
 
+    pub fn is_around(&self, statement: &Statement, at: Location<'t>) -> bool {
+        statement.span.contains(at.line, at.column) && at.file.ends_with(self.text(statement.span.file))
+    }
+
     /// Those of some statements that IR's position can mean.
     pub fn nearest(&self, at: Location<'t>, among: &[&'t Statement]) -> Vec<&'t Statement> {
-        let around =
-            |it: &&&Statement| it.span.contains(at.line, at.column) && at.file.ends_with(self.text(it.span.file));
+        let around = |it: &&&Statement| self.is_around(it, at);
         // Calls in a chain all start where the chain does, so the innermost is the one.
         let innermost =
             among.iter().filter(around).map(|it| it.span).min_by_key(|span| (span.end, std::cmp::Reverse(span.start)));

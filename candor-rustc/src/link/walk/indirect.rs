@@ -6,7 +6,7 @@ use super::expansion::{Arguments, CallSite, Step};
 use super::frame::Frame;
 use super::{boxed, sources};
 use crate::link::dispatch::{Candidate, Indirect, Targets, method_of};
-use crate::link::generic::ANY_METHOD;
+use crate::link::generic::{ANY_METHOD, Callee};
 use crate::link::graph::{Code, Condition, Context, InstanceKey, Via, What};
 use crate::link::ids::Owner;
 use crate::link::label::{label, short_type};
@@ -146,6 +146,15 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
     }
     let targets = dispatcher.targets(indirect, owner, frame.erasures);
     frame.out.reads.extend(&targets.reads);
+    // With no vtable in the program, a slot's number names no method, and each would be a candidate.
+    let is_unnamed = || !indirect.drops() && indirect.slot.is_some() && dispatcher.named(indirect).method.is_none();
+    if own_trait.is_some()
+        && targets.known.iter().any(|it| matches!(it, Candidate::Need(_)))
+        && is_unnamed()
+        && let Some(method) = written_method(frame, indirect.ty, site)
+    {
+        return dispatch_as(frame, Indirect { method: Some(method), ..indirect }, owner, site);
+    }
     let is_to_any =
         owner != Owner::Workspace && own_trait.is_some_and(|it| !traits::is_common(it)) && !targets.is_sharp;
     let site = site.as_kind(EdgeKind::Dispatch).via(if is_to_any { Via::AnyVtable } else { site.via });
@@ -177,6 +186,24 @@ fn dispatch_as<'t>(frame: &mut Frame<'_, 't>, indirect: Indirect<'t>, owner: Own
         }
         _ => {}
     }
+}
+
+/// The method that a dependency calls on a `dyn` type at this place, if its MIR is at hand.
+fn written_method<'t>(frame: &Frame<'_, 't>, ty: Term<'t>, site: CallSite<'t>) -> Option<(Term<'t>, &'t str)> {
+    let (solver, of_trait) = (frame.session.solver, ty.principal()?);
+    let function = solver.view.canonical.value(frame.path?, frame.unit);
+    let [Callee::Item { def, .. }] = solver.resolve(function).into_result().ok()?[..] else { return None };
+    let body = frame.index.bodies.of_item(def)?;
+    let on_dyn = |statement: &Statement| {
+        let Rvalue::Call(Operand::Item(path), _) = statement.value else { return None };
+        let path = solver.view.path(body, path);
+        let called = FnPath::innermost(path)?.own()?.principal()?;
+        method_of(path).filter(|_| same_item(called, of_trait) != Fit::No)
+    };
+    // IR places what another file's macro writes at the macro's call, and MIR at its definition.
+    let may_be_here = |it: &&Statement| body.is_around(it, site.at) || it.span.file != body.mir.span.file;
+    let mut methods = body.statements().iter().filter(may_be_here).filter_map(on_dyn);
+    methods.next().filter(|_| methods.next().is_none())
 }
 
 /// Expands the node that the calls of one crowded method share.
