@@ -189,6 +189,15 @@ fn a_damaged_cache_gives_no_wrong_answer() {
 }
 
 #[test]
+fn a_dependency_that_cannot_be_fetched_is_not_blamed_on_the_cache() {
+    let project = Project::new("pub fn a() {}");
+    project.append("Cargo.toml", "[dependencies]\nkit = { git = 'file:///no/such/repository' }\n");
+    let output = scan(&project);
+    assert_eq!(output.status.code(), Some(2));
+    assert!(errors(&output).contains("could not get a dependency"), "{}", errors(&output));
+}
+
+#[test]
 fn a_project_can_move_with_its_cache() {
     // With the dependency outside the project, cargo takes it to be built already.
     let (old, registry) = (project(), project());

@@ -295,11 +295,15 @@ impl<'a> Family<'_, 'a> {
         if heir.is_some_and(|heir| call_taker.contains(&heir.id)) {
             return Some(Kinship::Callee);
         }
+        // A wrapper that stays was gone round, and gave nothing up.
+        if offer.is_kept {
+            return None;
+        }
         // Every `Instant::now()` looks the same, so one that vanishes says little about one that appears.
         let is_distinctive = matches!((claim.piece, &offer.api), (Piece::Line(_, Some(_)), Some(_)));
         let is_new = self.comparison.predecessor(claim.taker).is_none();
         if !is_new && self.reached(claim.taker, offer.giver) {
-            return (!offer.is_kept).then_some(Kinship::Caller);
+            return Some(Kinship::Caller);
         }
         if !called_giver.is_disjoint(&call_taker) {
             return (is_distinctive || is_new).then_some(Kinship::Siblings);

@@ -133,12 +133,14 @@ impl<'a> Judge<'_, 'a> {
         vec![(Fault::Gained, gained), (Fault::Bypassed, bypassed), (Fault::WentRound, went_round)]
     }
 
-    /// What the lines of other modules' old functions do for a function. An impl whose trait was dissolved is not old.
+    /// What the lines of other modules' old functions do for a function, other than for an impl whose trait was dissolved.
     fn done_elsewhere(&self, function: FunctionRef<'a>) -> Deeds {
         let (comparison, Comparison { now, targets, .. }) = (self.comparison, self.comparison);
-        let is_old =
-            |it: FunctionRef<'a>| comparison.predecessor(it).is_some_and(|old| old.implements() == it.implements());
-        let reached = now.below(vec![function], |caller| now.callees_but_held_ports(caller)).into_iter();
+        let keeps_trait =
+            |it: &FunctionRef<'a>| comparison.predecessor(*it).is_none_or(|old| old.implements() == it.implements());
+        let next = |caller| now.callees_but_held_ports(caller).into_iter().filter(keeps_trait).collect();
+        let is_old = |it| comparison.predecessor(it).is_some();
+        let reached = now.below(vec![function], next).into_iter();
         let others = reached.filter(|&it| self.home(it) != self.home(function) && is_old(it));
         others.map(|it| targets.direct(now, it, &now.conduct(it))).collect()
     }

@@ -15,8 +15,12 @@ use crate::error::{At, Error};
 use crate::options::Options;
 use crate::progress::Progress;
 
+const NOT_FETCHED: &str = "Cargo could not get a dependency. `cargo fetch` must work first.";
+
 /// What the output of a failed build holds, and what to say of it.
-const KNOWN_FAILURES: [(&str, &str); 5] = [
+const KNOWN_FAILURES: [(&str, &str); 7] = [
+    ("failed to load source for dependency", NOT_FETCHED),
+    ("failed to download", NOT_FETCHED),
     (
         bootstrap::EXPOSED,
         "Hiding it takes a linker for this machine, and in edition 2015, a crate root without `no_implicit_prelude`.",
